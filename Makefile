@@ -1,0 +1,27 @@
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+EXPERIMENT ?= experiments/forest.toml
+
+.PHONY: run test setup lint
+
+# Measures EXPERIMENT. Flags go in ARGS, as in: make run ARGS=--quick
+run:
+	@scripts/setup compiler
+	cargo build --locked --release
+	@scripts/setup adapter $(TARGET)/release/harness
+	$(TARGET)/release/harness run $(EXPERIMENT) $(ARGS)
+
+test: setup
+	@scripts/setup tool pgrep procps
+	cargo test --locked
+
+setup:
+	@scripts/setup compiler
+	cargo build --locked
+	@scripts/setup adapter $(TARGET)/debug/harness
+
+lint:
+	@scripts/setup compiler
+	@scripts/setup tool shellcheck shellcheck
+	cargo fmt --check
+	cargo clippy --locked --all-targets -- --deny warnings
+	shellcheck .ci/run scripts/*

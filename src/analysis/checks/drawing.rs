@@ -1,0 +1,119 @@
+//! Was the right thing drawn?
+
+use image::{RgbImage, imageops};
+
+use super::{Check, Kind, Limit, Subject};
+use crate::analysis::flip::{ErrorMap, Mask, SAME_PICTURE};
+use crate::analysis::quality::Shot;
+use crate::error::Result;
+use crate::record::{Arm, Counts};
+
+/// Between a card's blur at the smallest cell, about 0.2, and an upside-down one, over 0.5.
+const CARD_FLIP: f64 = 0.3;
+const FEWEST_PIXELS: f64 = 16.0;
+
+fn differing_pixels(a: &RgbImage, b: &RgbImage) -> f64 {
+    Mask::of_differences(a, b, a).count() as f64
+}
+
+/// A card looks like the mesh that it replaces. Control: the atlas flipped.
+pub fn atlas_orientation(subject: &Subject<'_>) -> Result<Vec<Check>> {
+    let check = subject.check(Kind::AtlasOrientation, "flip_covered");
+    if subject.observation.atlases.is_empty() {
+        return Ok(vec![check.noting("no impostors")]);
+    }
+    let checks = subject.observation.atlases.iter().map(|atlas| {
+        let shot = |path: &str| -> Result<Shot> {
+            Ok(Shot {
+                scene: (subject.pictures)(path)?,
+                background: (subject.pictures)(&atlas.background)?,
+            })
+        };
+        let mesh = shot(&atlas.mesh)?;
+        let (_, card) = mesh.error_of(&shot(&atlas.card)?)?;
+        let (_, flipped) = mesh.error_of(&shot(&atlas.flipped_card)?)?;
+        let check = check.clone().in_group(&atlas.group);
+        Ok(match card {
+            Some(card) => check.judged(card, Limit::AtMost(CARD_FLIP), flipped),
+            None => check.noting("the model cannot be seen from the side"),
+        })
+    });
+    checks.collect()
+}
+
+/// The capture shows the instances. Control: the scene without them, by another worker.
+pub fn picture(subject: &Subject<'_>) -> Result<Check> {
+    let Subject { observation, pictures, .. } = subject;
+    let check = subject.check(Kind::Picture, "pixels");
+    if observation.instances == 0 {
+        return Ok(check.noting("no instances"));
+    }
+    let Shot { scene, background } = Shot::load(&observation.captures, pictures)?;
+    let without =
+        observation.repeats.as_ref().map(|repeats| pictures(&repeats.background)).transpose()?;
+    let control = without.map(|without| differing_pixels(&without, &background));
+    let shown = differing_pixels(&scene, &background);
+    let check = check.judged(shown, Limit::AtLeast(FEWEST_PIXELS), control);
+    Ok(if shown < FEWEST_PIXELS {
+        check.noting("the camera sees no instance in frame 0")
+    } else {
+        check
+    })
+}
+
+/// Our count of triangles is the driver's. Control: one instance dropped behind our back.
+pub fn triangle_count(subject: &Subject<'_>) -> Check {
+    let check = subject.check(Kind::TriangleCount, "triangles_off");
+    let Some(tally) = subject.observation.tally else {
+        return check.noting("the adapter has no pipeline statistics");
+    };
+    let off = |driver: u64| tally.submitted.abs_diff(driver) as f64;
+    check
+        .judged(off(tally.driver), Limit::AtMost(0.0), tally.driver_with_one_dropped.map(off))
+        .noting(format!("we count {}, the driver {}", tally.submitted, tally.driver))
+}
+
+/// Each further backend draws what the first one does. Controls: one capture flipped, and one
+/// frame's count off by one.
+pub fn backends_agree(subject: &Subject<'_>) -> Result<Vec<Check>> {
+    let Subject { run, observation: ours, pictures } = subject;
+    let check = |metric| subject.check(Kind::BackendsAgree, metric);
+    let first = match run.info.backends.as_slice() {
+        [first, _, ..] => first.adapter.backend,
+        _ => return Ok(vec![check("flip_mean").noting("only one backend was run")]),
+    };
+    let theirs = run.observation(&Arm { backend: first, ..ours.arm.clone() });
+    let Some(theirs) = theirs.filter(|_| first != ours.arm.backend) else { return Ok(Vec::new()) };
+
+    let (reference, capture) = (pictures(&theirs.captures.scene)?, pictures(&ours.captures.scene)?);
+    let error = |picture: &RgbImage| ErrorMap::between(&reference, picture).map(|map| map.mean());
+    let flipped = error(&imageops::flip_vertical(&capture))?;
+
+    let frames_off = |timeline: &[Counts]| {
+        let same = timeline.iter().zip(&theirs.timeline).filter(|(a, b)| a == b).count();
+        (timeline.len().max(theirs.timeline.len()) - same) as f64
+    };
+    let mut miscounted = ours.timeline.clone();
+    miscounted.iter_mut().take(1).for_each(|counts| counts.triangles ^= 1);
+
+    let checks = [
+        check("flip_mean").judged(error(&capture)?, Limit::AtMost(SAME_PICTURE), Some(flipped)),
+        check("frames_off").judged(
+            frames_off(&ours.timeline),
+            Limit::AtMost(0.0),
+            Some(frames_off(&miscounted)),
+        ),
+    ];
+    Ok(checks.map(|check| check.noting(format!("against {first}"))).into())
+}
+
+/// Another worker's capture is identical. Control: one pixel changed by one step.
+pub fn repeatable(subject: &Subject<'_>) -> Result<Check> {
+    let Subject { observation, pictures, .. } = subject;
+    let check = subject.check(Kind::Repeatable, "pixels_off");
+    let Some(repeats) = &observation.repeats else { return Ok(check.noting("no second capture")) };
+    let (first, mut second) = (pictures(&observation.captures.scene)?, pictures(&repeats.scene)?);
+    let off = differing_pixels(&first, &second);
+    second[(0, 0)][0] ^= 1;
+    Ok(check.judged(off, Limit::AtMost(0.0), Some(differing_pixels(&first, &second))))
+}

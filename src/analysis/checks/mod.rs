@@ -1,0 +1,140 @@
+//! Checks, each run beside a planted fault that it must catch.
+
+mod drawing;
+mod terrain;
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub use terrain::residual_limit;
+
+use super::Pictures;
+use crate::error::Result;
+use crate::experiment::{Backend, Name};
+use crate::record::{Arm, Observation, Run};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    TerrainResidual,
+    AtlasOrientation,
+    Picture,
+    TriangleCount,
+    BackendsAgree,
+    Repeatable,
+}
+
+/// From the most to the least alarming.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Fail,
+    /// The control went unnoticed, so a pass would mean nothing.
+    Uninformative,
+    Pass,
+    NotApplicable,
+}
+
+/// A row of `checks.csv`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Check {
+    pub check: Kind,
+    pub backend: Backend,
+    pub variant: Name,
+    pub value: Option<f64>,
+    pub limit: Option<f64>,
+    /// The value with the fault planted.
+    pub control: Option<f64>,
+    pub status: Status,
+    /// What the three numbers measure.
+    pub metric: String,
+    pub group: Option<Name>,
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+enum Limit {
+    AtMost(f64),
+    AtLeast(f64),
+}
+
+impl Check {
+    /// A check that has nothing to say until it is [`Check::judged`].
+    fn new(check: Kind, arm: &Arm, metric: &str) -> Self {
+        Self {
+            check,
+            backend: arm.backend,
+            variant: arm.variant.clone(),
+            value: None,
+            limit: None,
+            control: None,
+            status: Status::NotApplicable,
+            metric: metric.to_owned(),
+            group: None,
+            note: None,
+        }
+    }
+
+    fn judged(self, value: f64, limit: Limit, control: Option<f64>) -> Self {
+        let holds = |value: f64| match limit {
+            Limit::AtMost(most) => value <= most,
+            Limit::AtLeast(least) => value >= least,
+        };
+        let status = match (holds(value), control.is_none_or(holds)) {
+            (false, _) => Status::Fail,
+            (true, true) => Status::Uninformative,
+            (true, false) => Status::Pass,
+        };
+        let (Limit::AtMost(limit) | Limit::AtLeast(limit)) = limit;
+        Self { value: Some(value), limit: Some(limit), control, status, ..self }
+    }
+
+    fn in_group(self, group: &Name) -> Self {
+        Self { group: Some(group.clone()), ..self }
+    }
+
+    fn noting(self, note: impl ToString) -> Self {
+        Self { note: Some(note.to_string()), ..self }
+    }
+}
+
+/// What a check of one arm can draw on.
+struct Subject<'a> {
+    run: &'a Run,
+    observation: &'a Observation,
+    pictures: Pictures<'a>,
+}
+
+impl Subject<'_> {
+    fn check(&self, kind: Kind, metric: &str) -> Check {
+        Check::new(kind, &self.observation.arm, metric)
+    }
+}
+
+pub fn run_all(run: &Run, pictures: Pictures<'_>) -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
+    for observation in run.subjects() {
+        let subject = Subject { run, observation, pictures };
+        checks.extend(terrain::residuals(&subject));
+        checks.extend(drawing::atlas_orientation(&subject)?);
+        checks.push(drawing::picture(&subject)?);
+        checks.push(drawing::triangle_count(&subject));
+        checks.extend(drawing::backends_agree(&subject)?);
+        checks.push(drawing::repeatable(&subject)?);
+    }
+    checks.sort_by_key(|check| check.check);
+    Ok(checks)
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}

@@ -1,0 +1,38 @@
+//! Do instances stand on the ground? Control: all of them at the height of their group's centre.
+
+use super::{Check, Kind, Limit, Subject};
+use crate::experiment::{Experiment, Name};
+use crate::record::Raycast;
+
+/// The largest residual that a variant allows one of its groups.
+pub fn residual_limit(experiment: &Experiment, variant: &Name, raycast: &Raycast) -> Option<f64> {
+    let group = experiment.variant(variant)?.settings.groups.get(&raycast.group)?.get()?;
+    Some(group.residual_limit * raycast.model_height)
+}
+
+pub(super) fn residuals(subject: &Subject<'_>) -> Vec<Check> {
+    let Subject { run, observation, .. } = subject;
+    let mut checks = Vec::new();
+    for raycast in observation.raycasts.iter().filter_map(|index| run.raycasts.get(*index)) {
+        let Raycast { placed, control, misses, .. } = raycast;
+        let check = |metric| subject.check(Kind::TerrainResidual, metric).in_group(&raycast.group);
+        let limit = residual_limit(&run.experiment, &observation.arm.variant, raycast);
+        if let Some(limit) = limit.filter(|_| *misses < raycast.instances).map(Limit::AtMost) {
+            checks.push(check("max").judged(placed.max, limit, Some(control.max)));
+            checks.push(check("rms").judged(placed.rms, limit, Some(control.rms)));
+        }
+        if *misses > 0 {
+            let note = format!(
+                "{misses} of {} instances are off the ground; raise terrain.size",
+                raycast.instances
+            );
+            checks.push(
+                check("misses").judged(*misses as f64, Limit::AtMost(0.0), None).noting(note),
+            );
+        }
+    }
+    if checks.is_empty() {
+        checks.push(subject.check(Kind::TerrainResidual, "max").noting("no instances on terrain"));
+    }
+    checks
+}

@@ -1,0 +1,70 @@
+//! Pure functions from raw evidence to figures and verdicts. No GPU, no files.
+
+pub mod checks;
+pub mod comparison;
+pub mod flip;
+pub mod interval;
+pub mod quality;
+pub mod raycast;
+pub mod stats;
+pub mod summary;
+pub mod timings;
+
+use std::collections::BTreeMap;
+
+use image::{GrayImage, RgbImage};
+
+use crate::error::Result;
+use crate::record::{Arm, Run};
+use checks::{Check, Status};
+use comparison::{Comparison, Design};
+use quality::Quality;
+use raycast::ResidualRow;
+use summary::Summary;
+use timings::Timings;
+
+/// Rises with any change to what is derived from the same raw evidence, charts and pages included.
+pub const VERSION: u32 = 1;
+
+/// Loads a run's picture by its path.
+pub type Pictures<'a> = &'a (dyn Fn(&str) -> Result<RgbImage> + Sync);
+
+/// The rows of a run's CSV files.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tables {
+    pub summary: Vec<Summary>,
+    pub comparisons: Vec<Comparison>,
+    pub quality: Vec<Quality>,
+    pub checks: Vec<Check>,
+    pub residuals: Vec<ResidualRow>,
+}
+
+impl Tables {
+    pub fn failed_checks(&self) -> impl Iterator<Item = &Check> {
+        self.checks.iter().filter(|check| check.status == Status::Fail)
+    }
+}
+
+pub struct Analysis {
+    pub tables: Tables,
+    /// Each arm's FLIP error against its reference, from 0 to 255.
+    pub error_maps: BTreeMap<Arm, GrayImage>,
+}
+
+pub fn analyse(run: &Run, pictures: Pictures<'_>) -> Result<Analysis> {
+    let timings = Timings::new(&run.samples);
+    let design = Design::of(run);
+    let (quality, error_maps) = quality::measure(run, pictures)?;
+    let tables = Tables {
+        summary: summary::summarise(run, &timings)?,
+        comparisons: run
+            .info
+            .adapters()
+            .flat_map(|adapter| design.compare(adapter, &timings))
+            .collect(),
+        quality,
+        checks: checks::run_all(run, pictures)?,
+        residuals: raycast::rows(run),
+    };
+    Ok(Analysis { tables, error_maps })
+}

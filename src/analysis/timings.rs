@@ -1,0 +1,101 @@
+//! A run's samples, sorted by arm and trial.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::stats::mean;
+use crate::experiment::{Backend, Name};
+use crate::record::{Arm, Sample, Side};
+
+/// A time that is measured for each frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Metric {
+    /// The sum of the next three.
+    Frame,
+    /// The CPU's scene work: culling, level choice and sorting.
+    Update,
+    /// Encoding, and `queue.submit`.
+    Submit,
+    /// The block until the GPU is done.
+    Wait,
+    /// Between the GPU's timestamps.
+    Gpu,
+}
+
+impl Metric {
+    pub const ALL: [Self; 5] = [Self::Frame, Self::Update, Self::Submit, Self::Wait, Self::Gpu];
+
+    pub fn milliseconds(self, sample: &Sample) -> Option<f64> {
+        let nanoseconds = match self {
+            Self::Frame => sample.frame_ns(),
+            Self::Update => sample.update_ns as f64,
+            Self::Submit => sample.submit_ns as f64,
+            Self::Wait => sample.wait_ns as f64,
+            Self::Gpu => sample.gpu_ns? as f64,
+        };
+        Some(nanoseconds / 1e6)
+    }
+
+    /// Over the samples that have this metric.
+    pub fn mean<'a>(self, samples: impl IntoIterator<Item = &'a Sample>) -> Option<f64> {
+        mean(samples.into_iter().filter_map(|sample| self.milliseconds(sample)))
+    }
+}
+
+impl fmt::Display for Metric {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// One arm's frames in one trial, in the order drawn.
+#[derive(Debug, Default)]
+pub struct TrialFrames<'a> {
+    pub warmup: Vec<&'a Sample>,
+    pub recorded: Vec<&'a Sample>,
+}
+
+impl TrialFrames<'_> {
+    pub fn mean(&self, metric: Metric) -> Option<f64> {
+        metric.mean(self.recorded.iter().copied())
+    }
+}
+
+pub struct Timings<'a>(BTreeMap<(Backend, Side, &'a Name), BTreeMap<u32, TrialFrames<'a>>>);
+
+impl<'a> Timings<'a> {
+    pub fn new(samples: &'a [Sample]) -> Self {
+        let mut timings = Self(BTreeMap::new());
+        for sample in samples {
+            let trials =
+                timings.0.entry((sample.backend, sample.side, &sample.variant)).or_default();
+            let trial = trials.entry(sample.trial).or_default();
+            if sample.warmup { &mut trial.warmup } else { &mut trial.recorded }.push(sample);
+        }
+        timings
+    }
+
+    /// By number.
+    pub fn trials<'s>(&'s self, arm: &'s Arm) -> impl Iterator<Item = (u32, &'s TrialFrames<'s>)> {
+        let trials = self.0.get(&(arm.backend, arm.side, &arm.variant));
+        trials.into_iter().flatten().map(|(number, frames)| (*number, frames))
+    }
+
+    pub fn recorded<'s>(&'s self, arm: &'s Arm) -> impl Iterator<Item = &'s Sample> {
+        self.trials(arm).flat_map(|(_, trial)| trial.recorded.iter().copied())
+    }
+
+    /// For each trial that timed both, the log of `arm`'s mean time over `reference`'s.
+    ///
+    /// Means keep hitches and work that falls on every fourth frame, which medians would hide.
+    pub fn log_ratios(&self, arm: &Arm, reference: &Arm, metric: Metric) -> Vec<f64> {
+        let references: BTreeMap<_, _> = self.trials(reference).collect();
+        let ratios = self.trials(arm).filter_map(|(number, trial)| {
+            Some(libm::log(trial.mean(metric)? / references.get(&number)?.mean(metric)?))
+        });
+        ratios.filter(|ratio| ratio.is_finite()).collect()
+    }
+}

@@ -1,0 +1,37 @@
+use clap::Args;
+use harness::error::Result;
+use harness::measure::adapters::require_any;
+use harness::report::overview::Grid;
+
+use super::Outcome;
+use super::options::WorkerOptions;
+use super::terminal::show_grid;
+
+/// List this machine's adapters, best first
+#[derive(Args)]
+pub struct Adapters {
+    #[command(flatten)]
+    worker: WorkerOptions,
+}
+
+impl Adapters {
+    pub fn execute(self) -> Result<Outcome> {
+        let adapters = self.worker.launcher()?.start()?.adapters()?;
+        require_any(&adapters)?;
+        let has = |feature| if feature { "yes" } else { "no" }.to_owned();
+        let rows = adapters.into_iter().enumerate().map(|(number, adapter)| {
+            vec![
+                number.to_string(),
+                adapter.backend.to_string(),
+                adapter.name,
+                adapter.kind.to_string(),
+                has(adapter.timestamps),
+                has(adapter.pipeline_statistics),
+                adapter.driver,
+            ]
+        });
+        let columns = vec!["#", "backend", "name", "kind", "timestamps", "statistics", "driver"];
+        show_grid(&Grid { columns, rows: rows.collect() }, 0..1);
+        Ok(Outcome::Fine)
+    }
+}

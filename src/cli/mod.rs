@@ -1,0 +1,83 @@
+//! One file a command: arguments in, text out.
+
+mod adapters;
+mod options;
+mod pack;
+mod preview;
+mod report;
+mod run;
+pub mod terminal;
+mod verify;
+
+use clap::{Parser, Subcommand};
+use harness::error::{Fault, Result};
+use harness::measure::worker;
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  fine
+  1  a check or a verification failed
+  2  bad input
+  3  no verdict could be reached
+  4  the machine failed: no adapter, a lost device, a dead worker or a full disk";
+
+/// Measures what a rendering choice costs and what it does to the picture, with evidence that a
+/// stranger can check.
+#[derive(Parser)]
+#[command(name = "harness", version, after_help = EXIT_CODES, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Preview(preview::Preview),
+    Report(report::Report),
+    Verify(verify::Verify),
+    Pack(pack::Pack),
+    Adapters(adapters::Adapters),
+    /// Speak the worker protocol on the standard streams.
+    #[command(hide = true)]
+    Worker,
+}
+
+/// Each is its exit code.
+#[derive(Clone, Copy)]
+pub enum Outcome {
+    Fine = 0,
+    Failed = 1,
+    BadInput = 2,
+    Inconclusive = 3,
+    MachineFailed = 4,
+    /// As a shell reports SIGINT.
+    Interrupted = 130,
+}
+
+impl From<Fault> for Outcome {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Evidence => Self::Failed,
+            Fault::Input => Self::BadInput,
+            Fault::Machine => Self::MachineFailed,
+            Fault::Interrupted => Self::Interrupted,
+        }
+    }
+}
+
+impl Cli {
+    pub fn execute(self) -> Result<Outcome> {
+        match self.command {
+            Command::Run(command) => command.execute(),
+            Command::Preview(command) => command.execute(),
+            Command::Report(command) => command.execute(),
+            Command::Verify(command) => command.execute(),
+            Command::Pack(command) => command.execute(),
+            Command::Adapters(command) => command.execute(),
+            Command::Worker => {
+                worker::serve(std::io::stdin().lock(), std::io::stdout()).map(|()| Outcome::Fine)
+            }
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! Arguments that several commands share.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use clap::Args;
+use harness::error::{Error, Result};
+use harness::evidence::Lab;
+use harness::measure::{Launcher, Progress};
+use harness::workflow::{Job, Rig};
+
+#[derive(Args)]
+pub struct LabOption {
+    /// The lab: the folder that holds results/, charts/ and manifest.toml
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    out: PathBuf,
+}
+
+impl LabOption {
+    pub fn lab(&self) -> Lab {
+        Lab::new(&self.out)
+    }
+}
+
+#[derive(Args)]
+pub struct ExperimentOptions {
+    /// The experiment, a TOML file
+    file: PathBuf,
+    /// Override a key of the file, as in groups.trees.count=400; can be repeated
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    overrides: Vec<String>,
+    /// The backends to draw with, in place of the file's; can be a list, as in vulkan,gl
+    #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = ["best", "all", "vulkan", "metal", "dx12", "gl"])]
+    backend: Vec<String>,
+}
+
+impl ExperimentOptions {
+    pub fn job(&self, quick: bool) -> Job {
+        let mut overrides = self.overrides.clone();
+        if !self.backend.is_empty() {
+            overrides.push(format!("render.backends={:?}", self.backend).to_lowercase());
+        }
+        Job { file: self.file.clone(), overrides, quick }
+    }
+}
+
+#[derive(Args)]
+pub struct DeviceOptions {
+    /// The adapter to draw with: its number in `harness adapters`, or a part of its name
+    #[arg(long)]
+    adapter: Option<String>,
+    #[command(flatten)]
+    worker: WorkerOptions,
+}
+
+impl DeviceOptions {
+    pub fn rig<'a>(&self, progress: &'a dyn Fn(&Progress)) -> Result<Rig<'a>> {
+        Ok(Rig { launcher: self.worker.launcher()?, adapter: self.adapter.clone(), progress })
+    }
+}
+
+#[derive(Args)]
+pub struct WorkerOptions {
+    /// How long a worker may be silent before it counts as hung
+    #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u64).range(1..))]
+    worker_timeout: u64,
+}
+
+impl WorkerOptions {
+    /// From here on, Ctrl-C stops the work in good order, and a second one stops it at once.
+    pub fn launcher(&self) -> Result<Launcher> {
+        let program = std::env::current_exe()
+            .map_err(|cause| Error::machine(format!("cannot find this program: {cause}")))?;
+        let interrupted = Arc::new(AtomicBool::new(false));
+        let flag = interrupted.clone();
+        let on_signal = move || {
+            if flag.swap(true, Ordering::Relaxed) {
+                std::process::exit(super::Outcome::Interrupted as i32);
+            }
+        };
+        ctrlc::set_handler(on_signal).map_err(Error::machine)?;
+        Ok(Launcher { program, patience: Duration::from_secs(self.worker_timeout), interrupted })
+    }
+}

@@ -1,0 +1,34 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use harness::error::Result;
+use harness::workflow;
+
+use super::Outcome;
+use super::options::LabOption;
+use super::terminal::say;
+
+/// Make one zip of a run, its report and its inputs, for a reviewer
+#[derive(Args)]
+pub struct Pack {
+    /// A run's folder or id, or an experiment's name for its newest run
+    run: PathBuf,
+    /// The zip to write [default: EXPERIMENT-RUN.zip in the lab]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Leave out the input files; their hashes and the resolved experiment stay in
+    #[arg(long)]
+    no_assets: bool,
+    #[command(flatten)]
+    lab: LabOption,
+}
+
+impl Pack {
+    pub fn execute(self) -> Result<Outcome> {
+        let packed =
+            workflow::pack(&self.lab.lab(), &self.run, self.output.as_deref(), !self.no_assets)?;
+        say(packed.path.display());
+        say(format_args!("Manifest SHA-256: {}", packed.digest));
+        Ok(Outcome::Fine)
+    }
+}

@@ -1,0 +1,54 @@
+use clap::Args;
+use harness::error::Result;
+use harness::report::numbers::{bytes, counted, whole};
+use harness::report::overview::Grid;
+use harness::workflow::{self, Previewed};
+
+use super::Outcome;
+use super::options::{DeviceOptions, ExperimentOptions, LabOption};
+use super::terminal::{remark, say, show_grid};
+
+/// Draw one frame of each variant into preview/, and print its counts
+#[derive(Args)]
+pub struct Preview {
+    #[command(flatten)]
+    experiment: ExperimentOptions,
+    /// The frame of a moving camera's timeline, at 60 a second
+    #[arg(long, default_value_t = 0)]
+    frame: u32,
+    #[command(flatten)]
+    lab: LabOption,
+    #[command(flatten)]
+    device: DeviceOptions,
+}
+
+impl Preview {
+    pub fn execute(self) -> Result<Outcome> {
+        let rig = self.device.rig(&|_| {})?;
+        let previews =
+            workflow::preview(&self.lab.lab(), &self.experiment.job(false), self.frame, &rig)?;
+        for previews in previews.chunk_by(|a, b| a.adapter == b.adapter) {
+            say(format_args!("\n{}\n", previews[0].adapter));
+            let columns = vec!["variant", "triangles", "draws", "atlases", "picture"];
+            show_grid(&Grid { columns, rows: previews.iter().map(row).collect() }, 1..4);
+        }
+        if let Some(preview) = previews.iter().find(|preview| preview.off_the_ground > 0) {
+            let instances = counted(preview.off_the_ground as usize, "instance");
+            remark(format_args!(
+                "warning: {} has {instances} off the ground, which fails a run; raise terrain.size",
+                preview.arm.label()
+            ));
+        }
+        Ok(Outcome::Fine)
+    }
+}
+
+fn row(preview: &Previewed) -> Vec<String> {
+    vec![
+        preview.arm.label(),
+        whole(preview.counts.triangles as f64),
+        preview.counts.draws.to_string(),
+        bytes(preview.atlas_bytes),
+        preview.picture.display().to_string(),
+    ]
+}

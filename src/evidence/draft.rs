@@ -1,0 +1,152 @@
+//! A run while it grows. It is marked incomplete on disk until the moment that it is sealed.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use image::DynamicImage;
+
+use super::pictures::{self, Effort};
+use super::{EXPERIMENT, INFO, Lab, OBSERVATIONS, RAYCASTS, RunKey, SAMPLES, files, seal, sha256};
+use crate::error::{Fault, FileContext, Result};
+use crate::experiment::Experiment;
+use crate::record::{Observation, PicturePath, Raycast, RunInfo, Sample, Status};
+
+/// Uncompressed, so that whatever was written survives a kill.
+const GROWING_SAMPLES: &str = "samples.jsonl";
+
+pub struct Draft {
+    pub info: RunInfo,
+    pub observations: Vec<Observation>,
+    raycasts: Vec<Raycast>,
+    folder: PathBuf,
+    samples: File,
+    /// The first path of each distinct picture, by its size and the hash of its pixels.
+    pictures: HashMap<(u32, String), PicturePath>,
+    started: Instant,
+}
+
+impl Draft {
+    /// A name that sorts by time and that no other machine will pick.
+    pub fn new_id(started: jiff::Timestamp) -> String {
+        let random = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), started);
+        format!("{}-{:08x}", started.strftime("%Y%m%dT%H%M%SZ"), random as u32)
+    }
+
+    pub fn begin(lab: &Lab, info: RunInfo, experiment: &Experiment) -> Result<Self> {
+        let folder = lab.path(&RunKey::of(&info).under(Lab::INCOMPLETE));
+        {
+            // Another run that is tidying up must not take the folders above this one.
+            let _lock = lab.lock()?;
+            files::write(&folder.join(INFO), files::pretty_json(&info))?;
+        }
+        files::write(&folder.join(EXPERIMENT), experiment.to_toml())?;
+        let path = folder.join(GROWING_SAMPLES);
+        Ok(Self {
+            samples: File::create(&path).writing(&path)?,
+            info,
+            observations: Vec::new(),
+            raycasts: Vec::new(),
+            folder,
+            pictures: HashMap::new(),
+            started: Instant::now(),
+        })
+    }
+
+    pub fn add_samples(&mut self, samples: &[Sample]) -> Result<()> {
+        self.samples
+            .write_all(&files::json_lines(samples))
+            .writing(&self.folder.join(GROWING_SAMPLES))
+    }
+
+    /// Returns its index, which identical raycasts share.
+    pub fn add_raycast(&mut self, raycast: Raycast) -> usize {
+        self.raycasts.iter().position(|known| *known == raycast).unwrap_or_else(|| {
+            self.raycasts.push(raycast);
+            self.raycasts.len() - 1
+        })
+    }
+
+    pub fn add_picture(
+        &mut self,
+        path: PicturePath,
+        picture: &DynamicImage,
+    ) -> Result<PicturePath> {
+        pictures::write(&self.folder.join(&path), picture, Effort::Small)?;
+        self.pictures.entry(fingerprint(picture)).or_insert_with(|| path.clone());
+        Ok(path)
+    }
+
+    /// Like [`Self::add_picture`], but returns the path of an identical picture if there is one.
+    pub fn share_picture(
+        &mut self,
+        path: PicturePath,
+        picture: &DynamicImage,
+    ) -> Result<PicturePath> {
+        match self.pictures.get(&fingerprint(picture)) {
+            Some(known) => Ok(known.clone()),
+            None => self.add_picture(path, picture),
+        }
+    }
+
+    /// Brings `run.json` up to date.
+    pub fn save_info(&mut self) -> Result<()> {
+        self.info.seconds = self.started.elapsed().as_millis() as f64 / 1000.0;
+        let path = self.folder.join(INFO);
+        files::replace(&path, |file| {
+            file.write_all(files::pretty_json(&self.info).as_bytes()).writing(&path)
+        })
+    }
+
+    /// Seals the run and moves it into `results/`.
+    pub fn complete(mut self, lab: &Lab) -> Result<RunKey> {
+        self.info.status = Status::Complete;
+        let key = RunKey::of(&self.info);
+        let folder = self.seal()?;
+        let _lock = lab.lock()?;
+        let destination = lab.path(&key.results());
+        files::create_parent(&destination)?;
+        fs::rename(&folder, &destination).writing(&destination)?;
+        for emptied in folder.ancestors().skip(1).take(2) {
+            // It fails, as it should, on a folder that holds other runs.
+            let _ = fs::remove_dir(emptied);
+        }
+        Ok(key)
+    }
+
+    /// Leaves what was measured where it is, and returns that folder. `cause` holds no path.
+    pub fn abandon(mut self, cause: &str) -> PathBuf {
+        self.info.stopped_by = Some(cause.to_owned());
+        let folder = self.folder.clone();
+        // If even this fails, the folder already has the samples and says that it is incomplete.
+        let _ = self.seal();
+        folder
+    }
+
+    fn seal(mut self) -> Result<PathBuf> {
+        let growing = self.folder.join(GROWING_SAMPLES);
+        files::write_gzip(
+            &self.folder.join(SAMPLES),
+            File::open(&growing).reading(&growing, Fault::Machine)?,
+        )?;
+        files::write_gzip(
+            &self.folder.join(OBSERVATIONS),
+            files::json_lines(&self.observations).as_slice(),
+        )?;
+        files::write_gzip(
+            &self.folder.join(RAYCASTS),
+            files::json_lines(&self.raycasts).as_slice(),
+        )?;
+        self.save_info()?;
+        drop(self.samples);
+        fs::remove_file(&growing).writing(&growing)?;
+        seal::write(&self.folder)?;
+        Ok(self.folder)
+    }
+}
+
+fn fingerprint(picture: &DynamicImage) -> (u32, String) {
+    (picture.width(), sha256(picture.as_bytes()))
+}

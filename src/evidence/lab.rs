@@ -1,0 +1,170 @@
+//! The layout of a lab.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use super::{INFO, Listing, Manifest, SAMPLES, SEAL, files, sha256, sha256_of_file};
+use crate::error::{Fault, FileContext, Result};
+use crate::record::{Input, RunInfo};
+
+#[derive(Clone, Debug)]
+pub struct Lab {
+    pub root: PathBuf,
+}
+
+/// The names of a run's folder and of the folder above it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RunKey {
+    pub experiment: String,
+    pub id: String,
+}
+
+impl RunKey {
+    pub fn of(info: &RunInfo) -> Self {
+        Self { experiment: info.experiment.file_stem(), id: info.id.clone() }
+    }
+
+    /// Every run that has files in a listing of a lab.
+    pub fn all_in(listing: &Listing) -> BTreeSet<Self> {
+        let runs = listing.under(Lab::RESULTS).filter_map(|(path, _)| {
+            match *path.split('/').collect::<Vec<_>>() {
+                [_, experiment, id, INFO | SEAL | SAMPLES] => {
+                    Some(Self { experiment: experiment.into(), id: id.into() })
+                }
+                _ => None,
+            }
+        });
+        runs.collect()
+    }
+
+    pub fn results(&self) -> String {
+        self.under(Lab::RESULTS)
+    }
+
+    pub fn charts(&self) -> String {
+        self.under(Lab::CHARTS)
+    }
+
+    pub fn page(&self) -> String {
+        format!("{}/report.html", self.charts())
+    }
+
+    pub(super) fn under(&self, folder: &str) -> String {
+        format!("{folder}/{}/{}", self.experiment, self.id)
+    }
+
+    /// The run's entries in a listing of a lab.
+    pub fn select(&self, listing: &Listing) -> Listing {
+        let entries = listing.under(&self.results()).chain(listing.under(&self.charts()));
+        entries.map(|(path, entry)| (path.clone(), entry.clone())).collect()
+    }
+}
+
+impl Lab {
+    pub const RESULTS: &str = "results";
+    pub const CHARTS: &str = "charts";
+    pub const INDEX: &str = "charts/index.html";
+    /// Only a packed run has this folder.
+    pub const INPUTS: &str = "inputs";
+    /// Where a run grows, and where it stays if it does not finish.
+    pub const INCOMPLETE: &str = "incomplete";
+    pub const PREVIEW: &str = "preview";
+    /// The lock, and copies of inputs. Nothing in it is evidence.
+    const PRIVATE: &str = ".harness";
+
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self { root: root.into() }
+    }
+
+    /// The lab that a run's folder lies in, if it does.
+    pub fn around(run_folder: &Path) -> Option<(Self, RunKey)> {
+        let folder = run_folder.canonicalize().ok()?;
+        let name = |path: &Path| Some(path.file_name()?.to_str()?.to_owned());
+        let [run, experiment, results, root] = *folder.ancestors().take(4).collect::<Vec<_>>()
+        else {
+            return None;
+        };
+        let key = RunKey { experiment: name(experiment)?, id: name(run)? };
+        (name(results)? == Self::RESULTS).then(|| (Self::new(root), key))
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        if self.root == Path::new(".") { relative.into() } else { self.root.join(relative) }
+    }
+
+    pub fn scan(&self) -> Result<Listing> {
+        Listing::scan(&self.root, &[Self::RESULTS, Self::CHARTS])
+    }
+
+    pub fn manifest(&self) -> Result<Option<Manifest>> {
+        let path = self.path(Manifest::NAME);
+        if !path.exists() {
+            return Ok(None);
+        }
+        Manifest::parse(&files::read_text(&path)?).reading(&path, Fault::Evidence).map(Some)
+    }
+
+    pub fn write_manifest(&self, manifest: &Manifest) -> Result<()> {
+        let path = self.root.join(Manifest::NAME);
+        files::replace(&path, |file| file.write_all(manifest.to_toml().as_bytes()).writing(&path))
+    }
+
+    /// Waits until no other process is changing the lab, and keeps them out until it is dropped.
+    pub fn lock(&self) -> Result<File> {
+        let path = self.private("lock")?;
+        let file =
+            File::options().create(true).append(true).read(true).open(&path).writing(&path)?;
+        file.lock().writing(&path)?;
+        Ok(file)
+    }
+
+    /// Keeps a copy of an input, so that a run can be packed after its file has been edited.
+    pub fn keep_input(&self, path: &Path, content: &[u8]) -> Result<Input> {
+        let sha256 = sha256(content);
+        files::write(&self.private(&format!("inputs/{sha256}"))?, content)?;
+        let inside = || {
+            Some(
+                path.canonicalize()
+                    .ok()?
+                    .strip_prefix(self.root.canonicalize().ok()?)
+                    .ok()?
+                    .to_owned(),
+            )
+        };
+        // A path outside the lab would say where on this machine the file was.
+        let relative = inside().unwrap_or_else(|| path.file_name().unwrap_or_default().into());
+        let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
+        Ok(Input { path: parts.join("/"), sha256 })
+    }
+
+    /// A file with the content that `input` had.
+    pub fn find_input(&self, input: &Input) -> Option<PathBuf> {
+        let places = [
+            format!("{}/inputs/{}", Self::PRIVATE, input.sha256),
+            format!("{}/{}", Self::INPUTS, input.path),
+            input.path.clone(),
+        ];
+        let paths = places
+            .into_iter()
+            .filter(|place| is_plain_relative(place))
+            .map(|place| self.path(&place));
+        { paths }.find(|path| {
+            path.is_file() && sha256_of_file(path).is_ok_and(|entry| entry.sha256 == input.sha256)
+        })
+    }
+
+    fn private(&self, name: &str) -> Result<PathBuf> {
+        let folder = self.path(Self::PRIVATE);
+        if !folder.exists() {
+            files::write(&folder.join(".gitignore"), "*\n")?;
+        }
+        Ok(folder.join(name))
+    }
+}
+
+/// Whether a path from a record stays inside the folder that it is joined to, on every system.
+pub(super) fn is_plain_relative(path: &str) -> bool {
+    !path.contains(['\\', ':']) && path.split('/').all(|part| !matches!(part, "" | "." | ".."))
+}

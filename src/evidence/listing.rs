@@ -1,0 +1,147 @@
+//! Files by their hashes: what is on disk, and how that differs from what should be.
+//!
+//! A path in a list is only ever compared with what a scan found, and never opened.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
+
+use crate::error::{Error, Fault, FileContext, Result};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Entry {
+    pub size: u64,
+    pub sha256: String,
+}
+
+impl Entry {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self { size: bytes.len() as u64, sha256: sha256(bytes) }
+    }
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+pub fn sha256_of_file(path: &Path) -> std::io::Result<Entry> {
+    let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+    let (mut hasher, mut size) = (Sha256::new(), 0);
+    while let block @ [_, ..] = file.fill_buf()? {
+        hasher.update(block);
+        let length = block.len();
+        size += length as u64;
+        file.consume(length);
+    }
+    Ok(Entry { size, sha256: hex::encode(hasher.finalize()) })
+}
+
+/// What file managers leave in folders and archives.
+pub(super) fn is_litter(name: &str) -> bool {
+    const NAMES: [&str; 5] = [".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".directory"];
+    name.starts_with("._") || NAMES.iter().any(|litter| litter.eq_ignore_ascii_case(name))
+}
+
+/// Entries by relative path, with `/` between its parts.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Listing(pub BTreeMap<String, Entry>);
+
+impl Listing {
+    /// Hashes all but the litter under each of `folders`, where `""` is `root` itself.
+    pub fn scan(root: &Path, folders: &[&str]) -> Result<Self> {
+        let mut paths = Vec::new();
+        for folder in folders.iter().map(|folder| root.join(folder)).filter(|path| path.exists()) {
+            let walk = WalkDir::new(&folder).min_depth(1).into_iter();
+            for entry in walk.filter_entry(|entry| !is_litter(&entry.file_name().to_string_lossy()))
+            {
+                let entry = entry.reading(&folder, Fault::Evidence)?;
+                if entry.file_type().is_file() {
+                    paths.push(entry.into_path());
+                } else if !entry.file_type().is_dir() {
+                    let message = format!("{} is a link or a special file", entry.path().display());
+                    return Err(Error::evidence(message).with_help("evidence is plain files only"));
+                }
+            }
+        }
+        let entries = paths.par_iter().map(|path| {
+            let parts = path.strip_prefix(root).expect("found under it").iter();
+            let relative = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+            Ok((relative, sha256_of_file(path).reading(path, Fault::Evidence)?))
+        });
+        entries.collect::<Result<_>>().map(Self)
+    }
+
+    /// The entries under `folder`, by their whole paths.
+    pub fn under(&self, folder: &str) -> impl Iterator<Item = (&String, &Entry)> + use<'_> {
+        // `0` is the character after `/`.
+        self.0.range(format!("{folder}/")..format!("{folder}0"))
+    }
+
+    /// The entries under `folder`, by their paths within it.
+    pub fn within(&self, folder: &str) -> Self {
+        Self(
+            self.under(folder)
+                .map(|(path, entry)| (path[folder.len() + 1..].to_owned(), entry.clone()))
+                .collect(),
+        )
+    }
+
+    pub fn sha256(&self, path: &str) -> Option<&str> {
+        self.0.get(path).map(|entry| entry.sha256.as_str())
+    }
+
+    pub fn hashes(&self) -> BTreeMap<String, String> {
+        self.0.iter().map(|(path, entry)| (path.clone(), entry.sha256.clone())).collect()
+    }
+}
+
+impl FromIterator<(String, Entry)> for Listing {
+    fn from_iter<I: IntoIterator<Item = (String, Entry)>>(entries: I) -> Self {
+        Self(entries.into_iter().collect())
+    }
+}
+
+/// One thing that is wrong with one file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Discrepancy {
+    pub path: String,
+    pub what: String,
+}
+
+impl Discrepancy {
+    pub fn new(path: impl ToString, what: impl ToString) -> Self {
+        Self { path: path.to_string(), what: what.to_string() }
+    }
+
+    /// Every changed, missing and unlisted file.
+    pub fn between<T: PartialEq>(
+        listed: &BTreeMap<String, T>,
+        found: &BTreeMap<String, T>,
+    ) -> Vec<Self> {
+        let altered = listed.iter().filter_map(|(path, entry)| match found.get(path) {
+            None => Some(Self::new(path, "missing")),
+            Some(actual) => (actual != entry).then(|| Self::new(path, "changed")),
+        });
+        let unlisted = found.keys().filter(|path| !listed.contains_key(*path));
+        altered.chain(unlisted.map(|path| Self::new(path, "unlisted"))).collect()
+    }
+
+    pub fn under(self, folder: &str) -> Self {
+        Self { path: [folder, &self.path].join("/").trim_matches('/').to_owned(), ..self }
+    }
+}
+
+impl fmt::Display for Discrepancy {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // A stranger's file name must not reach the terminal as control codes.
+        let text = format!("{}: {}", self.path, self.what);
+        formatter.write_str(&text.replace(char::is_control, "\u{fffd}"))
+    }
+}

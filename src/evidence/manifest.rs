@@ -1,0 +1,60 @@
+//! `manifest.toml`: the path, size and SHA-256 of every file of evidence in a lab.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Entry, Listing};
+
+const FORMAT: u32 = 1;
+const HEADING: &str = "# Written by `harness report`. Check it with `harness verify`.\n";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Manifest {
+    /// The version of the analysis that wrote the lab's index page.
+    pub analysis: u32,
+    pub files: Listing,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Document {
+    format: u32,
+    analysis: u32,
+    files: Vec<File>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct File {
+    path: String,
+    size: u64,
+    sha256: String,
+}
+
+impl Manifest {
+    pub const NAME: &str = "manifest.toml";
+
+    pub fn to_toml(&self) -> String {
+        let files = self.files.0.clone().into_iter().map(|(path, Entry { size, sha256 })| File {
+            path,
+            size,
+            sha256,
+        });
+        let document = Document { format: FORMAT, analysis: self.analysis, files: files.collect() };
+        HEADING.to_owned() + &toml::to_string(&document).expect("plain values")
+    }
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let Document { format, analysis, files } = toml::from_str(text)
+            .map_err(|error| format!("not a harness manifest ({})", error.message()))?;
+        if format > FORMAT {
+            return Err(format!("its format is {format}, which takes a newer harness"));
+        }
+        let count = files.len();
+        let files: Listing = files
+            .into_iter()
+            .map(|File { path, size, sha256 }| (path, Entry { size, sha256 }))
+            .collect();
+        if files.0.len() < count {
+            return Err("it lists a file twice".into());
+        }
+        Ok(Self { analysis, files })
+    }
+}

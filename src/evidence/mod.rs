@@ -1,0 +1,32 @@
+//! The lab folder: where evidence lies, in what format, and how it is sealed.
+
+pub mod archive;
+mod draft;
+pub mod files;
+mod lab;
+mod listing;
+mod manifest;
+pub mod pictures;
+mod seal;
+mod stamp;
+mod stored;
+
+pub use draft::Draft;
+pub use lab::{Lab, RunKey};
+pub use listing::{Discrepancy, Entry, Listing, sha256, sha256_of_file};
+pub use manifest::Manifest;
+pub use stamp::Stamp;
+pub use stored::StoredRun;
+
+/// The names of a run's raw files, and of the one that seals them.
+pub const INFO: &str = "run.json";
+pub const EXPERIMENT: &str = "experiment.toml";
+pub const SAMPLES: &str = "samples.jsonl.gz";
+pub const OBSERVATIONS: &str = "observations.jsonl.gz";
+pub const RAYCASTS: &str = "raycasts.jsonl.gz";
+pub const SEAL: &str = "SHA256SUMS";
+
+/// The names of the derived files in a run's folder.
+pub const STAMP: &str = "derived.json";
+pub const TABLES: [&str; 5] =
+    ["summary.csv", "comparisons.csv", "quality.csv", "checks.csv", "residuals.csv"];

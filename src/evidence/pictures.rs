@@ -1,0 +1,43 @@
+//! PNG files.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use image::codecs::png::{CompressionType, FilterType, PngEncoder};
+use image::{DynamicImage, ImageFormat, ImageReader};
+
+use super::files;
+use crate::error::{Fault, FileContext, Result};
+
+#[derive(Clone, Copy)]
+pub enum Effort {
+    /// For a picture that is only passed between processes.
+    Fast,
+    /// For one that is kept.
+    Small,
+}
+
+pub fn write(path: &Path, picture: &DynamicImage, effort: Effort) -> Result<()> {
+    let compression = match effort {
+        Effort::Fast => CompressionType::Fast,
+        Effort::Small => CompressionType::Default,
+    };
+    let mut bytes = Vec::new();
+    picture
+        .write_with_encoder(PngEncoder::new_with_quality(
+            &mut bytes,
+            compression,
+            FilterType::Adaptive,
+        ))
+        .writing(path)?;
+    files::write(path, bytes)
+}
+
+pub fn read(path: &Path) -> Result<DynamicImage> {
+    decode(&files::read(path)?).reading(path, Fault::Evidence)
+}
+
+/// Refuses a picture of over 512 MiB before unpacking it, by the decoder's default limits.
+pub fn decode(bytes: &[u8]) -> image::ImageResult<DynamicImage> {
+    ImageReader::with_format(Cursor::new(bytes), ImageFormat::Png).decode()
+}

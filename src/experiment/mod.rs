@@ -1,0 +1,63 @@
+//! TOML in, a validated [`Experiment`] out.
+
+mod defaults;
+mod name;
+mod overrides;
+mod problem;
+mod resolve;
+mod scene;
+mod settings;
+mod source;
+#[cfg(test)]
+mod tests;
+mod validate;
+mod values;
+
+pub use name::Name;
+pub use scene::*;
+pub use settings::*;
+pub use source::Source;
+pub use values::{Auto, Switch};
+
+/// Frame *n* is the scene at *n* / 60 seconds.
+pub const FRAME_RATE: f64 = 60.0;
+
+/// An experiment file with its overrides applied and its defaults filled in.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Experiment {
+    pub name: Name,
+    /// The variant that ratios and image errors are against.
+    pub baseline: Name,
+    /// The top of the file, which every variant starts from.
+    pub settings: Settings,
+    pub variants: Vec<Variant>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variant {
+    pub name: Name,
+    pub settings: Settings,
+}
+
+impl Experiment {
+    pub fn variant(&self, name: &Name) -> Option<&Variant> {
+        self.variants.iter().find(|variant| variant.name == *name)
+    }
+
+    /// An experiment file that spells out every default, and resolves to this same experiment.
+    pub fn to_toml(&self) -> String {
+        let table = |settings| toml::Table::try_from(settings).expect("settings are a table");
+        let top = table(&self.settings);
+        let variants = self.variants.iter().map(|variant| {
+            let mut entry = toml::Table::from_iter([("name".into(), variant.name.as_str().into())]);
+            entry.extend(overrides::difference(&top, table(&variant.settings)));
+            toml::Value::Table(entry)
+        });
+        let mut file = toml::Table::new();
+        file.insert("name".into(), self.name.as_str().into());
+        file.insert("baseline".into(), self.baseline.as_str().into());
+        file.extend(top.clone());
+        file.insert("variants".into(), variants.collect::<Vec<_>>().into());
+        file.to_string()
+    }
+}

@@ -1,0 +1,160 @@
+//! The top level of an experiment file, and the tables that say how to measure.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::values::exactly;
+use super::{Auto, Camera, FRAME_RATE, Group, Name, Switch, Terrain};
+
+/// Everything that overrides can reach. After resolving, no `Option` with a default is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub seed: u64,
+    pub render: Render,
+    pub trials: Trials,
+    pub gate: Gate,
+    pub camera: Camera,
+    pub terrain: Switch<Terrain>,
+    pub groups: BTreeMap<Name, Switch<Group>>,
+}
+
+impl Settings {
+    /// The groups that are switched on, by name.
+    pub fn groups(&self) -> impl Iterator<Item = (&Name, &Group)> {
+        self.groups.iter().filter_map(|(name, group)| Some((name, group.get()?)))
+    }
+
+    /// How many different frames the scene has: one, unless something moves.
+    pub fn timeline_frames(&self) -> u32 {
+        match self.render.duration {
+            Some(seconds) if self.camera.moves() => ((seconds * FRAME_RATE).round() as u32).max(1),
+            _ => 1,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Render {
+    #[serde(deserialize_with = "exactly")]
+    pub size: [u32; 2],
+    pub backends: Backends,
+    pub refresh_hz: f64,
+    pub shadows: bool,
+    /// Seconds of scene time.
+    pub duration: Option<f64>,
+}
+
+impl Default for Render {
+    fn default() -> Self {
+        Self {
+            size: [960, 540],
+            backends: Backends::Best,
+            refresh_hz: 60.0,
+            shadows: false,
+            duration: None,
+        }
+    }
+}
+
+/// A graphics API, in order of preference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    Vulkan,
+    Metal,
+    Dx12,
+    Gl,
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Backends {
+    Best,
+    All,
+    These(Vec<Backend>),
+}
+
+impl Serialize for Backends {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Best => "best".serialize(serializer),
+            Self::All => "all".serialize(serializer),
+            Self::These(list) => list.serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Backends {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        const WORDS: &[&str] = &["best", "all", "vulkan", "metal", "dx12", "gl"];
+        let words = match toml::Value::deserialize(deserializer)? {
+            toml::Value::Array(words) => words,
+            word => vec![word],
+        };
+        let backend = |word: &toml::Value| {
+            let text = word.as_str().map_or_else(|| word.to_string(), str::to_owned);
+            word.clone().try_into().map_err(|_| Error::unknown_variant(&text, WORDS))
+        };
+        let has = |wanted| words.iter().any(|word| word.as_str() == Some(wanted));
+        match words.len() {
+            1 if has("best") => Ok(Self::Best),
+            1 if has("all") => Ok(Self::All),
+            _ if has("best") || has("all") => {
+                Err(Error::custom("\"best\" and \"all\" cannot be listed with other backends"))
+            }
+            _ => words.iter().map(backend).collect::<Result<_, _>>().map(Self::These),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Trials {
+    pub count: Auto,
+    pub warmup: Auto,
+    pub frames: Auto,
+    /// Frames that a variant draws before the next one's turn.
+    pub burst: Auto,
+    pub order: Order,
+    /// No trial is started that would end after this much timing.
+    pub max_seconds: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Order {
+    /// Shuffled anew for every round of bursts.
+    #[default]
+    Random,
+    /// The file's order, reversed in every second trial.
+    Alternating,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gate {
+    pub margin: Margins,
+}
+
+/// How much a figure may rise and still count as the same.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Margins {
+    pub frame: f64,
+}
+
+impl Default for Margins {
+    fn default() -> Self {
+        Self { frame: 0.02 }
+    }
+}

@@ -1,0 +1,194 @@
+//! The range of every key, and the rules between keys.
+
+use std::ops::RangeInclusive;
+
+use toml::de::DeTable;
+
+use super::overrides::{find, locate};
+use super::problem::Problem;
+use super::{Backends, Camera, Group, Lod, Render, Settings, Terrain, Trials};
+
+/// Past this, 32-bit positions are coarser than a tenth of a unit.
+pub const FARTHEST: f64 = 1e6;
+const COORDINATE: RangeInclusive<f64> = -FARTHEST..=FARTHEST;
+const LENGTH: RangeInclusive<f64> = 1e-4..=FARTHEST;
+const FOV: RangeInclusive<f64> = 0.1..=170.0;
+const MOST_INSTANCES: u32 = 10_000_000;
+const MOST_SAMPLES: u64 = 10_000_000;
+const MOST_THRESHOLDS: usize = 7;
+const LONGEST_TIMELINE: f64 = 600.0;
+
+type Checked = Result<(), Problem>;
+
+/// One table of the file, which knows where its keys were written.
+struct Place<'a> {
+    file: &'a DeTable<'a>,
+    path: Vec<&'a str>,
+}
+
+impl<'a> Place<'a> {
+    fn at(&self, key: &'a str) -> Self {
+        Self { file: self.file, path: [self.path.as_slice(), &[key]].concat() }
+    }
+
+    fn require(&self, holds: bool, complaint: &str, help: &str) -> Checked {
+        if holds {
+            return Ok(());
+        }
+        let message = format!("`{}` {complaint}", self.path.join("."));
+        Err(Problem::new(locate(self.file, &self.path), message, help))
+    }
+
+    fn within<T: Into<f64>>(
+        &self,
+        key: &'a str,
+        values: impl IntoIterator<Item = T>,
+        range: RangeInclusive<f64>,
+    ) -> Checked {
+        let holds = values.into_iter().all(|value| range.contains(&value.into()));
+        let help = format!("use a value from {} to {}", range.start(), range.end());
+        self.at(key).require(holds, "is out of range", &help)
+    }
+}
+
+pub fn settings<'a>(settings: &'a Settings, file: &'a DeTable<'a>) -> Checked {
+    let top = Place { file, path: Vec::new() };
+    let fits_toml = i64::try_from(settings.seed).is_ok();
+    top.at("seed").require(fits_toml, "is out of range", "use a whole number under 2^63")?;
+    for (name, spec) in settings.groups() {
+        group(spec, &top.at("groups").at(name.as_str()))?;
+    }
+    let instances: u64 = settings.groups().map(|(_, group)| u64::from(group.count)).sum();
+    let help = format!("a scene holds {MOST_INSTANCES} at most");
+    top.at("groups").require(
+        instances <= MOST_INSTANCES.into(),
+        "has too many instances",
+        &help,
+    )?;
+    if let Some(spec) = settings.terrain.get() {
+        terrain(spec, &top.at("terrain"))?;
+    }
+    camera(&settings.camera, &top.at("camera"))?;
+    render(&settings.render, &top.at("render"))?;
+    trials(&settings.trials, &top.at("trials"))?;
+    top.at("gate").at("margin").within("frame", [settings.gate.margin.frame], 0.0..=1.0)
+}
+
+/// Bounds the memory that a report needs. What is left to `"auto"` keeps itself small.
+pub fn length(trials: &Trials, variants: usize, file: &DeTable<'_>) -> Checked {
+    let frames = u64::from(trials.warmup.0.unwrap_or(0) + trials.frames.0.unwrap_or(0));
+    let samples = frames * u64::from(trials.count.0.unwrap_or(48)) * variants as u64;
+    let help = format!("count × (warmup + frames) × variants can be {MOST_SAMPLES} at most");
+    let place = Place { file, path: vec!["trials"] };
+    place.require(samples <= MOST_SAMPLES, &format!("asks for {samples} samples a backend"), &help)
+}
+
+fn render(render: &Render, place: &Place<'_>) -> Checked {
+    place.within("size", render.size, 16.0..=8192.0)?;
+    place.within("refresh_hz", [render.refresh_hz], 1.0..=10_000.0)?;
+    place.within("duration", render.duration, 1e-4..=LONGEST_TIMELINE)?;
+    place.at("shadows").require(!render.shadows, "is not supported", "set it to false")?;
+    let Backends::These(list) = &render.backends else { return Ok(()) };
+    let is_set = !list.is_empty() && (1..list.len()).all(|end| !list[..end].contains(&list[end]));
+    place.at("backends").require(is_set, "is empty or repeats a backend", "name each once")
+}
+
+fn trials(trials: &Trials, place: &Place<'_>) -> Checked {
+    place.within("count", trials.count.0, 1.0..=500.0)?;
+    place.within("warmup", trials.warmup.0, 0.0..=100_000.0)?;
+    place.within("frames", trials.frames.0, 1.0..=1e6)?;
+    place.within("burst", trials.burst.0, 1.0..=1e6)?;
+    place.within("max_seconds", trials.max_seconds, 0.001..=1e6)
+}
+
+fn camera(camera: &Camera, place: &Place<'_>) -> Checked {
+    let looks = |place: Place<'_>, eye: [f64; 3], target: [f64; 3]| {
+        let apart = eye.map(|x| x as f32) != target.map(|x| x as f32);
+        place.require(apart, "puts the eye on its target", "move one of the two")
+    };
+    place.within("target", camera.target, COORDINATE)?;
+    place.within("fov", [camera.fov], FOV)?;
+    place.within("near", [camera.near], LENGTH)?;
+    if let Some(eye) = camera.eye {
+        place.within("eye", eye, COORDINATE)?;
+        looks(place.at("eye"), eye, camera.target)?;
+    }
+    if let Some(orbit) = camera.orbit() {
+        let place = place.at("orbit");
+        place.within("radius", orbit.radius, LENGTH)?;
+        place.within("height", orbit.height, COORDINATE)?;
+        place.within("speed", [orbit.speed], -3600.0..=3600.0)?;
+        place.within("start", [orbit.start], -360.0..=360.0)?;
+    }
+    let Some(keys) = &camera.keys else { return Ok(()) };
+    let place = place.at("keys");
+    place.require(!keys.is_empty(), "is empty", "add a [[camera.keys]] with `time` and `eye`")?;
+    let mut before = f64::NEG_INFINITY;
+    for (index, key) in keys.iter().enumerate() {
+        let entry = find(place.file, &place.path)
+            .and_then(|list| list.get_ref().get(index)?.get_ref().as_table());
+        let place = Place { file: entry.unwrap_or(place.file), path: Vec::new() };
+        place.within("time", [key.time], 0.0..=LONGEST_TIMELINE)?;
+        let help = "list the keys in order of time";
+        place.at("time").require(key.time > before, "is not after the previous key's", help)?;
+        place.within("eye", key.eye, COORDINATE)?;
+        place.within("target", key.target.into_iter().flatten(), COORDINATE)?;
+        place.within("fov", key.fov, FOV)?;
+        looks(place.at("eye"), key.eye, key.target.unwrap_or(camera.target))?;
+        before = key.time;
+    }
+    Ok(())
+}
+
+fn terrain(terrain: &Terrain, place: &Place<'_>) -> Checked {
+    place.within("size", terrain.size, LENGTH)?;
+    place.within("segments", [terrain.segments], 1.0..=2048.0)?;
+    place.within("slope", terrain.slope, -10.0..=10.0)?;
+    let Some(waves) = terrain.waves.get() else { return Ok(()) };
+    place.at("waves").within("height", [waves.height], 0.0..=FARTHEST)?;
+    place.at("waves").within("frequency", waves.frequency, 0.0..=1000.0)
+}
+
+fn group(group: &Group, place: &Place<'_>) -> Checked {
+    place.require(group.model.is_some(), "has no model", "add: model = \"builtin:conifer\"")?;
+    place.within("count", [group.count], 1.0..=MOST_INSTANCES.into())?;
+    place.within("spacing", [group.spacing], LENGTH)?;
+    let fits = f64::from(group.columns()) * group.spacing <= FARTHEST;
+    let help = format!("lower `spacing` or `count` until it is under {FARTHEST} units wide");
+    place.at("spacing").require(fits, "makes the grid too wide", &help)?;
+    place.within("jitter", group.jitter, 0.0..=FARTHEST)?;
+    place.within("scale", group.scale, 1e-4..=1e4)?;
+    let [least, most] = group.scale;
+    place.at("scale").require(least <= most, "runs backwards", "write [smallest, largest]")?;
+    place.within("sink", [group.sink], COORDINATE)?;
+    place.within("residual_limit", [group.residual_limit], 0.0..=100.0)?;
+    if let Some(spec) = group.lod.get() {
+        lod(spec, &place.at("lod"))?;
+    }
+    let Some(impostor) = group.impostor.get() else { return Ok(()) };
+    let place = place.at("impostor");
+    place.within("views", [impostor.views], 1.0..=64.0)?;
+    place.within("cell", [impostor.cell], 16.0..=1024.0)?;
+    let chosen = group.lod.get().filter(|lod| lod.level.0.is_none());
+    let last = chosen.map_or(MOST_THRESHOLDS as u32, Lod::last_level);
+    place.within("from_level", impostor.from_level, 0.0..=last.into())
+}
+
+fn lod(lod: &Lod, place: &Place<'_>) -> Checked {
+    let thresholds = |key, list: &[f64], range, in_order: fn(&f64, &f64) -> bool, help| {
+        let complaint = format!("must have 1 to {MOST_THRESHOLDS} values");
+        let fits = (1..=MOST_THRESHOLDS).contains(&list.len());
+        place.at(key).require(fits, &complaint, "for full detail everywhere, use `lod = false`")?;
+        place.within(key, list.iter().copied(), range)?;
+        place.at(key).require(list.is_sorted_by(in_order), "is out of order", help)
+    };
+    if let Some(list) = &lod.distances {
+        thresholds("distances", list, LENGTH, f64::lt, "list them from near to far")?;
+    }
+    if let Some(list) = &lod.heights {
+        thresholds("heights", list, 1e-6..=10.0, f64::gt, "list them from large to small")?;
+    }
+    place.within("level", lod.level.0, 0.0..=lod.last_level().max(3).into())?;
+    place.within("bias", [lod.bias], 0.001..=1000.0)?;
+    place.within("hysteresis", [lod.hysteresis], 1.0..=10.0)
+}

@@ -1,0 +1,18 @@
+//! Headless, reproducible rendering experiments: what a rendering choice costs, and what it
+//! does to the picture.
+//!
+//! [`workflow`] has each command as a library call. Every module uses only those before it in
+//! this order: [`error`], [`experiment`], [`asset`], [`scene`], [`record`], [`render`],
+//! [`analysis`], [`evidence`], [`measure`], [`report`], [`workflow`].
+
+pub mod analysis;
+pub mod asset;
+pub mod error;
+pub mod evidence;
+pub mod experiment;
+pub mod measure;
+pub mod record;
+pub mod render;
+pub mod report;
+pub mod scene;
+pub mod workflow;

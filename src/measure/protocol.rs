@@ -1,0 +1,114 @@
+//! What a coordinator and a worker say to each other: one JSON object a line.
+//!
+//! The worker speaks first, with a [`Greeting`]. Each request then gets one reply, but for
+//! [`Request::Draw`], which gets [`Reply::Frames`] until all are drawn. Unknown fields are ignored.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Fault;
+use crate::experiment::{Name, Source};
+use crate::record::{Adapter, AtlasEvidence, Counts, Raycast, Tally};
+
+pub const VERSION: u32 = 1;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Greeting {
+    /// Every version of this protocol that the worker speaks.
+    pub protocols: Vec<u32>,
+    pub engine: String,
+    pub version: String,
+    pub commit: Option<String>,
+    pub optimized: bool,
+    /// The optional requests that it answers.
+    pub capabilities: Vec<String>,
+}
+
+/// The capability of answering [`Request::Inspect`].
+pub const INSPECT: &str = "inspect";
+
+/// An adapter, and which one it is among those of the same backend and name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    pub adapter: Adapter,
+    pub nth: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum Request {
+    Adapters,
+    /// The worker resolves the user's file itself, so that builds with other keys can take part.
+    Prepare {
+        protocol: u32,
+        device: Device,
+        source: Source,
+    },
+    /// Times `count` frames of the timeline from `first` on, lapping it.
+    Draw {
+        variant: Name,
+        first: u32,
+        count: u32,
+    },
+    /// Writes a PNG file.
+    Capture {
+        variant: Name,
+        frame: u32,
+        instances: bool,
+        path: PathBuf,
+    },
+    /// The counts of every frame of the timeline.
+    Count {
+        variant: Name,
+    },
+    /// The evidence for checks. Its pictures are written into `folder`.
+    Inspect {
+        variant: Name,
+        folder: PathBuf,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum Reply {
+    Adapters { adapters: Vec<Adapter> },
+    Prepared(Prepared),
+    Frames { frames: Vec<FrameTiming> },
+    Captured,
+    Counted(Census),
+    Inspected(Inspection),
+    Failed { fault: Fault, message: String, help: Option<String> },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prepared {
+    pub adapter: Adapter,
+    pub variants: Vec<Name>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct FrameTiming {
+    pub update_ns: u64,
+    pub submit_ns: u64,
+    pub wait_ns: u64,
+    pub gpu_ns: Option<u64>,
+    pub counts: Counts,
+    pub scene_frame: u32,
+    pub page_faults: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Census {
+    pub instances: u64,
+    pub atlas_bytes: u64,
+    pub timeline: Vec<Counts>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Inspection {
+    pub tally: Option<Tally>,
+    /// Paths are relative to the folder of the request.
+    pub atlases: Vec<AtlasEvidence>,
+    pub raycasts: Vec<Raycast>,
+}

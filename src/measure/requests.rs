@@ -1,0 +1,87 @@
+//! The requests of the protocol, as calls on a worker.
+
+use image::DynamicImage;
+
+use super::Worker;
+use super::protocol::{self, Census, Device, FrameTiming, Inspection, Prepared, Reply, Request};
+use crate::error::{Error, Fault, Result};
+use crate::evidence::pictures;
+use crate::experiment::{Name, Source};
+use crate::record::Adapter;
+
+impl Worker {
+    pub fn adapters(&mut self) -> Result<Vec<Adapter>> {
+        self.send(Request::Adapters)?;
+        self.receive(
+            |reply| if let Reply::Adapters { adapters } = reply { Some(adapters) } else { None },
+        )
+    }
+
+    pub fn prepare(&mut self, device: &Device, source: &Source) -> Result<Prepared> {
+        self.send(Request::Prepare {
+            protocol: protocol::VERSION,
+            device: device.clone(),
+            source: source.clone(),
+        })?;
+        self.receive(
+            |reply| if let Reply::Prepared(prepared) = reply { Some(prepared) } else { None },
+        )
+    }
+
+    /// Times `count` frames, and hands them to `take` as they come.
+    pub fn draw(
+        &mut self,
+        variant: &Name,
+        first: u32,
+        count: u32,
+        mut take: impl FnMut(&[FrameTiming]) -> Result<()>,
+    ) -> Result<()> {
+        self.send(Request::Draw { variant: variant.clone(), first, count })?;
+        let mut left = count as usize;
+        while left > 0 {
+            let frames = self.receive(|reply| match reply {
+                Reply::Frames { frames } if (1..=left).contains(&frames.len()) => Some(frames),
+                _ => None,
+            })?;
+            left -= frames.len();
+            take(&frames)?;
+        }
+        Ok(())
+    }
+
+    pub fn capture(&mut self, variant: &Name, frame: u32, instances: bool) -> Result<DynamicImage> {
+        const NAME: &str = "capture.png";
+        let path = self.scratch().join(NAME);
+        self.send(Request::Capture { variant: variant.clone(), frame, instances, path })?;
+        self.receive(|reply| (reply == Reply::Captured).then_some(()))?;
+        self.picture(NAME)
+    }
+
+    pub fn count(&mut self, variant: &Name) -> Result<Census> {
+        self.send(Request::Count { variant: variant.clone() })?;
+        self.receive(|reply| match reply {
+            Reply::Counted(census) if !census.timeline.is_empty() => Some(census),
+            _ => None,
+        })
+    }
+
+    /// Empty if the worker cannot. Its pictures can be had until the next inspection.
+    pub fn inspect(&mut self, variant: &Name) -> Result<Inspection> {
+        if !self.greeting.capabilities.iter().any(|capability| capability == protocol::INSPECT) {
+            return Ok(Inspection::default());
+        }
+        self.send(Request::Inspect {
+            variant: variant.clone(),
+            folder: self.scratch().to_owned(),
+        })?;
+        self.receive(
+            |reply| if let Reply::Inspected(inspection) = reply { Some(inspection) } else { None },
+        )
+    }
+
+    /// A picture that the worker wrote.
+    pub fn picture(&self, name: &str) -> Result<DynamicImage> {
+        pictures::read(&self.scratch().join(name))
+            .map_err(|error| Error::new(Fault::Machine, error))
+    }
+}

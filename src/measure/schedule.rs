@@ -1,0 +1,170 @@
+//! Who draws which frames, and when. Nothing here measures anything.
+
+use crate::experiment::{Order, Trials};
+use crate::record::Plan;
+use crate::scene::random_stream;
+
+/// Short enough for noise to hit all arms alike, long enough that the switch is not measured.
+const BURST_MS: f64 = 40.0;
+/// Of each arm in each trial.
+const RECORDED_MS: f64 = 800.0;
+const FEWEST_BURSTS: f64 = 8.0;
+/// Long enough for a GPU's clocks to rise.
+const WARMUP_MS: f64 = 250.0;
+const FEWEST_WARMUP_FRAMES: f64 = 3.0;
+
+/// Works out what `trials` leaves to `"auto"`, from a pilot's mean frame time over all arms.
+pub fn plan(trials: &Trials, frame_ms: f64) -> Plan {
+    let frame_ms = frame_ms.max(0.01);
+    let natural_burst = (BURST_MS / frame_ms).round().max(1.0);
+    let bursts = (RECORDED_MS / (natural_burst * frame_ms)).round().max(FEWEST_BURSTS);
+    let frames = trials.frames.0.unwrap_or((bursts * natural_burst) as u32);
+    let warmup =
+        trials.warmup.0.unwrap_or((WARMUP_MS / frame_ms).ceil().max(FEWEST_WARMUP_FRAMES) as u32);
+    Plan { warmup, frames, burst: trials.burst.0.unwrap_or(natural_burst as u32).min(frames) }
+}
+
+/// Consecutive frames of one arm.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Turn {
+    /// An index into the trial's arms.
+    pub arm: usize,
+    /// The round of bursts.
+    pub burst: u32,
+    pub warmup: bool,
+    /// The number of its first frame among the arm's warm-up or recorded frames.
+    pub frame: u32,
+    pub count: u32,
+    /// Where its first frame is on the timeline.
+    pub scene_frame: u32,
+}
+
+pub struct Schedule {
+    pub plan: Plan,
+    pub order: Order,
+    pub seed: u64,
+    /// The length of each arm's timeline.
+    pub timelines: Vec<u32>,
+}
+
+impl Schedule {
+    /// Each arm warms up just before its first burst, and all draw the same frames.
+    pub fn turns(&self, trial: u32) -> Vec<Turn> {
+        let Plan { warmup, frames, burst: length } = self.plan;
+        let mut random = random_stream(self.seed, &format!("trial {trial}"));
+        let offset = random();
+        let mut turns = Vec::new();
+        for (burst, frame) in (0..).zip((0..frames).step_by(length as usize)) {
+            for arm in self.order(trial, &mut random) {
+                let scene_frame = window(self.timelines[arm], frames, frame, offset);
+                let turn = Turn {
+                    arm,
+                    burst,
+                    warmup: false,
+                    frame,
+                    count: length.min(frames - frame),
+                    scene_frame,
+                };
+                if burst == 0 && warmup > 0 {
+                    turns.push(Turn { warmup: true, count: warmup, ..turn });
+                }
+                turns.push(turn);
+            }
+        }
+        turns
+    }
+
+    fn order(&self, trial: u32, random: &mut impl FnMut() -> f64) -> Vec<usize> {
+        let mut arms: Vec<usize> = (0..self.timelines.len()).collect();
+        match self.order {
+            Order::Alternating if trial % 2 == 1 => arms.reverse(),
+            Order::Alternating => {}
+            // Fisher and Yates, here so that no library's release can change a seed's order.
+            Order::Random => (1..arms.len())
+                .rev()
+                .for_each(|last| arms.swap(last, (random() * (last + 1) as f64) as usize)),
+        }
+        arms
+    }
+}
+
+/// Where on a `timeline` the burst starts that has recorded frame `frame` of `frames`.
+///
+/// Enough frames lap the timeline; fewer are spread evenly over it. Either way they start at the
+/// trial's own `offset`, a share of the timeline, so that no part is favoured.
+fn window(timeline: u32, frames: u32, frame: u32, offset: f64) -> u32 {
+    let stride = (f64::from(timeline) / f64::from(frames)).max(1.0);
+    (offset * f64::from(timeline) + f64::from(frame) * stride) as u32 % timeline
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    fn schedule(order: Order, [warmup, frames, burst]: [u32; 3], timeline: u32) -> Schedule {
+        Schedule {
+            plan: Plan { warmup, frames, burst },
+            order,
+            seed: 1,
+            timelines: vec![timeline; 3],
+        }
+    }
+
+    #[test]
+    fn the_study_s_second_trial_is_reversed() {
+        let study = schedule(Order::Alternating, [30, 180, 180], 1);
+        let turns = |trial| {
+            study.turns(trial).iter().map(|turn| (turn.arm, turn.count)).collect::<Vec<_>>()
+        };
+        assert_eq!(turns(0), [(0, 30), (0, 180), (1, 30), (1, 180), (2, 30), (2, 180)]);
+        assert_eq!(turns(1), [(2, 30), (2, 180), (1, 30), (1, 180), (0, 30), (0, 180)]);
+        assert_eq!(turns(2), turns(0));
+    }
+
+    #[test]
+    fn random_order_is_seeded_and_puts_every_arm_first_about_equally() {
+        let random = schedule(Order::Random, [0, 600, 1], 1);
+        assert_eq!(random.turns(0), random.turns(0));
+        assert_ne!(random.turns(0), random.turns(1));
+        for arm in 0..3 {
+            let firsts = random.turns(0).chunks(3).filter(|round| round[0].arm == arm).count();
+            assert!((160..240).contains(&firsts), "{firsts}");
+        }
+    }
+
+    #[test]
+    fn all_arms_draw_the_same_frames_spread_over_a_long_timeline() {
+        let turns = schedule(Order::Random, [0, 10, 3], 1000).turns(4);
+        let windows = |arm| {
+            turns
+                .iter()
+                .filter(|turn| turn.arm == arm)
+                .map(|turn| (turn.scene_frame, turn.count))
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(windows(0), windows(2));
+        assert_eq!(windows(0).iter().map(|(_, count)| count).sum::<u32>(), 10);
+        assert_eq!(
+            windows(0).iter().map(|(start, _)| start / 100).collect::<BTreeSet<_>>().len(),
+            4
+        );
+    }
+
+    #[test]
+    fn enough_frames_lap_the_timeline() {
+        let turns = schedule(Order::Random, [0, 120, 7], 60).turns(0);
+        let mut drawn = [0; 60];
+        for turn in turns.iter().filter(|turn| turn.arm == 0) {
+            (0..turn.count).for_each(|step| drawn[(turn.scene_frame + step) as usize % 60] += 1);
+        }
+        assert_eq!(drawn, [2; 60]);
+    }
+
+    #[test]
+    fn one_file_suits_fast_and_slow_frames() {
+        assert_eq!(plan(&Trials::default(), 0.2), Plan { warmup: 1250, frames: 4000, burst: 200 });
+        assert_eq!(plan(&Trials::default(), 200.0), Plan { warmup: 3, frames: 8, burst: 1 });
+    }
+}

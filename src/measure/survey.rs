@@ -1,0 +1,71 @@
+//! What is taken from a worker outside the trials: pictures, counts, and a pilot's timing.
+
+use super::Worker;
+use super::protocol::Inspection;
+use crate::error::Result;
+use crate::evidence::Draft;
+use crate::experiment::Name;
+use crate::record::{Arm, Captures, Observation};
+
+const PILOT_MS: f64 = 40.0;
+
+pub fn observe(worker: &mut Worker, arm: &Arm, draft: &mut Draft) -> Result<Observation> {
+    let stem = arm.file_stem();
+    let census = worker.count(&arm.variant)?;
+    let captures = Captures {
+        scene: draft
+            .add_picture(format!("captures/{stem}.png"), &worker.capture(&arm.variant, 0, true)?)?,
+        background: draft.share_picture(
+            format!("controls/{stem}/background.png"),
+            &worker.capture(&arm.variant, 0, false)?,
+        )?,
+    };
+    let Inspection { tally, mut atlases, raycasts } =
+        if arm.side.is_subject() { worker.inspect(&arm.variant)? } else { Inspection::default() };
+    for atlas in &mut atlases {
+        let path = format!("atlases/{stem}/{}.png", atlas.group.file_stem());
+        atlas.atlas = draft.add_picture(path, &worker.picture(&atlas.atlas)?)?;
+        for name in atlas.pictures_mut() {
+            *name =
+                draft.share_picture(format!("controls/{stem}/{name}"), &worker.picture(name)?)?;
+        }
+    }
+    Ok(Observation {
+        arm: arm.clone(),
+        instances: census.instances,
+        atlas_bytes: census.atlas_bytes,
+        timeline: census.timeline,
+        captures,
+        repeats: None,
+        tally,
+        atlases,
+        raycasts: raycasts.into_iter().map(|raycast| draft.add_raycast(raycast)).collect(),
+    })
+}
+
+/// Takes an arm's captures again.
+pub fn repeat(worker: &mut Worker, arm: &Arm, draft: &mut Draft) -> Result<Captures> {
+    let mut capture = |name, instances| {
+        let path = format!("controls/{}/repeated-{name}.png", arm.file_stem());
+        draft.share_picture(path, &worker.capture(&arm.variant, 0, instances)?)
+    };
+    Ok(Captures { scene: capture("scene", true)?, background: capture("background", false)? })
+}
+
+/// A rough frame time in milliseconds, to size the trials by. It is not evidence.
+pub fn pilot(worker: &mut Worker, variant: &Name) -> Result<f64> {
+    let mut count = 1;
+    loop {
+        let mut total_ms = 0.0;
+        worker.draw(variant, 0, count, |frames| {
+            let times =
+                frames.iter().flat_map(|frame| [frame.update_ns, frame.submit_ns, frame.wait_ns]);
+            total_ms += times.map(|time| time as f64 / 1e6).sum::<f64>();
+            Ok(())
+        })?;
+        if total_ms >= PILOT_MS || count >= 4096 {
+            return Ok(total_ms / f64::from(count));
+        }
+        count *= 2;
+    }
+}

@@ -1,0 +1,77 @@
+//! The untimed evidence that checks and their controls are judged on.
+
+use std::path::Path;
+
+use image::{DynamicImage, RgbaImage};
+
+use super::Set;
+use crate::analysis::raycast::Ground;
+use crate::error::Result;
+use crate::evidence::pictures::{self, Effort};
+use crate::measure::protocol::Inspection;
+use crate::record::{AtlasEvidence, Raycast, Tally};
+use crate::render::{Atlas, Renderer};
+use crate::scene::{DrawList, Group, Instance, Shape, portrait};
+
+const LARGEST_CLOSE_UP: u32 = 128;
+
+pub(super) fn inspect(renderer: &mut Renderer, set: &mut Set, folder: &Path) -> Result<Inspection> {
+    let baked = set
+        .scene
+        .groups
+        .iter()
+        .zip(&set.atlases)
+        .filter_map(|(group, atlas)| Some((group, atlas.as_ref()?)));
+    Ok(Inspection {
+        atlases: baked
+            .map(|(group, atlas)| close_ups(renderer, group, atlas, folder))
+            .collect::<Result<_>>()?,
+        tally: tally(renderer, set)?,
+        raycasts: raycasts(set),
+    })
+}
+
+fn tally(renderer: &Renderer, set: &mut Set) -> Result<Option<Tally>> {
+    let list = set.player.list_at(&set.scene, 0);
+    let Some((counts, driver)) = renderer.tally(&mut set.stage, list)? else { return Ok(None) };
+    let control = match list.without_nearest_instance() {
+        Some(list) => renderer.tally(&mut set.stage, &list)?.map(|(_, driver)| driver),
+        None => None,
+    };
+    Ok(Some(Tally { submitted: counts.triangles, driver, driver_with_one_dropped: control }))
+}
+
+fn raycasts(set: &Set) -> Vec<Raycast> {
+    let Some(terrain) = &set.scene.terrain else { return Vec::new() };
+    let ground = Ground::new(&terrain.mesh);
+    let groups = set.scene.groups.iter().zip(set.variant.settings.groups());
+    groups.map(|(group, (_, spec))| ground.raycast(group, spec.sink as f32)).collect()
+}
+
+fn close_ups(
+    renderer: &mut Renderer,
+    group: &Group,
+    atlas: &Atlas,
+    folder: &Path,
+) -> Result<AtlasEvidence> {
+    let save = |what: &str, picture: RgbaImage| -> Result<String> {
+        let name = format!("{}.{what}.png", group.name.file_stem());
+        pictures::write(&folder.join(&name), &DynamicImage::from(picture), Effort::Fast)?;
+        Ok(name)
+    };
+    let scene = portrait::scene(group, atlas.impostor.cell.min(LARGEST_CLOSE_UP), true);
+    let mut upright = renderer.stage(&scene, &[Some(atlas.clone())])?;
+    let mut flipped = renderer.stage(&scene, &[Some(atlas.upside_down())])?;
+    // From the side, so that views in the wrong order would show too.
+    let view = portrait::checking_view(&atlas.impostor, atlas.impostor.views / 4);
+    let [mesh, card] = [Shape::Mesh(0), Shape::Card]
+        .map(|shape| DrawList::of(view, Instance::AT_ORIGIN, [(0, shape)]));
+    Ok(AtlasEvidence {
+        group: group.name.clone(),
+        atlas: save("atlas", atlas.sheet())?,
+        background: save("background", renderer.capture(&mut upright, &mesh.without_instances())?)?,
+        mesh: save("mesh", renderer.capture(&mut upright, &mesh)?)?,
+        card: save("card", renderer.capture(&mut upright, &card)?)?,
+        flipped_card: save("flipped-card", renderer.capture(&mut flipped, &card)?)?,
+    })
+}

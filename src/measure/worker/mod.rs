@@ -1,0 +1,131 @@
+//! The worker's end of the protocol, for our own renderer.
+
+mod inspect;
+mod timing;
+
+use std::io::{BufRead, Write};
+
+use image::DynamicImage;
+
+use super::protocol::{self, Census, Device, Greeting, Prepared, Reply, Request};
+use crate::error::{Error, Result};
+use crate::evidence::files;
+use crate::evidence::pictures::{self, Effort};
+use crate::experiment::{Name, Source, Variant};
+use crate::render::{self, Atlas, Renderer, Stage};
+use crate::scene::{Player, Scene};
+
+/// Answers requests until `input` ends.
+pub fn serve(input: impl BufRead, mut output: impl Write) -> Result<()> {
+    let lost = |cause| Error::machine(format!("the coordinator is gone: {cause}"));
+    let mut send =
+        |line: Vec<u8>| output.write_all(&line).and_then(|()| output.flush()).map_err(lost);
+    send(files::json_lines(&[greeting()]))?;
+
+    let mut reply = |reply: Reply| send(files::json_lines(&[reply]));
+    let mut studio = None;
+    for line in input.lines() {
+        let request = serde_json::from_str(&line.map_err(lost)?);
+        let request = request.map_err(|cause| Error::input(format!("not a request: {cause}")));
+        if let Err(error) = request.and_then(|request| answer(request, &mut studio, &mut reply)) {
+            reply(Reply::Failed { fault: error.fault, message: error.message, help: error.help })?;
+        }
+    }
+    Ok(())
+}
+
+fn greeting() -> Greeting {
+    Greeting {
+        protocols: vec![protocol::VERSION],
+        engine: "harness".into(),
+        version: env!("CARGO_PKG_VERSION").into(),
+        commit: option_env!("HARNESS_COMMIT").map(Into::into),
+        optimized: !cfg!(debug_assertions),
+        capabilities: vec![protocol::INSPECT.into()],
+    }
+}
+
+fn answer(
+    request: Request,
+    studio: &mut Option<Studio>,
+    reply: &mut dyn FnMut(Reply) -> Result<()>,
+) -> Result<()> {
+    match request {
+        Request::Adapters => reply(Reply::Adapters { adapters: render::adapters() }),
+        Request::Prepare { device, source, .. } => {
+            let Studio { renderer, sets } = studio.insert(Studio::new(&device, &source)?);
+            let variants = sets.iter().map(|set| set.variant.name.clone()).collect();
+            reply(Reply::Prepared(Prepared { adapter: renderer.adapter().clone(), variants }))
+        }
+        Request::Draw { variant, first, count } => {
+            let (renderer, set) = find(studio, &variant)?;
+            timing::draw(renderer, set, first, count, &mut |frames| reply(Reply::Frames { frames }))
+        }
+        Request::Capture { variant, frame, instances, path } => {
+            let (renderer, Set { scene, player, stage, .. }) = find(studio, &variant)?;
+            let list = player.list_at(scene, frame % scene.frames);
+            let background = list.without_instances();
+            let picture = renderer.capture(stage, if instances { list } else { &background })?;
+            pictures::write(&path, &DynamicImage::from(picture).into_rgb8().into(), Effort::Fast)?;
+            reply(Reply::Captured)
+        }
+        Request::Count { variant } => reply(Reply::Counted(find(studio, &variant)?.1.census())),
+        Request::Inspect { variant, folder } => {
+            let (renderer, set) = find(studio, &variant)?;
+            reply(Reply::Inspected(inspect::inspect(renderer, set, &folder)?))
+        }
+    }
+}
+
+fn find<'a>(
+    studio: &'a mut Option<Studio>,
+    name: &Name,
+) -> Result<(&'a mut Renderer, &'a mut Set)> {
+    let found = studio.as_mut().and_then(|Studio { renderer, sets }| {
+        Some((renderer, sets.iter_mut().find(|set| set.variant.name == *name)?))
+    });
+    found.ok_or_else(|| Error::input(format!("no variant `{name}` is prepared")))
+}
+
+struct Studio {
+    renderer: Renderer,
+    sets: Vec<Set>,
+}
+
+impl Studio {
+    fn new(device: &Device, source: &Source) -> Result<Self> {
+        let variants = source.resolve()?.variants;
+        let mut renderer = Renderer::open(&device.adapter, device.nth)?;
+        let sets = variants.into_iter().map(|variant| Set::new(&mut renderer, variant));
+        Ok(Self { sets: sets.collect::<Result<_>>()?, renderer })
+    }
+}
+
+/// A variant, ready to draw.
+struct Set {
+    variant: Variant,
+    scene: Scene,
+    atlases: Vec<Option<Atlas>>,
+    stage: Stage,
+    player: Player,
+}
+
+impl Set {
+    fn new(renderer: &mut Renderer, variant: Variant) -> Result<Self> {
+        let scene = Scene::new(&variant.settings);
+        let atlases =
+            scene.groups.iter().map(|group| renderer.bake(group)).collect::<Result<Vec<_>>>()?;
+        let stage = renderer.stage(&scene, &atlases)?;
+        Ok(Self { variant, player: Player::new(&scene), scene, atlases, stage })
+    }
+
+    fn census(&mut self) -> Census {
+        let frames = (0..self.scene.frames)
+            .map(|frame| self.stage.counts(self.player.list_at(&self.scene, frame)));
+        Census {
+            timeline: frames.collect(),
+            instances: self.scene.instance_count() as u64,
+            atlas_bytes: self.atlases.iter().flatten().map(Atlas::bytes).sum(),
+        }
+    }
+}

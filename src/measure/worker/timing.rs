@@ -1,0 +1,67 @@
+//! Timed frames.
+
+use std::time::{Duration, Instant};
+
+use super::Set;
+use crate::error::Result;
+use crate::measure::machine;
+use crate::measure::protocol::FrameTiming;
+use crate::render::{Renderer, TIMED_FRAMES};
+
+/// Frames are handed over this often, so that progress shows and a crash loses little.
+const HANDOVER: Duration = Duration::from_millis(500);
+
+pub(super) fn draw(
+    renderer: &Renderer,
+    set: &mut Set,
+    first: u32,
+    count: u32,
+    deliver: &mut dyn FnMut(Vec<FrameTiming>) -> Result<()>,
+) -> Result<()> {
+    let length = set.scene.frames;
+    let mut frames = (0..count).map(|step| (first % length + step) % length).peekable();
+    while frames.peek().is_some() {
+        let mut timings = Vec::with_capacity(count.min(TIMED_FRAMES) as usize);
+        let started = Instant::now();
+        for (slot, frame) in (0..TIMED_FRAMES).zip(&mut frames) {
+            timings.push(time_frame(renderer, set, frame, slot)?);
+            if started.elapsed() > HANDOVER {
+                break;
+            }
+        }
+        let gpu_times = renderer.gpu_nanoseconds(timings.len() as u32)?;
+        for (timing, gpu_ns) in timings.iter_mut().zip(gpu_times) {
+            // The GPU's work lies between submitting and the end of the wait. Its clock may
+            // run a little apart from ours, but a time far past that is a driver's fault.
+            timing.gpu_ns = gpu_ns.filter(|time| *time <= 2 * (timing.submit_ns + timing.wait_ns));
+        }
+        deliver(timings)?;
+    }
+    Ok(())
+}
+
+fn time_frame(renderer: &Renderer, set: &mut Set, frame: u32, slot: u32) -> Result<FrameTiming> {
+    let Set { scene, stage, player, .. } = set;
+    player.seek(scene, frame);
+    let faults_before = machine::page_faults();
+
+    let started = Instant::now();
+    let list = player.advance(scene);
+    let updated = Instant::now();
+    let counts = renderer.submit(stage, list, slot);
+    let submitted = Instant::now();
+    renderer.wait()?;
+    let finished = Instant::now();
+
+    Ok(FrameTiming {
+        update_ns: (updated - started).as_nanos() as u64,
+        submit_ns: (submitted - updated).as_nanos() as u64,
+        wait_ns: (finished - submitted).as_nanos() as u64,
+        gpu_ns: None,
+        counts,
+        scene_frame: frame,
+        page_faults: machine::page_faults()
+            .zip(faults_before)
+            .map(|(after, before)| after - before),
+    })
+}

@@ -1,0 +1,47 @@
+//! A device, as one backend presents it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::experiment::Backend;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Adapter {
+    pub backend: Backend,
+    pub name: String,
+    pub kind: AdapterKind,
+    pub driver: String,
+    pub timestamps: bool,
+    pub pipeline_statistics: bool,
+}
+
+/// In order of preference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum AdapterKind {
+    Discrete,
+    Integrated,
+    Virtual,
+    Other,
+    Software,
+}
+
+impl Adapter {
+    pub fn is_software(&self) -> bool {
+        self.kind == AdapterKind::Software
+    }
+}
+
+impl fmt::Display for AdapterKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl fmt::Display for Adapter {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let software = if self.is_software() { ", a software adapter" } else { "" };
+        write!(formatter, "{} on {}{software}", self.backend, self.name)
+    }
+}

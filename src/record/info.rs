@@ -1,0 +1,103 @@
+//! `run.json`: what was run, by what, and on what.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Adapter, Side};
+use crate::experiment::Name;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RunInfo {
+    pub format: u32,
+    pub experiment: Name,
+    pub id: String,
+    pub status: Status,
+    /// Why an incomplete run ended, if it lived to say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped_by: Option<String>,
+    /// A smoke run, too short to draw conclusions from.
+    pub quick: bool,
+    pub purpose: Purpose,
+    /// UTC, in RFC 3339.
+    pub started: String,
+    pub seconds: f64,
+    pub machine: Machine,
+    /// The variables that were set for every worker.
+    pub worker_environment: BTreeMap<String, String>,
+    pub builds: Vec<Build>,
+    pub inputs: Vec<Input>,
+    pub backends: Vec<BackendInfo>,
+}
+
+impl RunInfo {
+    pub fn adapters(&self) -> impl Iterator<Item = &Adapter> {
+        self.backends.iter().map(|backend| &backend.adapter)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Complete,
+    Incomplete,
+}
+
+/// What is compared with what.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Purpose {
+    /// Each variant with the baseline variant.
+    Study,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Machine {
+    pub os: Option<String>,
+    pub architecture: String,
+    pub cpu: Option<String>,
+    pub threads: Option<u32>,
+    pub memory_bytes: Option<u64>,
+}
+
+/// The program behind one side.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Build {
+    pub side: Side,
+    pub engine: String,
+    pub version: String,
+    pub commit: Option<String>,
+    /// Whether it was compiled with optimizations; if not, its CPU times mean little.
+    pub optimized: bool,
+    pub sha256: String,
+}
+
+/// A file that the run read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Input {
+    /// Relative to the lab, or the bare name of a file outside it.
+    pub path: String,
+    pub sha256: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BackendInfo {
+    pub adapter: Adapter,
+    pub plan: Plan,
+    pub trials: Vec<Trial>,
+    /// Whether `trials.max_seconds` ended the trials.
+    pub out_of_time: bool,
+}
+
+/// The frames of each variant in each trial, with `"auto"` worked out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plan {
+    pub warmup: u32,
+    pub frames: u32,
+    pub burst: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trial {
+    pub seconds: f64,
+}

@@ -1,0 +1,41 @@
+//! Plain types for what is measured. Their serialized form is the stored format.
+
+mod adapter;
+mod info;
+mod observation;
+mod sample;
+
+pub use adapter::{Adapter, AdapterKind};
+pub use info::*;
+pub use observation::*;
+pub use sample::*;
+
+use crate::experiment::{Backend, Experiment};
+
+/// The version of a run's raw files.
+pub const FORMAT: u32 = 1;
+
+/// All of a run's raw evidence but the pixels of its pictures.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub info: RunInfo,
+    pub experiment: Experiment,
+    pub samples: Vec<Sample>,
+    pub observations: Vec<Observation>,
+    pub raycasts: Vec<Raycast>,
+}
+
+impl Run {
+    pub fn observation(&self, arm: &Arm) -> Option<&Observation> {
+        self.observations.iter().find(|observation| observation.arm == *arm)
+    }
+
+    /// The observations of what the user is studying.
+    pub fn subjects(&self) -> impl Iterator<Item = &Observation> {
+        self.observations.iter().filter(|observation| observation.arm.side.is_subject())
+    }
+
+    pub fn adapter(&self, backend: Backend) -> Option<&Adapter> {
+        self.info.adapters().find(|adapter| adapter.backend == backend)
+    }
+}

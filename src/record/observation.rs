@@ -1,0 +1,89 @@
+//! What is measured outside timed frames.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Arm, Counts};
+use crate::experiment::Name;
+
+/// A picture's path in the run folder. Identical pictures may share one.
+pub type PicturePath = String;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Observation {
+    pub arm: Arm,
+    pub instances: u64,
+    pub atlas_bytes: u64,
+    /// The counts of each frame of the timeline.
+    pub timeline: Vec<Counts>,
+    pub captures: Captures,
+    /// The same captures by another worker.
+    pub repeats: Option<Captures>,
+    pub tally: Option<Tally>,
+    pub atlases: Vec<AtlasEvidence>,
+    /// Indices into the run's raycasts, one for each group on terrain.
+    pub raycasts: Vec<usize>,
+}
+
+/// Frame 0, with and without its instances.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Captures {
+    pub scene: PicturePath,
+    pub background: PicturePath,
+}
+
+/// Frame 0's triangles, by our count and by the driver's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub submitted: u64,
+    pub driver: u64,
+    pub driver_with_one_dropped: Option<u64>,
+}
+
+/// A group's atlas, and close-ups from the direction of one of its views.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AtlasEvidence {
+    pub group: Name,
+    pub atlas: PicturePath,
+    pub background: PicturePath,
+    pub mesh: PicturePath,
+    pub card: PicturePath,
+    pub flipped_card: PicturePath,
+}
+
+impl AtlasEvidence {
+    pub fn pictures_mut(&mut self) -> [&mut PicturePath; 4] {
+        [&mut self.background, &mut self.mesh, &mut self.card, &mut self.flipped_card]
+    }
+}
+
+/// How far one group's instances are from the ground below them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Raycast {
+    pub group: Name,
+    pub model_height: f64,
+    pub instances: u64,
+    /// Instances with no ground above or below them.
+    pub misses: u64,
+    pub placed: Residuals,
+    /// With every instance at the height of the ground under the group's centre.
+    pub control: Residuals,
+    /// The largest residuals, largest first.
+    pub worst: Vec<Residual>,
+}
+
+/// Absolute residuals, over every instance whose ray hit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Residuals {
+    pub max: f64,
+    pub rms: f64,
+    /// Counts in equal bins from 0 to `max`.
+    pub histogram: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Residual {
+    pub position: [f32; 3],
+    pub ground_y: f32,
+    pub residual: f32,
+    pub control: f32,
+}

@@ -1,0 +1,98 @@
+//! GPU timestamps and pipeline statistics, read after the frames that they describe.
+
+use super::gpu::Gpu;
+use crate::error::Result;
+
+/// How many frames can be timed before their timestamps must be read.
+pub const TIMED_FRAMES: u32 = 1024;
+
+/// What a pass is asked to record.
+#[derive(Clone, Copy)]
+pub enum Query<'a> {
+    None,
+    /// Two timestamps, from this index on.
+    Timestamps(&'a wgpu::QuerySet, u32),
+    Statistics(&'a wgpu::QuerySet),
+}
+
+pub struct Queries {
+    timestamps: Option<wgpu::QuerySet>,
+    statistics: Option<wgpu::QuerySet>,
+    resolved: wgpu::Buffer,
+}
+
+impl Queries {
+    pub fn new(gpu: &Gpu) -> Self {
+        let set = |label, ty, count| {
+            gpu.device.create_query_set(&wgpu::QuerySetDescriptor { label: Some(label), ty, count })
+        };
+        // Every triangle reaches the clipper, visible or not.
+        let triangles =
+            wgpu::QueryType::PipelineStatistics(wgpu::PipelineStatisticsTypes::CLIPPER_INVOCATIONS);
+        let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
+        Self {
+            timestamps: (gpu.adapter.timestamps)
+                .then(|| set("timestamps", wgpu::QueryType::Timestamp, 2 * TIMED_FRAMES)),
+            statistics: gpu.adapter.pipeline_statistics.then(|| set("statistics", triangles, 1)),
+            resolved: gpu.buffer(
+                "query results",
+                (2 * TIMED_FRAMES * wgpu::QUERY_SIZE).into(),
+                usage,
+            ),
+        }
+    }
+
+    pub fn timestamps(&self, slot: u32) -> Query<'_> {
+        self.timestamps.as_ref().map_or(Query::None, |set| Query::Timestamps(set, 2 * slot))
+    }
+
+    pub fn statistics(&self) -> Option<Query<'_>> {
+        self.statistics.as_ref().map(Query::Statistics)
+    }
+
+    pub fn durations(&self, gpu: &Gpu, slots: u32) -> Result<Vec<Option<u64>>> {
+        let Some(set) = self.timestamps.as_ref().filter(|_| slots > 0) else {
+            return Ok(vec![None; slots as usize]);
+        };
+        let ticks = self.read(gpu, set, 2 * slots)?;
+        let period = gpu.queue.get_timestamp_period();
+        Ok(ticks.chunks(2).map(|pair| duration(pair[0], pair[1], period)).collect())
+    }
+
+    pub fn triangles(&self, gpu: &Gpu) -> Result<u64> {
+        Ok(self.read(gpu, self.statistics.as_ref().expect("a pass used it"), 1)?[0])
+    }
+
+    /// Only written queries may be resolved: waiting for the others can stall for 20 s.
+    fn read(&self, gpu: &Gpu, set: &wgpu::QuerySet, count: u32) -> Result<Vec<u64>> {
+        let mut encoder = gpu.encoder("resolve queries");
+        encoder.resolve_query_set(set, 0..count, &self.resolved, 0);
+        gpu.queue.submit([encoder.finish()]);
+        // Some Vulkan drivers give zeros if the encoder that resolves also copies.
+        gpu.wait()?;
+        let size = u64::from(count * wgpu::QUERY_SIZE);
+        let bytes = gpu.read_back(size, |encoder, buffer| {
+            encoder.copy_buffer_to_buffer(&self.resolved, 0, buffer, 0, size);
+        })?;
+        Ok(bytes.as_chunks().0.iter().map(|value| u64::from_le_bytes(*value)).collect())
+    }
+}
+
+/// `None` for timestamps that are unwritten, stand still or run backwards.
+fn duration(start: u64, end: u64, nanoseconds_per_tick: f32) -> Option<u64> {
+    let ticks = end.checked_sub(start).filter(|_| start != 0)?;
+    Some((ticks as f64 * f64::from(nanoseconds_per_tick)).round() as u64).filter(|time| *time > 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::duration;
+
+    #[test]
+    fn bad_timestamps_give_no_duration() {
+        assert_eq!(duration(100, 150, 2.0), Some(100));
+        for (start, end) in [(0, 0), (0, 1 << 50), (100, 0), (100, 99), (100, 100)] {
+            assert_eq!(duration(start, end, 1.0), None);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! What a run cannot show.
+
+use super::numbers::counted;
+use crate::analysis::Tables;
+use crate::analysis::checks::Status;
+use crate::analysis::interval::Method;
+use crate::record::Run;
+
+pub fn of(run: &Run, tables: &Tables) -> Vec<String> {
+    let mut limits = Vec::new();
+    let mut add = |applies: bool, text: &str| limits.extend(applies.then(|| text.to_owned()));
+    add(
+        run.info.adapters().any(|adapter| adapter.is_software()),
+        "Speed on a GPU. A software adapter draws on the CPU, where triangles and pixels have other prices. \
+         Counts and pictures carry over; times and their ratios may not.",
+    );
+    add(
+        run.info.backends.len() > 1,
+        "Which backend is faster. They ran one after the other, and drivers split the same work \
+         differently between submit and wait.",
+    );
+    add(
+        true,
+        "A game's frame rate. Each frame is finished before the next begins, with no display, so CPU and GPU \
+         never overlap. The paced frame rate is a model: each frame rounded up to whole refresh intervals.",
+    );
+    let moves = run.observations.iter().any(|observation| observation.timeline.len() > 1);
+    add(moves, "Image error along the camera's path, and popping. Pictures are of frame 0 alone.");
+    add(
+        !moves,
+        "Anything in motion. The camera stands still, so popping and shimmer are not measured.",
+    );
+    add(
+        true,
+        "Shadows, wind, textured materials, anti-aliasing or post-processing. None is drawn.",
+    );
+    add(
+        tables.comparisons.iter().any(|row| row.method == Method::StudentT),
+        "Intervals that withstand one odd trial. There were too few trials for the signed-rank method, so \
+         they are Student's t, which assumes normal noise. The default trials are enough for it.",
+    );
+    add(
+        run.info.backends.iter().any(|backend| backend.out_of_time),
+        "What the remaining trials would have added. The run stopped at trials.max_seconds.",
+    );
+    let blind = tables.checks.iter().filter(|check| check.status == Status::Uninformative).count();
+    add(
+        blind > 0,
+        &format!(
+            "What {} would have caught: the planted fault went unnoticed.",
+            counted(blind, "uninformative check")
+        ),
+    );
+    limits
+}

@@ -1,0 +1,132 @@
+//! The tables that the page and the terminal both show.
+
+use super::numbers::{NOT_MEASURED, bytes, figure, optional, percent, ratio};
+use crate::analysis::Tables;
+use crate::analysis::checks::Check;
+use crate::analysis::comparison::Comparison;
+use crate::analysis::quality::Quality;
+use crate::analysis::summary::Summary;
+use crate::analysis::timings::Metric;
+use crate::experiment::Backend;
+
+/// Text in rows. The first column names them.
+#[derive(Clone, Debug)]
+pub struct Grid {
+    pub columns: Vec<&'static str>,
+    pub rows: Vec<Vec<String>>,
+}
+
+/// What the tables say of one arm.
+#[derive(Clone, Copy)]
+pub struct Standing<'a> {
+    pub summary: &'a Summary,
+    /// Of frame time. The baseline has none.
+    pub comparison: Option<&'a Comparison>,
+    pub quality: Option<&'a Quality>,
+}
+
+pub fn standings(tables: &Tables, backend: Backend) -> Vec<Standing<'_>> {
+    let rows = tables.summary.iter().filter(|row| row.backend == backend);
+    let standings = rows.map(|summary| {
+        let arm = summary.arm();
+        Standing {
+            summary,
+            comparison: tables
+                .comparisons
+                .iter()
+                .find(|row| row.metric == Metric::Frame && row.arm() == arm),
+            quality: tables.quality.iter().find(|row| row.arm() == arm),
+        }
+    });
+    standings.collect()
+}
+
+impl Standing<'_> {
+    pub fn label(&self) -> String {
+        self.summary.arm().label()
+    }
+
+    pub fn flip_covered(&self) -> Option<f64> {
+        self.quality?.flip_covered
+    }
+}
+
+/// A ratio with its interval.
+pub fn interval(row: &Comparison) -> String {
+    match row.low.zip(row.high) {
+        Some((low, high)) => format!("{} ({}–{})", ratio(row.ratio), ratio(low), ratio(high)),
+        None => ratio(row.ratio),
+    }
+}
+
+type Column<Row> = (&'static str, fn(&Row) -> String);
+
+fn grid<Row>(rows: &[Row], columns: &[Column<Row>]) -> Grid {
+    Grid {
+        columns: columns.iter().map(|(heading, _)| *heading).collect(),
+        rows: rows.iter().map(|row| columns.iter().map(|(_, cell)| cell(row)).collect()).collect(),
+    }
+}
+
+/// Cost and picture together.
+pub fn results(standings: &[Standing<'_>]) -> Grid {
+    grid(
+        standings,
+        &[
+            ("variant", Standing::label),
+            ("triangles", |row| figure(row.summary.triangles)),
+            ("draws", |row| figure(row.summary.draws)),
+            ("frame ms", |row| figure(row.summary.frame_ms)),
+            ("ratio (interval)", |row| row.comparison.map_or(NOT_MEASURED.into(), interval)),
+            ("verdict", |row| {
+                row.comparison.map_or(NOT_MEASURED.into(), |row| row.verdict.to_string())
+            }),
+            ("FLIP covered", |row| optional(row.flip_covered())),
+        ],
+    )
+}
+
+pub fn details(standings: &[Standing<'_>]) -> Grid {
+    grid(
+        standings,
+        &[
+            ("variant", Standing::label),
+            ("update ms", |row| figure(row.summary.update_ms)),
+            ("submit ms", |row| figure(row.summary.submit_ms)),
+            ("wait ms", |row| figure(row.summary.wait_ms)),
+            ("GPU ms", |row| optional(row.summary.gpu_ms)),
+            ("p99 ms", |row| figure(row.summary.frame_p99_ms)),
+            ("within budget", |row| percent(row.summary.within_budget)),
+            ("paced fps (modelled)", |row| figure(row.summary.paced_fps)),
+            ("atlases", |row| bytes(row.summary.atlas_bytes)),
+        ],
+    )
+}
+
+pub fn checks(checks: &[&Check]) -> Grid {
+    grid(
+        checks,
+        &[
+            ("variant", |row| row.variant.to_string()),
+            ("backend", |row| row.backend.to_string()),
+            ("metric", |row| {
+                row.group
+                    .as_ref()
+                    .map_or(row.metric.clone(), |group| format!("{} of {group}", row.metric))
+            }),
+            ("value", |row| optional(row.value)),
+            ("limit", |row| optional(row.limit)),
+            ("control", |row| optional(row.control)),
+            ("status", |row| row.status.to_string()),
+            ("note", |row| row.note.clone().unwrap_or_default()),
+        ],
+    )
+}
+
+/// One check in one line.
+pub fn check_line(check: &Check) -> String {
+    let Check { check: kind, variant, backend, metric, .. } = check;
+    let note = check.note.as_ref().map_or(String::new(), |note| format!(" ({note})"));
+    let (value, limit) = (optional(check.value), optional(check.limit));
+    format!("{kind}, {variant} on {backend}: {metric} is {value} against a limit of {limit}{note}")
+}

@@ -1,0 +1,207 @@
+//! `report.html`.
+
+use askama::Template;
+
+use super::charts::Chart;
+use super::numbers::{bytes, counted, figure, optional, percent};
+use super::overview::{self, Grid};
+use super::{finding, heat_map, limits};
+use crate::analysis::checks::{Kind, Status};
+use crate::analysis::{self, Tables};
+use crate::evidence::{self, RunKey};
+use crate::experiment::Backend;
+use crate::record::{Arm, AtlasEvidence, BackendInfo, Run};
+
+#[derive(Template)]
+#[template(path = "report.html")]
+struct Page<'a> {
+    run: &'a Run,
+    /// The way from the page to the run's raw files.
+    raw: String,
+    warnings: Vec<String>,
+    sections: Vec<Section<'a>>,
+    shared_charts: Vec<&'a Chart>,
+    heat_colors: String,
+    checks: Vec<CheckGroup>,
+    facts: Vec<(String, String)>,
+    limits: Vec<String>,
+    files: Vec<&'static str>,
+}
+
+/// What is shown of one backend.
+struct Section<'a> {
+    heading: String,
+    sentences: Vec<String>,
+    results: Grid,
+    details: Grid,
+    method: String,
+    charts: Vec<&'a Chart>,
+    sliders: Vec<Slider<'a>>,
+    atlases: Vec<(String, &'a AtlasEvidence)>,
+}
+
+struct Slider<'a> {
+    label: String,
+    picture: &'a str,
+    reference_label: String,
+    reference: &'a str,
+    heat_map: Option<String>,
+    errors: String,
+}
+
+struct CheckGroup {
+    kind: Kind,
+    purpose: &'static str,
+    status: Status,
+    grid: Grid,
+}
+
+pub fn render(run: &Run, tables: &Tables, charts: &[Chart]) -> String {
+    let colors: Vec<_> =
+        heat_map::palette().iter().map(|color| format!("#{}", hex::encode(color))).collect();
+    let page = Page {
+        run,
+        raw: format!("../../../{}", RunKey::of(&run.info).results()),
+        warnings: finding::warnings(run, tables),
+        sections: run
+            .info
+            .backends
+            .iter()
+            .map(|backend| section(run, tables, charts, backend))
+            .collect(),
+        shared_charts: charts.iter().filter(|chart| chart.backend.is_none()).collect(),
+        heat_colors: colors.join(","),
+        checks: check_groups(tables),
+        facts: facts(run),
+        limits: limits::of(run, tables),
+        files: [
+            &evidence::TABLES[..],
+            &[evidence::EXPERIMENT, evidence::INFO, evidence::SAMPLES, evidence::SEAL],
+        ]
+        .concat(),
+    };
+    page.render().expect("writing to memory")
+}
+
+fn section<'a>(
+    run: &'a Run,
+    tables: &Tables,
+    charts: &'a [Chart],
+    info: &BackendInfo,
+) -> Section<'a> {
+    let backend = info.adapter.backend;
+    let standings = overview::standings(tables, backend);
+    let observations = run.subjects().filter(|observation| observation.arm.backend == backend);
+    let atlases =
+        observations.flat_map(|seen| seen.atlases.iter().map(|atlas| (seen.arm.label(), atlas)));
+    let interval =
+        standings.iter().find_map(|row| Some((row.comparison?, row.comparison?.confidence?)));
+    let interval = interval.map_or(String::new(), |(row, confidence)| {
+        format!(
+            " Intervals are {}, at {} confidence; the margin is {}.",
+            row.method,
+            percent(confidence),
+            percent(row.margin)
+        )
+    });
+    Section {
+        heading: info.adapter.to_string(),
+        sentences: finding::sentences(run, tables, backend),
+        results: overview::results(&standings),
+        details: overview::details(&standings),
+        method: format!(
+            "{} in fresh workers, each with {} warm-up and {} recorded frames a variant, in bursts of {}.{interval}",
+            counted(info.trials.len(), "trial"),
+            info.plan.warmup,
+            info.plan.frames,
+            info.plan.burst,
+        ),
+        charts: charts.iter().filter(|chart| chart.backend == Some(backend)).collect(),
+        sliders: sliders(run, tables, backend),
+        atlases: atlases.collect(),
+    }
+}
+
+/// Each variant beside the baseline, or the one variant alone.
+fn sliders<'a>(run: &'a Run, tables: &Tables, backend: Backend) -> Vec<Slider<'a>> {
+    let alone = run.experiment.variants.len() == 1;
+    let sliders = tables.quality.iter().filter(|row| row.backend == backend).filter_map(|row| {
+        let arm = row.arm();
+        let reference = Arm { variant: run.experiment.baseline.clone(), ..arm.clone() };
+        (alone || arm != reference).then_some(Slider {
+            label: arm.label(),
+            picture: &run.observation(&arm)?.captures.scene,
+            reference_label: reference.label(),
+            reference: &run.observation(&reference)?.captures.scene,
+            heat_map: (!alone).then(|| heat_map::path(&arm)),
+            errors: format!(
+                "FLIP {} over the frame, {} where instances are, {} at the 99th percentile, {} in the worst tile.",
+                figure(row.flip_mean),
+                optional(row.flip_covered),
+                figure(row.flip_p99),
+                figure(row.flip_worst_tile),
+            ),
+        })
+    });
+    sliders.collect()
+}
+
+fn check_groups(tables: &Tables) -> Vec<CheckGroup> {
+    let groups = tables.checks.chunk_by(|a, b| a.check == b.check).map(|rows| CheckGroup {
+        kind: rows[0].check,
+        purpose: purpose(rows[0].check),
+        status: rows.iter().map(|row| row.status).min().expect("not empty"),
+        grid: overview::checks(&Vec::from_iter(rows)),
+    });
+    groups.collect()
+}
+
+fn purpose(kind: Kind) -> &'static str {
+    match kind {
+        Kind::TerrainResidual => {
+            "Instances stand on the drawn ground, by raycast. Control: all at their group's centre height."
+        }
+        Kind::AtlasOrientation => {
+            "A card looks like the mesh that it replaces. Control: the atlas flipped."
+        }
+        Kind::Picture => "The capture shows the instances. Control: the scene without them.",
+        Kind::TriangleCount => {
+            "Our count of triangles is the driver's. Control: one instance dropped."
+        }
+        Kind::BackendsAgree => {
+            "All backends give the same counts and picture. Controls: one capture flipped, one count changed."
+        }
+        Kind::Repeatable => "Another worker's capture is identical. Control: one pixel changed.",
+    }
+}
+
+fn facts(run: &Run) -> Vec<(String, String)> {
+    let machine = &run.info.machine;
+    let known = |text: Option<String>| text.unwrap_or_else(|| "unknown".into());
+    let mut facts = vec![
+        ("CPU".to_owned(), known(machine.cpu.clone())),
+        ("Threads".to_owned(), known(machine.threads.map(|count| count.to_string()))),
+        ("Memory".to_owned(), known(machine.memory_bytes.map(bytes))),
+        ("System".to_owned(), format!("{}, {}", known(machine.os.clone()), machine.architecture)),
+    ];
+    for adapter in run.info.adapters() {
+        facts.push(("Adapter".into(), format!("{adapter}; driver {}", adapter.driver)));
+    }
+    for build in &run.info.builds {
+        let (commit, sha256) = (known(build.commit.clone()), &build.sha256);
+        let description =
+            format!("{} {}, commit {commit}, SHA-256 {sha256}", build.engine, build.version);
+        facts.push((format!("Build {}", build.side), description));
+    }
+    facts.extend(
+        run.info
+            .inputs
+            .iter()
+            .map(|input| ("Input".into(), format!("{}, SHA-256 {}", input.path, input.sha256))),
+    );
+    facts.push((
+        "Versions".into(),
+        format!("format {}, analysis {}", run.info.format, analysis::VERSION),
+    ));
+    facts
+}

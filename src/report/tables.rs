@@ -1,0 +1,137 @@
+//! The CSV files of a run: written, read back, and compared.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_aux::serde_introspection::serde_introspect;
+use serde_json::Value;
+
+use super::numbers::decimals_for;
+use crate::analysis::Tables;
+
+/// Spreadsheets run a cell that starts with one of these, unless an apostrophe comes first.
+const FORMULA_STARTS: [char; 5] = ['=', '+', '-', '@', '\''];
+
+/// The content of each of [`crate::evidence::TABLES`].
+pub type Files = [Vec<u8>; 5];
+
+pub fn write(tables: &Tables) -> Files {
+    let Tables { summary, comparisons, quality, checks, residuals } = tables;
+    [to_csv(summary), to_csv(comparisons), to_csv(quality), to_csv(checks), to_csv(residuals)]
+}
+
+/// An empty file is a table with no rows.
+pub fn read([summary, comparisons, quality, checks, residuals]: &Files) -> csv::Result<Tables> {
+    Ok(Tables {
+        summary: from_csv(summary)?,
+        comparisons: from_csv(comparisons)?,
+        quality: from_csv(quality)?,
+        checks: from_csv(checks)?,
+        residuals: from_csv(residuals)?,
+    })
+}
+
+fn to_csv<Row: Serialize + DeserializeOwned>(rows: &[Row]) -> Vec<u8> {
+    let columns = serde_introspect::<Row>();
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(columns).expect("writing to memory");
+    for row in rows {
+        let row = serde_json::to_value(row).expect("plain values");
+        writer
+            .write_record(columns.iter().map(|column| cell(&row[column])))
+            .expect("writing to memory");
+    }
+    writer.into_inner().expect("writing to memory")
+}
+
+fn cell(value: &Value) -> String {
+    match (value, value.as_f64()) {
+        (Value::Null, _) => String::new(),
+        (Value::String(text), _) if text.starts_with(FORMULA_STARTS) => format!("'{text}"),
+        (Value::String(text), _) => text.clone(),
+        (_, Some(number)) if value.is_f64() => {
+            let decimals = decimals_for(number, 6).clamp(4, 12);
+            format!("{number:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
+        }
+        _ => value.to_string(),
+    }
+}
+
+fn from_csv<Row: DeserializeOwned>(bytes: &[u8]) -> csv::Result<Vec<Row>> {
+    let mut reader = csv::Reader::from_reader(bytes);
+    let columns = reader.headers()?.clone();
+    let row = |record: csv::StringRecord| {
+        let cells = record.iter().map(|cell| cell.strip_prefix('\'').unwrap_or(cell));
+        cells.collect::<csv::StringRecord>().deserialize(Some(&columns))
+    };
+    reader.records().map(|record| row(record?)).collect()
+}
+
+/// The first way in which a stored table is not the `fresh` one.
+pub fn difference(stored: &[u8], fresh: &[u8]) -> Option<String> {
+    let records = |bytes| {
+        let reader = csv::ReaderBuilder::new().has_headers(false).from_reader(bytes);
+        reader.into_records().collect::<csv::Result<Vec<_>>>()
+    };
+    let (stored, fresh) = match (records(stored), records(fresh)) {
+        (Ok(stored), Ok(fresh)) => (stored, fresh),
+        (Err(cause), _) | (_, Err(cause)) => return Some(cause.to_string()),
+    };
+    if stored.first() != fresh.first() || stored.len() != fresh.len() {
+        return Some("its rows or columns are not those that the raw data give".into());
+    }
+    (1..).zip(stored.iter().zip(&fresh)).find_map(|(line, (ours, theirs))| {
+        let mut cells = fresh[0].iter().zip(ours.iter().zip(theirs));
+        let (column, (found, expected)) = cells.find(|(column, (a, b))| !agree(column, a, b))?;
+        Some(format!("line {line} has {column} = {found:?}, but the raw data give {expected:?}"))
+    })
+}
+
+/// Systems round powers and logarithms differently, which can reach the sixth digit.
+fn agree(column: &str, stored: &str, fresh: &str) -> bool {
+    let is_name = matches!(column, "variant" | "baseline" | "group");
+    match (stored.parse::<f64>(), fresh.parse::<f64>()) {
+        (Ok(a), Ok(b)) if !is_name => (a - b).abs() <= (2e-5 * b.abs() + 1e-6).min(1e-3),
+        _ => stored == fresh,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde::Deserialize;
+
+    use super::*;
+
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Row {
+        variant: String,
+        value: Option<f64>,
+    }
+
+    #[test]
+    fn names_stay_text_in_a_spreadsheet_and_read_back_whole() {
+        let row = |variant: &str, value| Row { variant: variant.into(), value };
+        let rows =
+            [row("=1+1", Some(-0.5)), row("'a, \"b\"", None), row("-50%", Some(1_032_193.0))];
+        let bytes = to_csv(&rows);
+        assert_eq!(
+            str::from_utf8(&bytes).unwrap(),
+            "variant,value\n'=1+1,-0.5\n\"''a, \"\"b\"\"\",\n'-50%,1032193\n"
+        );
+        assert_eq!(from_csv::<Row>(&bytes).unwrap(), rows);
+    }
+
+    #[test]
+    fn a_table_with_no_rows_still_has_its_columns() {
+        assert_eq!(to_csv::<Row>(&[]), b"variant,value\n");
+    }
+
+    #[test]
+    fn only_the_last_digit_may_differ() {
+        assert!(agree("flip_mean", "0.0312346", "0.0312345"));
+        for (stored, fresh) in [("48.73", "48.74"), ("1032192", "1032193"), ("0", ""), ("NaN", "1")]
+        {
+            assert!(!agree("value", stored, fresh), "{stored}");
+        }
+        assert!(!agree("variant", "1.0", "1"));
+    }
+}

@@ -1,0 +1,69 @@
+//! One run as a zip file: a small lab of its own, for a reviewer.
+
+use std::path::{Path, PathBuf};
+
+use super::derive;
+use super::verify::{VerifyOptions, verify};
+use crate::analysis;
+use crate::error::{Error, Fault, FileContext, Result};
+use crate::evidence::archive::{self, Content};
+use crate::evidence::{Entry, Lab, Listing, Manifest, RunKey, StoredRun, sha256, sha256_of_file};
+
+pub struct Packed {
+    pub path: PathBuf,
+    /// The SHA-256 of the manifest in the zip, to publish beside it.
+    pub digest: String,
+}
+
+/// `run` is a run's folder, its id in `lab`, or an experiment whose newest run is meant.
+pub fn pack(lab: &Lab, run: &Path, output: Option<&Path>, with_inputs: bool) -> Result<Packed> {
+    let (lab, key) = find(lab, run)?;
+    let folder = lab.path(&key.results());
+    let verification = verify(&folder, &VerifyOptions::default())?;
+    if let Some(problem) = verification.failures.iter().chain(&verification.unverified).next() {
+        return Err(Error::evidence(format!("the run does not verify: {problem}"))
+            .with_help("`harness verify` lists all that is wrong"));
+    }
+    let stored = StoredRun::at(&folder)?;
+
+    let mut files = Listing::scan(&lab.root, &[&key.results(), &key.charts()])?;
+    let mut entries: Vec<_> =
+        files.0.keys().map(|path| (path.clone(), Content::File(lab.path(path)))).collect();
+    for input in stored.info.inputs.iter().filter(|_| with_inputs) {
+        let path = lab.find_input(input).ok_or_else(|| {
+            Error::input(format!("the input {} is gone, or has changed since the run", input.path))
+                .with_help("put it back as it was, or pack with --no-assets")
+        })?;
+        let name = format!("{}/{}", Lab::INPUTS, input.path);
+        files.0.insert(name.clone(), sha256_of_file(&path).reading(&path, Fault::Input)?);
+        entries.push((name, Content::File(path)));
+    }
+    for (name, content) in derive::index_pages(&[derive::listed(&stored)?]) {
+        files.0.insert(name.clone(), Entry::of(&content));
+        entries.push((name, Content::Bytes(content)));
+    }
+    let manifest = Manifest { analysis: analysis::VERSION, files }.to_toml().into_bytes();
+    let digest = sha256(&manifest);
+    entries.insert(0, (Manifest::NAME.to_owned(), Content::Bytes(manifest)));
+
+    let path = output
+        .map_or_else(|| lab.path(&format!("{}-{}.zip", key.experiment, key.id)), Path::to_owned);
+    if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("zip")) {
+        return Err(Error::input(format!("{} does not end in .zip", path.display())));
+    }
+    archive::write(&path, &entries)?;
+    Ok(Packed { path, digest })
+}
+
+fn find(lab: &Lab, run: &Path) -> Result<(Lab, RunKey)> {
+    if let Some(found) = Lab::around(run).or_else(|| Lab::around(&lab.root.join(run))) {
+        return Ok(found);
+    }
+    let known = lab.manifest()?.map(|manifest| RunKey::all_in(&manifest.files)).unwrap_or_default();
+    let is_meant = |key: &RunKey| run == Path::new(&key.id) || run == Path::new(&key.experiment);
+    let key = known.into_iter().rfind(is_meant).ok_or_else(|| {
+        Error::input(format!("{} is not a run", run.display()))
+            .with_help("give a folder such as results/forest/20270101T000000Z-0123abcd, a run's id, or an experiment's name")
+    })?;
+    Ok((lab.clone(), key))
+}

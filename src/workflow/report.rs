@@ -1,0 +1,152 @@
+//! Brings a lab's derived files and its manifest up to date.
+
+use std::fs;
+
+use rayon::prelude::*;
+
+use super::derive::{self, Derived};
+use crate::analysis;
+use crate::error::{Error, Fault, FileContext, Result};
+use crate::evidence::{
+    Discrepancy, Entry, Lab, Listing, Manifest, RunKey, SEAL, STAMP, Stamp, StoredRun, TABLES,
+    files,
+};
+use crate::report::index::Listed;
+
+#[derive(Debug, Default)]
+pub struct Reported {
+    pub derived: Vec<RunKey>,
+    /// How many runs needed nothing.
+    pub current: usize,
+    /// What is wrong with the runs that were left alone.
+    pub refused: Vec<Discrepancy>,
+}
+
+/// With `force`, derives again what seems current.
+pub fn report(lab: &Lab, force: bool) -> Result<Reported> {
+    if !lab.path(Lab::RESULTS).is_dir() {
+        return Err(Error::input(format!("{} has no results folder", lab.root.display()))
+            .with_help("make a run with `harness run FILE`, or name the lab with --out"));
+    }
+    let _lock = lab.lock()?;
+    let before = own_manifest(lab)?.map(|manifest| manifest.files).unwrap_or_default();
+    let mut files = lab.scan()?;
+    let keys = Vec::from_iter(RunKey::all_in(&files));
+    let updates: Vec<_> =
+        keys.par_iter().map(|key| update(lab, key, &files, &before, force)).collect();
+
+    let mut reported = Reported::default();
+    let mut listed = Vec::new();
+    for (key, update) in keys.into_iter().zip(updates) {
+        let entries = match update? {
+            Update::Current(run) => {
+                reported.current += 1;
+                listed.push(run);
+                continue;
+            }
+            Update::Derived(run) => {
+                reported.derived.push(key.clone());
+                listed.push(run);
+                Listing::scan(&lab.root, &[&key.results(), &key.charts()])?
+            }
+            // The manifest keeps what it knew of the run, so that `verify` names the damage.
+            Update::Refused(problems) => {
+                reported.refused.extend(problems);
+                key.select(&before)
+            }
+        };
+        for path in key.select(&files).0.keys() {
+            files.0.remove(path);
+        }
+        files.0.extend(entries.0);
+    }
+    files.0.extend(write_all(lab, derive::index_pages(&listed))?.0);
+    lab.write_manifest(&Manifest { analysis: analysis::VERSION, files })?;
+    Ok(reported)
+}
+
+/// The lab's manifest, or an error if a file that is not ours would be overwritten.
+pub(super) fn own_manifest(lab: &Lab) -> Result<Option<Manifest>> {
+    lab.manifest().map_err(|error| {
+        Error::input(error)
+            .with_help("it would be overwritten: move it away, or name another lab with --out")
+    })
+}
+
+enum Update {
+    Current(Listed),
+    Derived(Listed),
+    Refused(Vec<Discrepancy>),
+}
+
+fn update(
+    lab: &Lab,
+    key: &RunKey,
+    files: &Listing,
+    before: &Listing,
+    force: bool,
+) -> Result<Update> {
+    let folder = key.results();
+    let stored = match StoredRun::in_lab(lab, key, files) {
+        Ok(stored) => stored,
+        Err(problems) => return Ok(Update::Refused(problems)),
+    };
+    let (stamp, seal) = (stored.stamp(), format!("{folder}/{SEAL}"));
+    let mut known_seals = stamp.iter().map(|stamp| stamp.seal.as_str()).chain(before.sha256(&seal));
+    if known_seals.any(|known| known != stored.seal()) {
+        return Ok(Update::Refused(vec![Discrepancy::new(
+            seal,
+            "changed since the run was first reported",
+        )]));
+    }
+    let is_current = stamp.as_ref().is_some_and(|stamp| {
+        let is_intact = |(path, sha256): (&String, &String)| files.sha256(path) == Some(sha256);
+        !force
+            && stamp.analysis == analysis::VERSION
+            && stamp.files.contains_key(&key.page())
+            && stamp.files.iter().all(is_intact)
+    });
+    let update = if is_current {
+        derive::listed(&stored).map(Update::Current)
+    } else {
+        rederive(lab, &stored, stamp, files)
+            .and_then(|()| derive::listed(&stored))
+            .map(Update::Derived)
+    };
+    match update {
+        Err(error) if error.fault == Fault::Evidence => {
+            Ok(Update::Refused(vec![Discrepancy::new(folder, error)]))
+        }
+        update => update,
+    }
+}
+
+fn rederive(lab: &Lab, stored: &StoredRun, old: Option<Stamp>, found: &Listing) -> Result<()> {
+    let (key, run) = (stored.key(), stored.load()?);
+    let figures = derive::figures(stored, &run)?;
+    let pages = derive::pages(stored, &run, &figures.tables)?;
+    let tables = TABLES.iter().map(|name| format!("{}/{name}", key.results())).zip(figures.tables);
+    let written = write_all(lab, tables.chain(figures.heat_maps).chain(pages))?;
+
+    let was_derived = |path: &str| old.as_ref().is_some_and(|stamp| stamp.files.contains_key(path));
+    for (path, _) in found
+        .under(&key.charts())
+        .filter(|(path, _)| was_derived(path) && !written.0.contains_key(*path))
+    {
+        fs::remove_file(lab.path(path)).writing(&lab.path(path))?;
+    }
+    // Last, so that work that is cut short is done again.
+    let stamp = Stamp {
+        analysis: analysis::VERSION,
+        seal: stored.seal().to_owned(),
+        files: written.hashes(),
+    };
+    files::write(&stored.folder.join(STAMP), files::pretty_json(&stamp))
+}
+
+fn write_all(lab: &Lab, derived: impl IntoIterator<Item = Derived>) -> Result<Listing> {
+    let write = |(path, content): Derived| {
+        files::write(&lab.path(&path), &content).map(|()| (path, Entry::of(&content)))
+    };
+    derived.into_iter().map(write).collect()
+}

@@ -1,0 +1,263 @@
+//! Checks evidence: every hash, and everything that was derived.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::{Rig, derive, replay};
+use crate::analysis;
+use crate::error::{Error, Fault, FileContext, Result};
+use crate::evidence::{
+    self, Discrepancy, Lab, Listing, Manifest, RunKey, STAMP, StoredRun, TABLES, archive, files,
+};
+use crate::report::index::Listed;
+use crate::report::{heat_map, tables};
+
+const NOT_DERIVED: &str = "not what the raw data give";
+
+#[derive(Default)]
+pub struct VerifyOptions<'a> {
+    /// The SHA-256 that the manifest must have.
+    pub expect: Option<String>,
+    /// Set it to draw each run again.
+    pub replay: Option<&'a Rig<'a>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Verification {
+    pub runs: usize,
+    pub files: usize,
+    /// The SHA-256 of the manifest, if there is one.
+    pub digest: Option<String>,
+    pub failures: BTreeSet<Discrepancy>,
+    /// What could be shown neither right nor wrong.
+    pub unverified: BTreeSet<Discrepancy>,
+    /// What was checked in a lesser way, and what replays found.
+    pub notes: Vec<String>,
+}
+
+/// `path` is a lab, a run's folder or a packed zip.
+pub fn verify(path: &Path, options: &VerifyOptions<'_>) -> Result<Verification> {
+    let mut verifier =
+        Verifier { options, found: Verification::default(), accounted: BTreeSet::new() };
+    if path.metadata().reading(path, Fault::Input)?.is_file() {
+        let folder = tempfile::tempdir().writing(&std::env::temp_dir())?;
+        let lab = Lab::new(archive::unpack(path, folder.path())?);
+        let mut files = Listing::scan(&lab.root, &[""])?;
+        files.0.remove(Manifest::NAME);
+        verifier.whole_lab(&lab, &files)?;
+    } else if let Some((lab, key)) =
+        Lab::around(path).filter(|(lab, _)| lab.path(Manifest::NAME).exists())
+    {
+        let files = Listing::scan(&lab.root, &[&key.results(), &key.charts()])?;
+        verifier.manifest(&lab, &files, |listed| key.select(listed))?;
+        verifier.run_in_lab(&lab, &key, &files)?;
+    } else if [evidence::SEAL, evidence::INFO].iter().any(|name| path.join(name).exists()) {
+        verifier.lone_run(path)?;
+    } else if [Manifest::NAME, Lab::RESULTS].iter().any(|name| path.join(name).exists()) {
+        let lab = Lab::new(path);
+        let is_unpacked = lab
+            .manifest()
+            .ok()
+            .flatten()
+            .is_some_and(|listed| listed.files.under(Lab::INPUTS).next().is_some());
+        let folders = [Lab::RESULTS, Lab::CHARTS, Lab::INPUTS];
+        verifier
+            .whole_lab(&lab, &Listing::scan(path, &folders[..2 + usize::from(is_unpacked)])?)?;
+    } else {
+        return Err(Error::input(format!(
+            "{} is not a lab, a run or a packed zip",
+            path.display()
+        )));
+    }
+    let mut found = verifier.found;
+    if let Some(expected) = &options.expect
+        && !found.digest.as_ref().is_some_and(|digest| digest.eq_ignore_ascii_case(expected))
+    {
+        let actual = found
+            .digest
+            .as_ref()
+            .map_or("there is none".into(), |digest| format!("its SHA-256 is {digest}"));
+        found
+            .failures
+            .insert(Discrepancy::new(Manifest::NAME, format!("not the one expected: {actual}")));
+    }
+    Ok(found)
+}
+
+struct Verifier<'a> {
+    options: &'a VerifyOptions<'a>,
+    found: Verification,
+    /// The paths in the lab that are a run's raw evidence, or follow from it.
+    accounted: BTreeSet<String>,
+}
+
+impl Verifier<'_> {
+    fn fail(&mut self, path: impl ToString, what: impl ToString) {
+        self.found.failures.insert(Discrepancy::new(path, what));
+    }
+
+    /// Compares `files` with the part of the manifest that `select` picks.
+    fn manifest(
+        &mut self,
+        lab: &Lab,
+        files: &Listing,
+        select: impl Fn(&Listing) -> Listing,
+    ) -> Result<Option<Manifest>> {
+        self.found.files += files.0.len();
+        let Some(manifest) = lab.manifest()? else {
+            self.fail(Manifest::NAME, "missing");
+            return Ok(None);
+        };
+        self.found.digest = Some(evidence::sha256(&files::read(&lab.path(Manifest::NAME))?));
+        self.found.failures.extend(Discrepancy::between(&select(&manifest.files).0, &files.0));
+        Ok(Some(manifest))
+    }
+
+    fn whole_lab(&mut self, lab: &Lab, files: &Listing) -> Result<()> {
+        let manifest = self.manifest(lab, files, Listing::clone)?;
+        let runs = RunKey::all_in(files).into_iter().map(|key| self.run_in_lab(lab, &key, files));
+        let runs = runs.collect::<Result<Vec<_>>>()?;
+        if runs.is_empty() {
+            self.fail(Lab::RESULTS, "holds no run");
+        }
+        // The index follows from all runs, so nothing can be said of it unless they are sound.
+        let (Some(manifest), Some(runs)) = (manifest, runs.into_iter().collect::<Option<Vec<_>>>())
+        else {
+            return Ok(());
+        };
+        if manifest.analysis != analysis::VERSION {
+            self.found.unverified.insert(other_analysis(Lab::INDEX, manifest.analysis));
+        } else if self.found.failures.is_empty() {
+            self.exact(derive::index_pages(&runs), files);
+        }
+        let others = files.0.keys().filter(|path| !self.accounted.contains(*path));
+        let notes = others.map(|path| {
+            Discrepancy::new(path, "belongs to no run, so only its hash was checked").to_string()
+        });
+        self.found
+            .notes
+            .extend(notes.filter(|_| self.found.failures.is_empty()).collect::<Vec<_>>());
+        Ok(())
+    }
+
+    /// Returns what the index shows of the run, if all of it is sound.
+    fn run_in_lab(&mut self, lab: &Lab, key: &RunKey, files: &Listing) -> Result<Option<Listed>> {
+        self.found.runs += 1;
+        let stored = match StoredRun::in_lab(lab, key, files) {
+            Ok(stored) => stored,
+            Err(problems) => {
+                self.found.failures.extend(problems);
+                return Ok(None);
+            }
+        };
+        self.accounted.extend(files.under(&key.results()).map(|(path, _)| path.clone()));
+        for input in &stored.info.inputs {
+            let path = format!("{}/{}", Lab::INPUTS, input.path);
+            if files.sha256(&path).is_some_and(|sha256| sha256 != input.sha256) {
+                self.fail(&path, "not the file that the run read");
+            }
+            self.accounted.insert(path);
+        }
+        self.run(&stored, &key.results(), Some((lab, files)))
+    }
+
+    fn lone_run(&mut self, folder: &Path) -> Result<()> {
+        let files = Listing::scan(folder, &[""])?;
+        (self.found.runs, self.found.files) = (1, files.0.len());
+        match StoredRun::open(folder, files) {
+            Ok(stored) => drop(self.run(&stored, "", None)?),
+            Err(problems) => self.found.failures.extend(problems),
+        }
+        Ok(())
+    }
+
+    /// Checks what follows from a run with a sound seal. Messages call its folder `shown`.
+    fn run(
+        &mut self,
+        stored: &StoredRun,
+        shown: &str,
+        lab: Option<(&Lab, &Listing)>,
+    ) -> Result<Option<Listed>> {
+        let before = self.found.failures.len() + self.found.unverified.len();
+        let checked = self.derived(stored, shown, lab).and_then(|()| match self.options.replay {
+            Some(rig) => replay::replay(stored, shown, rig, &mut self.found),
+            None => Ok(()),
+        });
+        match checked {
+            Err(error) if error.fault == Fault::Evidence => self.fail(shown, error),
+            checked => checked?,
+        }
+        let is_sound = before == self.found.failures.len() + self.found.unverified.len();
+        Ok(derive::listed(stored).ok().filter(|_| is_sound))
+    }
+
+    fn derived(
+        &mut self,
+        stored: &StoredRun,
+        shown: &str,
+        lab: Option<(&Lab, &Listing)>,
+    ) -> Result<()> {
+        let in_run = |name: &str, what: &str| Discrepancy::new(name, what).under(shown);
+        let missing: Vec<_> = TABLES
+            .iter()
+            .chain([&STAMP])
+            .filter(|name| stored.files.sha256(name).is_none())
+            .collect();
+        if !missing.is_empty() {
+            self.found.failures.extend(missing.iter().map(|name| in_run(name, "missing")));
+            return Ok(());
+        }
+        let Some(stamp) = stored.stamp().filter(|stamp| stamp.seal == stored.seal()) else {
+            self.found.failures.insert(in_run(STAMP, "not that of this run as it is sealed now"));
+            return Ok(());
+        };
+        if stamp.analysis != analysis::VERSION {
+            self.found.unverified.insert(other_analysis(STAMP, stamp.analysis).under(shown));
+            return Ok(());
+        }
+
+        let run = stored.load()?;
+        let (fresh, kept) = (derive::figures(stored, &run)?, derive::table_files(stored)?);
+        let differences = TABLES.iter().zip(kept.iter().zip(&fresh.tables));
+        let differences: Vec<_> = differences
+            .filter_map(|(name, (a, b))| Some(in_run(name, &tables::difference(a, b)?)))
+            .collect();
+        let tables = if differences.is_empty() { &kept } else { &fresh.tables };
+        self.found.failures.extend(differences);
+
+        let Some((lab, files)) = lab else { return Ok(()) };
+        for (path, content) in fresh.heat_maps {
+            if !files.0.contains_key(&path) {
+                self.fail(&path, "missing");
+            } else if !heat_map::agree(&files::read(&lab.path(&path))?, &content) {
+                self.fail(&path, NOT_DERIVED);
+            }
+            self.accounted.insert(path);
+        }
+        self.exact(derive::pages(stored, &run, tables)?, files);
+        Ok(())
+    }
+
+    fn exact(&mut self, fresh: Vec<derive::Derived>, files: &Listing) {
+        for (path, content) in fresh {
+            match files.sha256(&path) {
+                None => self.fail(&path, "missing"),
+                Some(sha256) if sha256 != evidence::sha256(&content) => {
+                    self.fail(&path, NOT_DERIVED)
+                }
+                Some(_) => {}
+            }
+            self.accounted.insert(path);
+        }
+    }
+}
+
+fn other_analysis(path: &str, version: u32) -> Discrepancy {
+    let ours = analysis::VERSION;
+    Discrepancy::new(
+        path,
+        format!(
+            "derived by analysis {version}, which analysis {ours} cannot repeat; `harness report` derives it anew"
+        ),
+    )
+}
