@@ -24,4 +24,6 @@ lint:
 	@scripts/setup tool shellcheck shellcheck
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- --deny warnings
-	shellcheck .ci/run scripts/*
+	shellcheck .ci/run scripts/* tests/*.sh
+	@scripts/setup actionlint $(TARGET)/tools
+	PATH="$$PATH:$(TARGET)/tools/bin" actionlint .github/workflows/*.yml docs/examples/*.yml

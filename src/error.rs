@@ -20,6 +20,8 @@ pub enum Fault {
     Input,
     /// The adapter, a worker or the disk.
     Machine,
+    /// The two sides of a gate cannot be compared.
+    NoVerdict,
     Interrupted,
 }
 

@@ -16,3 +16,15 @@ pub mod render;
 pub mod report;
 pub mod scene;
 pub mod workflow;
+
+/// Property tests are quick, and the same every time.
+#[cfg(test)]
+fn seeded_cases() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config {
+        cases: 64,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}

@@ -1,17 +1,14 @@
-//! Ratios of times, their verdicts, and when there are trials enough.
+//! Ratios of times, and their verdicts.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::interval::{self, Estimate, Method};
+use super::design::Design;
+use super::interval::Method;
 use super::timings::{Metric, Timings};
-use crate::experiment::{Backend, Experiment, Name};
-use crate::record::{Adapter, Arm, Purpose, Run, Side};
-
-/// With `count = "auto"`, the data are looked at after this many trials and at no other time.
-const LOOKS: [u32; 3] = [12, 24, 48];
-const STUDY_ERROR_RATE: f64 = 0.05;
+use crate::experiment::{Backend, Name};
+use crate::record::{Adapter, Side};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -69,67 +66,27 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub fn arm(&self) -> Arm {
-        Arm { backend: self.backend, side: self.side, variant: self.variant.clone() }
+    /// Whether a slowdown past the margin is ruled out. It can be, though it is open whether
+    /// the variant is faster or the same.
+    pub fn is_cleared(&self) -> bool {
+        self.high.is_some_and(|high| high <= 1.0 + self.margin)
     }
 }
 
-/// What a run compares, and how sure it has to be. It is fixed before the first trial.
-#[derive(Clone, Copy)]
-pub struct Design<'a> {
-    pub experiment: &'a Experiment,
-    pub purpose: &'a Purpose,
-}
-
-impl<'a> Design<'a> {
-    pub fn of(run: &'a Run) -> Self {
-        Self { experiment: &run.experiment, purpose: &run.info.purpose }
-    }
-
-    /// Each arm that is compared, and what with.
-    pub fn pairs(&self, backend: Backend) -> Vec<(Arm, Arm)> {
-        let arm = |side, variant: &Name| Arm { backend, side, variant: variant.clone() };
-        let baseline = &self.experiment.baseline;
-        let names = self.experiment.variants.iter().map(|variant| &variant.name);
-        match self.purpose {
-            Purpose::Study => names
-                .filter(|name| *name != baseline)
-                .map(|name| (arm(Side::Main, name), arm(Side::Main, baseline)))
-                .collect(),
-        }
-    }
-
-    /// The trial counts at which the run may stop. It stops at the last one in any case.
-    pub fn looks(&self) -> Vec<u32> {
-        self.experiment.settings.trials.count.0.map_or(LOOKS.to_vec(), |count| vec![count])
-    }
-
-    /// The chance that one interval, at one look, may miss.
-    fn alpha(&self) -> f64 {
-        STUDY_ERROR_RATE / self.looks().len() as f64
-    }
-
-    fn estimate(&self, log_ratios: &[f64]) -> Estimate {
-        let ranked = interval::signed_rank(log_ratios, self.alpha());
-        if ranked.interval.is_some() {
-            ranked
-        } else {
-            interval::student_t(log_ratios, self.alpha())
-        }
-    }
-
+impl Design<'_> {
+    /// Every comparison on one adapter.
     pub fn compare(&self, adapter: &Adapter, timings: &Timings<'_>) -> Vec<Comparison> {
-        let margin = self.experiment.settings.gate.margin.frame;
         let mut rows = Vec::new();
         for (arm, reference) in self.pairs(adapter.backend) {
             for metric in Metric::ALL {
-                let log_ratios = timings.log_ratios(&arm, &reference, metric);
-                if log_ratios.is_empty() {
+                let Some(estimate) = self.estimate(&timings.log_ratios(&arm, &reference, metric))
+                else {
                     continue;
-                }
-                let estimate = self.estimate(&log_ratios);
+                };
                 let interval = estimate.interval.map(|ends| ends.map(libm::exp));
                 let ratio = libm::exp(estimate.shift);
+                let margin =
+                    self.margin(metric).unwrap_or(self.experiment.settings.gate.margin.frame);
                 rows.push(Comparison {
                     backend: arm.backend,
                     variant: arm.variant.clone(),
@@ -140,7 +97,7 @@ impl<'a> Design<'a> {
                     high: interval.map(|[_, high]| high),
                     confidence: interval.map(|_| 1.0 - self.alpha()),
                     margin,
-                    trials: log_ratios.len() as u32,
+                    trials: estimate.count as u32,
                     method: estimate.method,
                     verdict: interval
                         .map_or(Verdict::Inconclusive, |ends| Verdict::of(ends, margin)),
@@ -152,10 +109,23 @@ impl<'a> Design<'a> {
         }
         rows
     }
+}
 
-    /// Whether more trials have nothing left to decide.
-    pub fn is_settled(&self, comparisons: &[Comparison]) -> bool {
-        let mut frames = comparisons.iter().filter(|row| row.metric == Metric::Frame);
-        frames.all(|row| row.verdict != Verdict::Inconclusive)
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_verdict_needs_the_whole_interval() {
+        let cases = [
+            ([1.021, 1.3], Verdict::Slower),
+            ([1.019, 1.3], Verdict::Inconclusive),
+            ([0.99, 1.019], Verdict::Same),
+            ([0.97, 1.0], Verdict::Inconclusive),
+            ([0.5, 0.98], Verdict::Faster),
+        ];
+        for (interval, verdict) in cases {
+            assert_eq!(Verdict::of(interval, 0.02), verdict, "{interval:?}");
+        }
     }
 }

@@ -2,10 +2,13 @@
 
 pub mod checks;
 pub mod comparison;
+pub mod conditions;
+pub mod design;
 pub mod flip;
 pub mod interval;
 pub mod quality;
 pub mod raycast;
+pub mod shifts;
 pub mod stats;
 pub mod summary;
 pub mod timings;
@@ -17,11 +20,13 @@ use image::{GrayImage, RgbImage};
 use crate::error::Result;
 use crate::record::{Arm, Run};
 use checks::{Check, Status};
-use comparison::{Comparison, Design};
+use comparison::Comparison;
+use conditions::Condition;
+use design::Design;
 use quality::Quality;
 use raycast::ResidualRow;
 use summary::Summary;
-use timings::Timings;
+use timings::{Metric, Timings};
 
 /// Rises with any change to what is derived from the same raw evidence, charts and pages included.
 pub const VERSION: u32 = 1;
@@ -36,10 +41,25 @@ pub struct Tables {
     pub comparisons: Vec<Comparison>,
     pub quality: Vec<Quality>,
     pub checks: Vec<Check>,
+    pub conditions: Vec<Condition>,
     pub residuals: Vec<ResidualRow>,
 }
 
 impl Tables {
+    pub fn summary_of(&self, arm: &Arm) -> Option<&Summary> {
+        self.summary.iter().find(|row| arm.is(row.backend, row.side, &row.variant))
+    }
+
+    pub fn comparison_of(&self, arm: &Arm, metric: Metric) -> Option<&Comparison> {
+        self.comparisons
+            .iter()
+            .find(|row| row.metric == metric && arm.is(row.backend, row.side, &row.variant))
+    }
+
+    pub fn quality_of(&self, arm: &Arm) -> Option<&Quality> {
+        self.quality.iter().find(|row| arm.is(row.backend, row.side, &row.variant))
+    }
+
     pub fn failed_checks(&self) -> impl Iterator<Item = &Check> {
         self.checks.iter().filter(|check| check.status == Status::Fail)
     }
@@ -55,7 +75,7 @@ pub fn analyse(run: &Run, pictures: Pictures<'_>) -> Result<Analysis> {
     let timings = Timings::new(&run.samples);
     let design = Design::of(run);
     let (quality, error_maps) = quality::measure(run, pictures)?;
-    let tables = Tables {
+    let mut tables = Tables {
         summary: summary::summarise(run, &timings)?,
         comparisons: run
             .info
@@ -63,8 +83,10 @@ pub fn analyse(run: &Run, pictures: Pictures<'_>) -> Result<Analysis> {
             .flat_map(|adapter| design.compare(adapter, &timings))
             .collect(),
         quality,
-        checks: checks::run_all(run, pictures)?,
+        checks: Vec::new(),
+        conditions: conditions::assess(run, &timings),
         residuals: raycast::rows(run),
     };
+    tables.checks = checks::run_all(run, &tables, pictures)?;
     Ok(Analysis { tables, error_maps })
 }

@@ -6,12 +6,13 @@ use image::{GrayImage, RgbImage};
 use serde::{Deserialize, Serialize};
 
 use super::Pictures;
+use super::design::Design;
 use super::flip::{ErrorMap, Mask};
 use crate::error::{Error, Result};
 use crate::experiment::{Backend, Name};
 use crate::record::{Arm, Captures, Run, Side};
 
-/// A row of `quality.csv`: FLIP against the baseline variant.
+/// A row of `quality.csv`: FLIP against the arm that its time is compared with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Quality {
     pub backend: Backend,
@@ -22,12 +23,6 @@ pub struct Quality {
     pub flip_p99: f64,
     pub flip_worst_tile: f64,
     pub side: Side,
-}
-
-impl Quality {
-    pub fn arm(&self) -> Arm {
-        Arm { backend: self.backend, side: self.side, variant: self.variant.clone() }
-    }
 }
 
 /// A capture, and the same frame without its instances.
@@ -56,17 +51,23 @@ impl Shot {
     }
 }
 
+/// A row for each arm that is compared or compared with, and the error maps of the former.
 pub fn measure(
     run: &Run,
     pictures: Pictures<'_>,
 ) -> Result<(Vec<Quality>, BTreeMap<Arm, GrayImage>)> {
+    let pairs = run.info.adapters().flat_map(|adapter| Design::of(run).pairs(adapter.backend));
+    let references: BTreeMap<Arm, Arm> = pairs.collect();
     let mut rows = Vec::new();
     let mut maps = BTreeMap::new();
-    for observation in run.subjects() {
-        let arm = &observation.arm;
-        let baseline = Arm { variant: run.experiment.baseline.clone(), ..arm.clone() };
+    for arm in run.observations.iter().map(|observation| &observation.arm) {
+        let Some(reference) =
+            references.get(arm).or_else(|| references.values().find(|other| *other == arm))
+        else {
+            continue;
+        };
         let (map, flip_covered) =
-            Shot::of(run, &baseline, pictures)?.error_of(&Shot::of(run, arm, pictures)?)?;
+            Shot::of(run, reference, pictures)?.error_of(&Shot::of(run, arm, pictures)?)?;
         rows.push(Quality {
             backend: arm.backend,
             variant: arm.variant.clone(),
@@ -76,7 +77,7 @@ pub fn measure(
             flip_worst_tile: map.worst_tile(),
             side: arm.side,
         });
-        if *arm != baseline {
+        if arm != reference {
             maps.insert(arm.clone(), map.to_image());
         }
     }

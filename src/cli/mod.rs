@@ -1,6 +1,9 @@
 //! One file a command: arguments in, text out.
 
 mod adapters;
+mod calibrate;
+mod gate;
+mod measuring;
 mod options;
 mod pack;
 mod preview;
@@ -16,7 +19,7 @@ use harness::measure::worker;
 const EXIT_CODES: &str = "\
 Exit codes:
   0  fine
-  1  a check or a verification failed
+  1  a check, a gate or a verification failed
   2  bad input
   3  no verdict could be reached
   4  the machine failed: no adapter, a lost device, a dead worker or a full disk";
@@ -34,6 +37,8 @@ pub struct Cli {
 enum Command {
     Run(run::Run),
     Preview(preview::Preview),
+    Gate(gate::Gate),
+    Calibrate(calibrate::Calibrate),
     Report(report::Report),
     Verify(verify::Verify),
     Pack(pack::Pack),
@@ -61,6 +66,7 @@ impl From<Fault> for Outcome {
             Fault::Evidence => Self::Failed,
             Fault::Input => Self::BadInput,
             Fault::Machine => Self::MachineFailed,
+            Fault::NoVerdict => Self::Inconclusive,
             Fault::Interrupted => Self::Interrupted,
         }
     }
@@ -71,6 +77,8 @@ impl Cli {
         match self.command {
             Command::Run(command) => command.execute(),
             Command::Preview(command) => command.execute(),
+            Command::Gate(command) => command.execute(),
+            Command::Calibrate(command) => command.execute(),
             Command::Report(command) => command.execute(),
             Command::Verify(command) => command.execute(),
             Command::Pack(command) => command.execute(),

@@ -8,6 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use harness::error::{Error, Result};
 use harness::evidence::Lab;
+use harness::experiment::Source;
 use harness::measure::{Launcher, Progress};
 use harness::workflow::{Job, Rig};
 
@@ -25,9 +26,7 @@ impl LabOption {
 }
 
 #[derive(Args)]
-pub struct ExperimentOptions {
-    /// The experiment, a TOML file
-    file: PathBuf,
+pub struct OverrideOptions {
     /// Override a key of the file, as in groups.trees.count=400; can be repeated
     #[arg(long = "set", value_name = "KEY=VALUE")]
     overrides: Vec<String>,
@@ -36,13 +35,13 @@ pub struct ExperimentOptions {
     backend: Vec<String>,
 }
 
-impl ExperimentOptions {
-    pub fn job(&self, quick: bool) -> Job {
+impl OverrideOptions {
+    pub fn job(&self, file: Source) -> Job {
         let mut overrides = self.overrides.clone();
         if !self.backend.is_empty() {
             overrides.push(format!("render.backends={:?}", self.backend).to_lowercase());
         }
-        Job { file: self.file.clone(), overrides, quick }
+        Job { file, overrides, quick: false }
     }
 }
 

@@ -1,18 +1,23 @@
+use std::path::PathBuf;
+
 use clap::Args;
 use harness::error::Result;
+use harness::experiment::Source;
 use harness::report::numbers::{bytes, counted, whole};
 use harness::report::overview::Grid;
 use harness::workflow::{self, Previewed};
 
 use super::Outcome;
-use super::options::{DeviceOptions, ExperimentOptions, LabOption};
+use super::options::{DeviceOptions, LabOption, OverrideOptions};
 use super::terminal::{remark, say, show_grid};
 
 /// Draw one frame of each variant into preview/, and print its counts
 #[derive(Args)]
 pub struct Preview {
+    /// The experiment, a TOML file
+    file: PathBuf,
     #[command(flatten)]
-    experiment: ExperimentOptions,
+    overrides: OverrideOptions,
     /// The frame of a moving camera's timeline, at 60 a second
     #[arg(long, default_value_t = 0)]
     frame: u32,
@@ -25,8 +30,12 @@ pub struct Preview {
 impl Preview {
     pub fn execute(self) -> Result<Outcome> {
         let rig = self.device.rig(&|_| {})?;
-        let previews =
-            workflow::preview(&self.lab.lab(), &self.experiment.job(false), self.frame, &rig)?;
+        let previews = workflow::preview(
+            &self.lab.lab(),
+            &self.overrides.job(Source::read(&self.file)?),
+            self.frame,
+            &rig,
+        )?;
         for previews in previews.chunk_by(|a, b| a.adapter == b.adapter) {
             say(format_args!("\n{}\n", previews[0].adapter));
             let columns = vec!["variant", "triangles", "draws", "atlases", "picture"];

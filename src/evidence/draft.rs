@@ -9,7 +9,9 @@ use std::time::Instant;
 use image::DynamicImage;
 
 use super::pictures::{self, Effort};
-use super::{EXPERIMENT, INFO, Lab, OBSERVATIONS, RAYCASTS, RunKey, SAMPLES, files, seal, sha256};
+use super::{
+    BASELINE, EXPERIMENT, INFO, Lab, OBSERVATIONS, RAYCASTS, RunKey, SAMPLES, files, seal, sha256,
+};
 use crate::error::{Fault, FileContext, Result};
 use crate::experiment::Experiment;
 use crate::record::{Observation, PicturePath, Raycast, RunInfo, Sample, Status};
@@ -53,6 +55,10 @@ impl Draft {
             pictures: HashMap::new(),
             started: Instant::now(),
         })
+    }
+
+    pub fn add_baseline(&self, experiment: &Experiment) -> Result<()> {
+        files::write(&self.folder.join(BASELINE), experiment.to_toml())
     }
 
     pub fn add_samples(&mut self, samples: &[Sample]) -> Result<()> {

@@ -21,6 +21,8 @@ pub use stored::StoredRun;
 /// The names of a run's raw files, and of the one that seals them.
 pub const INFO: &str = "run.json";
 pub const EXPERIMENT: &str = "experiment.toml";
+/// What the baseline side of a gate was given, if that was another file.
+pub const BASELINE: &str = "baseline.toml";
 pub const SAMPLES: &str = "samples.jsonl.gz";
 pub const OBSERVATIONS: &str = "observations.jsonl.gz";
 pub const RAYCASTS: &str = "raycasts.jsonl.gz";
@@ -28,5 +30,11 @@ pub const SEAL: &str = "SHA256SUMS";
 
 /// The names of the derived files in a run's folder.
 pub const STAMP: &str = "derived.json";
-pub const TABLES: [&str; 5] =
-    ["summary.csv", "comparisons.csv", "quality.csv", "checks.csv", "residuals.csv"];
+pub const TABLES: [&str; 6] = [
+    "summary.csv",
+    "comparisons.csv",
+    "quality.csv",
+    "checks.csv",
+    "conditions.csv",
+    "residuals.csv",
+];

@@ -1,6 +1,7 @@
 //! TOML in, a validated [`Experiment`] out.
 
 mod defaults;
+mod limits;
 mod name;
 mod overrides;
 mod problem;
@@ -13,6 +14,7 @@ mod tests;
 mod validate;
 mod values;
 
+pub use limits::{Budgets, Gate, Margins};
 pub use name::Name;
 pub use scene::*;
 pub use settings::*;

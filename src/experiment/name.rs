@@ -22,13 +22,21 @@ impl Name {
     /// The name itself if every system takes it as a file name, else a safe form of it that
     /// ends in a hash, so that different names stay different.
     pub fn file_stem(&self) -> String {
-        let is_plain = |c: char| c.is_alphanumeric() || matches!(c, '-' | '_' | '.');
-        let safe: String = self.0.chars().map(|c| if is_plain(c) { c } else { '_' }).collect();
-        let safe = safe[..safe.floor_char_boundary(LONGEST_STEM_BYTES)].trim_matches(['.', '-']);
+        // A dot is kept only in a number, so that no name is hidden or has an extension.
+        let is_plain = |(at, c): (usize, char)| match c {
+            '.' => at > 0 && self.0[at + 1..].starts_with(|next: char| next.is_ascii_digit()),
+            _ => c.is_alphanumeric() || matches!(c, '-' | '_'),
+        };
+        let safe: String =
+            self.0.char_indices().map(|part| if is_plain(part) { part.1 } else { '_' }).collect();
+        let safe =
+            safe[..safe.floor_char_boundary(LONGEST_STEM_BYTES)].trim_start_matches(['_', '-']);
         if safe == self.0 && !is_windows_device(safe) {
             return self.0.clone();
         }
-        format!("{}-{}", safe.replace('.', "_"), hex::encode(&Sha256::digest(&self.0)[..4]))
+        let hashed =
+            format!("{}-{}", safe.replace('.', "_"), hex::encode(&Sha256::digest(&self.0)[..4]));
+        hashed.trim_start_matches('-').to_owned()
     }
 }
 
@@ -85,7 +93,9 @@ mod tests {
 
     #[test]
     fn names_cannot_steer_a_path() {
-        for name in ["../up", "..", "/etc", r"C:\x", "NUL", "com1.a", "-rf", ".git", "end."] {
+        for name in
+            ["../up", "..", "/etc", r"C:\x", "NUL", "com1.a", "-rf", ".git", "end.", "index.html"]
+        {
             let stem = stem(name);
             assert!(!stem.contains(['/', '\\', ':', '.']), "{stem}");
             assert!(!is_windows_device(&stem), "{stem}");

@@ -7,7 +7,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::values::exactly;
-use super::{Auto, Camera, FRAME_RATE, Group, Name, Switch, Terrain};
+use super::{Auto, Budgets, Camera, FRAME_RATE, Gate, Group, Name, Switch, Terrain};
 
 /// Everything that overrides can reach. After resolving, no `Option` with a default is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,7 @@ pub struct Settings {
     pub render: Render,
     pub trials: Trials,
     pub gate: Gate,
+    pub budgets: Switch<Budgets>,
     pub camera: Camera,
     pub terrain: Switch<Terrain>,
     pub groups: BTreeMap<Name, Switch<Group>>,
@@ -138,23 +139,4 @@ pub enum Order {
     Random,
     /// The file's order, reversed in every second trial.
     Alternating,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Gate {
-    pub margin: Margins,
-}
-
-/// How much a figure may rise and still count as the same.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Margins {
-    pub frame: f64,
-}
-
-impl Default for Margins {
-    fn default() -> Self {
-        Self { frame: 0.02 }
-    }
 }

@@ -1,5 +1,4 @@
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::error::{Error, Fault, Result};
@@ -168,7 +167,7 @@ fn a_mistake_in_an_override_points_at_that_override() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::seeded_cases())]
 
     #[test]
     fn the_resolved_file_resolves_to_the_same_experiment(

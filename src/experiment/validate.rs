@@ -6,7 +6,7 @@ use toml::de::DeTable;
 
 use super::overrides::{find, locate};
 use super::problem::Problem;
-use super::{Backends, Camera, Group, Lod, Render, Settings, Terrain, Trials};
+use super::{Backends, Budgets, Camera, Group, Lod, Margins, Render, Settings, Terrain, Trials};
 
 /// Past this, 32-bit positions are coarser than a tenth of a unit.
 pub const FARTHEST: f64 = 1e6;
@@ -71,7 +71,39 @@ pub fn settings<'a>(settings: &'a Settings, file: &'a DeTable<'a>) -> Checked {
     camera(&settings.camera, &top.at("camera"))?;
     render(&settings.render, &top.at("render"))?;
     trials(&settings.trials, &top.at("trials"))?;
-    top.at("gate").at("margin").within("frame", [settings.gate.margin.frame], 0.0..=1.0)
+    margins(&settings.gate.margin, &top.at("gate").at("margin"))?;
+    settings.budgets.get().map_or(Ok(()), |spec| budgets(spec, &top.at("budgets")))
+}
+
+fn margins(margins: &Margins, place: &Place<'_>) -> Checked {
+    let Margins { frame, update, submit, wait, gpu, triangles, draws, bytes, flip } = *margins;
+    let shares = [
+        ("frame", Some(frame)),
+        ("update", update),
+        ("submit", submit),
+        ("wait", wait),
+        ("gpu", gpu),
+        ("triangles", Some(triangles)),
+        ("draws", Some(draws)),
+        ("bytes", Some(bytes)),
+        ("flip", Some(flip)),
+    ];
+    // A margin of 2 is far more likely to mean 2% than 200%.
+    shares.into_iter().try_for_each(|(key, share)| {
+        let holds = share.is_none_or(|share| (0.0..=1.0).contains(&share));
+        place.at(key).require(holds, "is out of range", "use a share from 0 to 1: 2% is 0.02")
+    })
+}
+
+fn budgets(budgets: &Budgets, place: &Place<'_>) -> Checked {
+    let counts =
+        [("triangles", budgets.triangles), ("draws", budgets.draws), ("bytes", budgets.bytes)];
+    for (key, count) in counts {
+        place.within(key, count.map(|count| count as f64), 0.0..=1e15)?;
+    }
+    place.within("flip", budgets.flip, 0.0..=1.0)?;
+    place.within("frame_ms", budgets.frame_ms, 0.0..=1e6)?;
+    place.within("frame_p99_ms", budgets.frame_p99_ms, 0.0..=1e6)
 }
 
 /// Bounds the memory that a report needs. What is left to `"auto"` keeps itself small.

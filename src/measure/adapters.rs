@@ -82,6 +82,7 @@ mod tests {
             backend,
             name: name.into(),
             kind: AdapterKind::Other,
+            vendor: 0,
             driver: String::new(),
             timestamps: false,
             pipeline_statistics: false,

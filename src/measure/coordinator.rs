@@ -2,55 +2,19 @@
 
 use std::time::Instant;
 
+use super::load::LoadWatch;
 use super::progress::{Meter, Progress};
 use super::protocol::{Device, FrameTiming};
 use super::schedule::{self, Schedule, Turn};
-use super::{Launcher, Worker, survey};
-use crate::analysis::comparison::Design;
+use super::{Contender, Worker, gpu_state, survey};
+use crate::analysis::design::Design;
 use crate::analysis::stats::mean;
-use crate::analysis::timings::Timings;
-use crate::error::{Error, Fault, FileContext, Result};
-use crate::evidence::{Draft, sha256_of_file};
-use crate::experiment::Source;
-use crate::record::{Arm, BackendInfo, Build, Sample, Side, Trial};
+use crate::error::Result;
+use crate::evidence::Draft;
+use crate::record::{Arm, BackendInfo, Sample, Trial};
 
-/// An automatic warm-up is stored as this many lines at most.
+/// An automatic warm-up is stored in about this many lines.
 const WARMUP_LINES: u32 = 32;
-
-/// A program and the experiment that it is given. Each has its own worker in every trial.
-#[derive(Clone, Debug)]
-pub struct Contender {
-    pub side: Side,
-    pub launcher: Launcher,
-    pub source: Source,
-}
-
-impl Contender {
-    pub fn build(&self) -> Result<Build> {
-        let Worker { greeting, .. } = self.launcher.start()?;
-        let program = &self.launcher.program;
-        Ok(Build {
-            side: self.side,
-            engine: greeting.engine,
-            version: greeting.version,
-            commit: greeting.commit,
-            optimized: greeting.optimized,
-            sha256: sha256_of_file(program).reading(program, Fault::Input)?.sha256,
-        })
-    }
-
-    fn start(&self, device: &Device) -> Result<Worker> {
-        let mut worker = self.launcher.start()?;
-        let adapter = worker.prepare(device, &self.source)?.adapter;
-        if adapter != device.adapter {
-            return Err(Error::machine(format!(
-                "a worker opened {adapter} in place of {}",
-                device.adapter
-            )));
-        }
-        Ok(worker)
-    }
-}
 
 pub struct Coordinator<'a> {
     pub design: Design<'a>,
@@ -87,13 +51,13 @@ impl Series<'_> {
 
 impl Coordinator<'_> {
     pub fn measure(&self, devices: &[Device], draft: &mut Draft) -> Result<()> {
+        let started = Instant::now();
         let mut meter = Meter::new(self.progress);
         // Every backend is surveyed first, so that one that cannot draw fails early.
         let surveys = devices.iter().map(|device| self.survey(device, draft, &mut meter));
         let all = surveys.collect::<Result<Vec<_>>>()?;
         meter.planned = all.iter().map(|series| series.work(self.design.looks()[0])).sum();
 
-        let started = Instant::now();
         for (index, mut series) in all.into_iter().enumerate() {
             let seconds =
                 self.design.experiment.settings.trials.max_seconds.unwrap_or(f64::INFINITY);
@@ -113,25 +77,16 @@ impl Coordinator<'_> {
         let backend = device.adapter.backend;
         let experiment = self.design.experiment;
         meter.begin(format!("{backend}: pictures and counts"));
-        let mut workers = self.start_all(device)?;
+        let mut workers = self.start_all(device, 0)?;
         let mut entrants = Vec::new();
-        for variant in &experiment.variants {
-            for (contender, worker) in workers.iter_mut().enumerate() {
-                let arm = Arm {
-                    backend,
-                    side: self.contenders[contender].side,
-                    variant: variant.name.clone(),
-                };
-                let observation = survey::observe(worker, &arm, draft)?;
-                let timeline = observation.timeline.len() as u32;
-                draft.observations.push(observation);
-                entrants.push(Entrant {
-                    pilot_ms: survey::pilot(worker, &arm.variant)?,
-                    arm,
-                    contender,
-                    timeline,
-                });
-            }
+        for arm in self.design.arms(backend) {
+            let contender = self.contenders.iter().position(|contender| contender.side == arm.side);
+            let contender = contender.expect("every side has one");
+            let observation = survey::observe(&mut workers[contender], &arm, draft)?;
+            let timeline = observation.timeline.len() as u32;
+            draft.observations.push(observation);
+            let pilot_ms = survey::pilot(&mut workers[contender], &arm.variant)?;
+            entrants.push(Entrant { arm, contender, timeline, pilot_ms });
         }
         let trials = &experiment.settings.trials;
         let schedule = Schedule {
@@ -146,8 +101,14 @@ impl Coordinator<'_> {
         Ok(Series { device, entrants, schedule, samples: Vec::new() })
     }
 
-    fn start_all(&self, device: &Device) -> Result<Vec<Worker>> {
-        self.contenders.iter().map(|contender| contender.start(device)).collect()
+    /// The sides take turns to start first, since the first gets its pick of the GPU's memory.
+    fn start_all(&self, device: &Device, trial: u32) -> Result<Vec<Worker>> {
+        let first = trial as usize % self.contenders.len();
+        let in_turn = self.contenders[first..].iter().chain(&self.contenders[..first]);
+        let mut workers =
+            in_turn.map(|contender| contender.start(device)).collect::<Result<Vec<_>>>()?;
+        workers.rotate_right(first);
+        Ok(workers)
     }
 
     /// Runs trials until a look settles every verdict, or until the next would pass `seconds`.
@@ -185,8 +146,7 @@ impl Coordinator<'_> {
                 draft.save_info()?;
                 done += 1;
             }
-            if self.design.is_settled(&self.design.compare(adapter, &Timings::new(&series.samples)))
-            {
+            if self.design.is_settled(adapter, &series.samples) {
                 break;
             }
         }
@@ -200,7 +160,8 @@ impl Coordinator<'_> {
         draft: &mut Draft,
         meter: &mut Meter<'_>,
     ) -> Result<Trial> {
-        let mut workers = self.start_all(series.device)?;
+        let mut workers = self.start_all(series.device, trial)?;
+        let load = LoadWatch::start(&workers);
         let started = Instant::now();
         let is_automatic = self.design.experiment.settings.trials.warmup.0.is_none();
         for turn in series.schedule.turns(trial) {
@@ -208,17 +169,27 @@ impl Coordinator<'_> {
             let per_line =
                 if turn.warmup && is_automatic { turn.count.div_ceil(WARMUP_LINES) } else { 1 };
             let mut next = turn.frame;
-            workers[*contender].draw(&arm.variant, turn.scene_frame, turn.count, |frames| {
-                let first = series.samples.len();
-                for frames in frames.chunks(per_line as usize) {
-                    series.samples.push(sample(arm, trial, &turn, next, frames));
-                    next += frames.len() as u32;
-                }
-                meter.advance(frames.len() as f64 * pilot_ms);
-                draft.add_samples(&series.samples[first..])
-            })?;
+            workers[*contender].draw(
+                &arm.variant,
+                turn.scene_frame,
+                turn.count,
+                self.contenders[*contender].planted,
+                |frames| {
+                    let first = series.samples.len();
+                    for frames in frames.chunks(per_line as usize) {
+                        series.samples.push(sample(arm, trial, &turn, next, frames));
+                        next += frames.len() as u32;
+                    }
+                    meter.advance(frames.len() as f64 * pilot_ms);
+                    draft.add_samples(&series.samples[first..])
+                },
+            )?;
         }
-        let seconds = started.elapsed().as_millis() as f64 / 1000.0;
+        let record = Trial {
+            seconds: started.elapsed().as_millis() as f64 / 1000.0,
+            gpu: gpu_state::read(&series.device.adapter),
+            outside_load: load.and_then(LoadWatch::finish),
+        };
 
         // A worker that has drawn a whole trial must still give the survey's pictures.
         for Entrant { arm, contender, .. } in
@@ -229,7 +200,7 @@ impl Coordinator<'_> {
                 draft.observations.iter_mut().find(|observation| observation.arm == *arm);
             observation.expect("surveyed").repeats = Some(repeats);
         }
-        Ok(Trial { seconds })
+        Ok(record)
     }
 }
 

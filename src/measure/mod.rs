@@ -1,7 +1,10 @@
 //! Measuring: a coordinator that schedules and records, and worker processes that draw.
 
 pub mod adapters;
+mod contender;
 mod coordinator;
+mod gpu_state;
+mod load;
 pub mod machine;
 mod process;
 mod progress;
@@ -11,6 +14,7 @@ mod schedule;
 mod survey;
 pub mod worker;
 
-pub use coordinator::{Contender, Coordinator};
+pub use contender::Contender;
+pub use coordinator::Coordinator;
 pub use process::{Launcher, Worker};
 pub use progress::Progress;

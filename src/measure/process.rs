@@ -71,6 +71,10 @@ pub struct Worker {
 }
 
 impl Worker {
+    pub(super) fn process_id(&self) -> u32 {
+        self.process.child.id()
+    }
+
     /// A folder for the pictures that the worker writes.
     pub(super) fn scratch(&self) -> &Path {
         self.scratch.path()

@@ -13,15 +13,20 @@ use crate::record::{Adapter, AtlasEvidence, Counts, Raycast, Tally};
 
 pub const VERSION: u32 = 1;
 
+/// All but `protocols` may be missing, so that a worker of any version can be told that it is one.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Greeting {
     /// Every version of this protocol that the worker speaks.
     pub protocols: Vec<u32>,
+    #[serde(default)]
     pub engine: String,
+    #[serde(default)]
     pub version: String,
     pub commit: Option<String>,
+    #[serde(default)]
     pub optimized: bool,
     /// The optional requests that it answers.
+    #[serde(default)]
     pub capabilities: Vec<String>,
 }
 
@@ -45,11 +50,13 @@ pub enum Request {
         device: Device,
         source: Source,
     },
-    /// Times `count` frames of the timeline from `first` on, lapping it.
+    /// Times `count` frames of the timeline from `first` on, lapping it. If `planted` is set,
+    /// each frame is made that share longer by busy work, which counts as its update.
     Draw {
         variant: Name,
         first: u32,
         count: u32,
+        planted: Option<f64>,
     },
     /// Writes a PNG file.
     Capture {

@@ -34,9 +34,10 @@ impl Worker {
         variant: &Name,
         first: u32,
         count: u32,
+        planted: Option<f64>,
         mut take: impl FnMut(&[FrameTiming]) -> Result<()>,
     ) -> Result<()> {
-        self.send(Request::Draw { variant: variant.clone(), first, count })?;
+        self.send(Request::Draw { variant: variant.clone(), first, count, planted })?;
         let mut left = count as usize;
         while left > 0 {
             let frames = self.receive(|reply| match reply {

@@ -12,9 +12,13 @@ const PILOT_MS: f64 = 40.0;
 pub fn observe(worker: &mut Worker, arm: &Arm, draft: &mut Draft) -> Result<Observation> {
     let stem = arm.file_stem();
     let census = worker.count(&arm.variant)?;
+    let keep = if arm.side.is_subject() { Draft::add_picture } else { Draft::share_picture };
     let captures = Captures {
-        scene: draft
-            .add_picture(format!("captures/{stem}.png"), &worker.capture(&arm.variant, 0, true)?)?,
+        scene: keep(
+            draft,
+            format!("captures/{stem}.png"),
+            &worker.capture(&arm.variant, 0, true)?,
+        )?,
         background: draft.share_picture(
             format!("controls/{stem}/background.png"),
             &worker.capture(&arm.variant, 0, false)?,
@@ -57,7 +61,7 @@ pub fn pilot(worker: &mut Worker, variant: &Name) -> Result<f64> {
     let mut count = 1;
     loop {
         let mut total_ms = 0.0;
-        worker.draw(variant, 0, count, |frames| {
+        worker.draw(variant, 0, count, None, |frames| {
             let times =
                 frames.iter().flat_map(|frame| [frame.update_ns, frame.submit_ns, frame.wait_ns]);
             total_ms += times.map(|time| time as f64 / 1e6).sum::<f64>();

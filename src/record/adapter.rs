@@ -11,6 +11,8 @@ pub struct Adapter {
     pub backend: Backend,
     pub name: String,
     pub kind: AdapterKind,
+    /// The PCI vendor id, where the backend knows it.
+    pub vendor: u32,
     pub driver: String,
     pub timestamps: bool,
     pub pipeline_statistics: bool,
@@ -28,6 +30,11 @@ pub enum AdapterKind {
 }
 
 impl Adapter {
+    /// Whether times on the two can be compared.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (self.backend, &self.name, &self.driver) == (other.backend, &other.name, &other.driver)
+    }
+
     pub fn is_software(&self) -> bool {
         self.kind == AdapterKind::Software
     }

@@ -31,6 +31,11 @@ pub struct RunInfo {
 }
 
 impl RunInfo {
+    /// The work that was added to a gate's candidate as a drill.
+    pub fn drill(&self) -> Option<f64> {
+        self.builds.iter().find(|build| build.side.is_subject())?.planted
+    }
+
     pub fn adapters(&self) -> impl Iterator<Item = &Adapter> {
         self.backends.iter().map(|backend| &backend.adapter)
     }
@@ -49,6 +54,14 @@ pub enum Status {
 pub enum Purpose {
     /// Each variant with the baseline variant.
     Study,
+    /// The candidate's and the baseline's versions of each of these variants.
+    Gate {
+        variants: Vec<Name>,
+        /// Whether the file had too few trials for any verdict, so that the defaults were used.
+        trials_replaced: bool,
+    },
+    /// One variant with its identical twin, and with a copy that has extra work.
+    Calibration { variant: Name },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -70,6 +83,9 @@ pub struct Build {
     /// Whether it was compiled with optimizations; if not, its CPU times mean little.
     pub optimized: bool,
     pub sha256: String,
+    /// The share of each frame's time that was added on purpose.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub planted: Option<f64>,
 }
 
 /// A file that the run read.
@@ -100,4 +116,15 @@ pub struct Plan {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Trial {
     pub seconds: f64,
+    /// The share of all CPUs that other programs took.
+    pub outside_load: Option<f64>,
+    /// As the trial ended.
+    pub gpu: GpuState,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GpuState {
+    pub clock_mhz: Option<u32>,
+    /// Whether heat or power was holding the clock down.
+    pub throttled: Option<bool>,
 }

@@ -51,6 +51,10 @@ pub struct Arm {
 }
 
 impl Arm {
+    pub fn is(&self, backend: Backend, side: Side, variant: &Name) -> bool {
+        (self.backend, self.side, &self.variant) == (backend, side, variant)
+    }
+
     /// The variant, with its side if it has one.
     pub fn label(&self) -> String {
         match self.side {

@@ -46,6 +46,7 @@ fn describe(backend: Backend, handle: &wgpu::Adapter) -> Adapter {
         },
         driver: format!("{} {}", info.driver, info.driver_info).trim().to_owned(),
         name: info.name,
+        vendor: info.vendor,
         timestamps: handle.features().contains(wgpu::Features::TIMESTAMP_QUERY),
         pipeline_statistics: handle.features().contains(wgpu::Features::PIPELINE_STATISTICS_QUERY),
     }

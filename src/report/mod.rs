@@ -1,6 +1,8 @@
 //! CSV files, charts and pages. They show what analysis decided, and decide nothing.
 
+pub mod advice;
 mod charts;
+pub mod ci;
 pub mod finding;
 pub mod heat_map;
 pub mod index;
@@ -9,6 +11,7 @@ pub mod numbers;
 pub mod overview;
 mod page;
 pub mod tables;
+mod trends;
 
 use crate::analysis::Tables;
 use crate::record::Run;

@@ -1,8 +1,9 @@
 //! The tables that the page and the terminal both show.
 
+use super::advice;
 use super::numbers::{NOT_MEASURED, bytes, figure, optional, percent, ratio};
 use crate::analysis::Tables;
-use crate::analysis::checks::Check;
+use crate::analysis::checks::{Check, Status};
 use crate::analysis::comparison::Comparison;
 use crate::analysis::quality::Quality;
 use crate::analysis::summary::Summary;
@@ -31,11 +32,8 @@ pub fn standings(tables: &Tables, backend: Backend) -> Vec<Standing<'_>> {
         let arm = summary.arm();
         Standing {
             summary,
-            comparison: tables
-                .comparisons
-                .iter()
-                .find(|row| row.metric == Metric::Frame && row.arm() == arm),
-            quality: tables.quality.iter().find(|row| row.arm() == arm),
+            comparison: tables.comparison_of(&arm, Metric::Frame),
+            quality: tables.quality_of(&arm),
         }
     });
     standings.collect()
@@ -121,6 +119,28 @@ pub fn checks(checks: &[&Check]) -> Grid {
             ("note", |row| row.note.clone().unwrap_or_default()),
         ],
     )
+}
+
+pub fn conditions(tables: &Tables, backend: Backend) -> Grid {
+    let rows: Vec<_> = tables.conditions.iter().filter(|row| row.backend == backend).collect();
+    grid(
+        &rows,
+        &[
+            ("condition", |row| row.condition.to_string()),
+            ("value", |row| {
+                row.value
+                    .map_or("not measured".into(), |value| advice::reading(row.condition, value))
+            }),
+            ("meaning", |row| advice::meaning(row.condition).to_owned()),
+        ],
+    )
+}
+
+/// How many checks have each status.
+pub fn check_counts(tables: &Tables) -> String {
+    let count = |status| tables.checks.iter().filter(|check| check.status == status).count();
+    let statuses = [Status::Pass, Status::Fail, Status::Uninformative, Status::NotApplicable];
+    statuses.map(|status| format!("{} {status}", count(status))).join(", ")
 }
 
 /// One check in one line.

@@ -7,10 +7,11 @@ use super::numbers::{bytes, counted, figure, optional, percent};
 use super::overview::{self, Grid};
 use super::{finding, heat_map, limits};
 use crate::analysis::checks::{Kind, Status};
+use crate::analysis::design::Design;
 use crate::analysis::{self, Tables};
 use crate::evidence::{self, RunKey};
 use crate::experiment::Backend;
-use crate::record::{Arm, AtlasEvidence, BackendInfo, Run};
+use crate::record::{AtlasEvidence, BackendInfo, Run};
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -18,6 +19,7 @@ struct Page<'a> {
     run: &'a Run,
     /// The way from the page to the run's raw files.
     raw: String,
+    headline: Option<&'static str>,
     warnings: Vec<String>,
     sections: Vec<Section<'a>>,
     shared_charts: Vec<&'a Chart>,
@@ -37,6 +39,9 @@ struct Section<'a> {
     method: String,
     charts: Vec<&'a Chart>,
     sliders: Vec<Slider<'a>>,
+    /// The label and capture of each arm that no slider shows.
+    pictures: Vec<(String, &'a str)>,
+    conditions: Grid,
     atlases: Vec<(String, &'a AtlasEvidence)>,
 }
 
@@ -45,7 +50,7 @@ struct Slider<'a> {
     picture: &'a str,
     reference_label: String,
     reference: &'a str,
-    heat_map: Option<String>,
+    heat_map: String,
     errors: String,
 }
 
@@ -62,6 +67,7 @@ pub fn render(run: &Run, tables: &Tables, charts: &[Chart]) -> String {
     let page = Page {
         run,
         raw: format!("../../../{}", RunKey::of(&run.info).results()),
+        headline: finding::headline(run, tables),
         warnings: finding::warnings(run, tables),
         sections: run
             .info
@@ -91,9 +97,10 @@ fn section<'a>(
 ) -> Section<'a> {
     let backend = info.adapter.backend;
     let standings = overview::standings(tables, backend);
-    let observations = run.subjects().filter(|observation| observation.arm.backend == backend);
+    let observations = || run.subjects().filter(|observation| observation.arm.backend == backend);
+    let uncompared = observations().filter(|seen| tables.quality_of(&seen.arm).is_none());
     let atlases =
-        observations.flat_map(|seen| seen.atlases.iter().map(|atlas| (seen.arm.label(), atlas)));
+        observations().flat_map(|seen| seen.atlases.iter().map(|atlas| (seen.arm.label(), atlas)));
     let interval =
         standings.iter().find_map(|row| Some((row.comparison?, row.comparison?.confidence?)));
     let interval = interval.map_or(String::new(), |(row, confidence)| {
@@ -118,22 +125,22 @@ fn section<'a>(
         ),
         charts: charts.iter().filter(|chart| chart.backend == Some(backend)).collect(),
         sliders: sliders(run, tables, backend),
+        pictures: uncompared.map(|seen| (seen.arm.label(), seen.captures.scene.as_str())).collect(),
+        conditions: overview::conditions(tables, backend),
         atlases: atlases.collect(),
     }
 }
 
-/// Each variant beside the baseline, or the one variant alone.
+/// Each arm beside the one that it is compared with.
 fn sliders<'a>(run: &'a Run, tables: &Tables, backend: Backend) -> Vec<Slider<'a>> {
-    let alone = run.experiment.variants.len() == 1;
-    let sliders = tables.quality.iter().filter(|row| row.backend == backend).filter_map(|row| {
-        let arm = row.arm();
-        let reference = Arm { variant: run.experiment.baseline.clone(), ..arm.clone() };
-        (alone || arm != reference).then_some(Slider {
+    let sliders = Design::of(run).pairs(backend).into_iter().filter_map(|(arm, reference)| {
+        let row = tables.quality_of(&arm)?;
+        Some(Slider {
             label: arm.label(),
             picture: &run.observation(&arm)?.captures.scene,
             reference_label: reference.label(),
             reference: &run.observation(&reference)?.captures.scene,
-            heat_map: (!alone).then(|| heat_map::path(&arm)),
+            heat_map: heat_map::path(&arm),
             errors: format!(
                 "FLIP {} over the frame, {} where instances are, {} at the 99th percentile, {} in the worst tile.",
                 figure(row.flip_mean),
@@ -158,6 +165,21 @@ fn check_groups(tables: &Tables) -> Vec<CheckGroup> {
 
 fn purpose(kind: Kind) -> &'static str {
     match kind {
+        Kind::GateCounts => {
+            "The candidate's counts are within their margins of the baseline's. Control: a count just past it."
+        }
+        Kind::GatePicture => {
+            "The candidate draws the baseline's picture. Control: its capture flipped."
+        }
+        Kind::GateTime => {
+            "The candidate is no slower than its margin allows. Control: the same trials, 10% past the margin."
+        }
+        Kind::Timing => {
+            "An identical twin is not called different. Control: a copy with planted extra work."
+        }
+        Kind::Budget => {
+            "A figure is within its limit in the file. Control: the figure just past it."
+        }
         Kind::TerrainResidual => {
             "Instances stand on the drawn ground, by raycast. Control: all at their group's centre height."
         }

@@ -12,20 +12,30 @@ use crate::analysis::Tables;
 const FORMULA_STARTS: [char; 5] = ['=', '+', '-', '@', '\''];
 
 /// The content of each of [`crate::evidence::TABLES`].
-pub type Files = [Vec<u8>; 5];
+pub type Files = [Vec<u8>; 6];
 
 pub fn write(tables: &Tables) -> Files {
-    let Tables { summary, comparisons, quality, checks, residuals } = tables;
-    [to_csv(summary), to_csv(comparisons), to_csv(quality), to_csv(checks), to_csv(residuals)]
+    let Tables { summary, comparisons, quality, checks, conditions, residuals } = tables;
+    [
+        to_csv(summary),
+        to_csv(comparisons),
+        to_csv(quality),
+        to_csv(checks),
+        to_csv(conditions),
+        to_csv(residuals),
+    ]
 }
 
 /// An empty file is a table with no rows.
-pub fn read([summary, comparisons, quality, checks, residuals]: &Files) -> csv::Result<Tables> {
+pub fn read(
+    [summary, comparisons, quality, checks, conditions, residuals]: &Files,
+) -> csv::Result<Tables> {
     Ok(Tables {
         summary: from_csv(summary)?,
         comparisons: from_csv(comparisons)?,
         quality: from_csv(quality)?,
         checks: from_csv(checks)?,
+        conditions: from_csv(conditions)?,
         residuals: from_csv(residuals)?,
     })
 }

@@ -1,6 +1,10 @@
 //! Each command as a library call. Nothing here knows of a terminal.
 
+mod calibrate;
+mod contest;
 mod derive;
+mod gate;
+mod job;
 mod pack;
 mod preview;
 mod replay;
@@ -8,8 +12,12 @@ mod report;
 mod run;
 mod verify;
 
+pub use calibrate::calibrate;
+pub use contest::Finished;
+pub use gate::{Against, gate};
+pub use job::{Job, Rig};
 pub use pack::{Packed, pack};
 pub use preview::{Previewed, preview};
 pub use report::{Reported, report};
-pub use run::{Finished, Job, Rig, run};
+pub use run::run;
 pub use verify::{Verification, VerifyOptions, verify};

@@ -20,7 +20,7 @@ pub struct Previewed {
 
 /// Draws `frame` of each variant into the lab's `preview` folder.
 pub fn preview(lab: &Lab, job: &Job, frame: u32, rig: &Rig<'_>) -> Result<Vec<Previewed>> {
-    let source = job.source()?;
+    let source = job.source();
     let experiment = source.resolve()?;
     let frames = experiment
         .variants

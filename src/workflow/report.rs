@@ -11,7 +11,7 @@ use crate::evidence::{
     Discrepancy, Entry, Lab, Listing, Manifest, RunKey, SEAL, STAMP, Stamp, StoredRun, TABLES,
     files,
 };
-use crate::report::index::Listed;
+use crate::report::index::{self, Listed};
 
 #[derive(Debug, Default)]
 pub struct Reported {
@@ -60,7 +60,14 @@ pub fn report(lab: &Lab, force: bool) -> Result<Reported> {
         }
         files.0.extend(entries.0);
     }
-    files.0.extend(write_all(lab, derive::index_pages(&listed))?.0);
+    let index = write_all(lab, derive::index_pages(&listed))?;
+    let trends = format!("{}/{}", Lab::CHARTS, index::TRENDS);
+    for (path, _) in before.under(&trends).filter(|(path, _)| !index.0.contains_key(*path)) {
+        if files.0.remove(path).is_some() {
+            fs::remove_file(lab.path(path)).writing(&lab.path(path))?;
+        }
+    }
+    files.0.extend(index.0);
     lab.write_manifest(&Manifest { analysis: analysis::VERSION, files })?;
     Ok(reported)
 }

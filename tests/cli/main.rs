@@ -3,5 +3,7 @@
 mod evidence;
 #[cfg(unix)]
 mod faults;
+mod gate;
 mod lab;
 mod run;
+mod trends;

@@ -76,7 +76,7 @@ pub fn triangle_count(subject: &Subject<'_>) -> Check {
 /// Each further backend draws what the first one does. Controls: one capture flipped, and one
 /// frame's count off by one.
 pub fn backends_agree(subject: &Subject<'_>) -> Result<Vec<Check>> {
-    let Subject { run, observation: ours, pictures } = subject;
+    let Subject { run, observation: ours, pictures, .. } = subject;
     let check = |metric| subject.check(Kind::BackendsAgree, metric);
     let first = match run.info.backends.as_slice() {
         [first, _, ..] => first.adapter.backend,

@@ -1,6 +1,8 @@
 //! Checks, each run beside a planted fault that it must catch.
 
+mod budgets;
 mod drawing;
+mod gate;
 mod terrain;
 
 use std::fmt;
@@ -9,14 +11,19 @@ use serde::{Deserialize, Serialize};
 
 pub use terrain::residual_limit;
 
-use super::Pictures;
+use super::{Pictures, Tables};
 use crate::error::Result;
 use crate::experiment::{Backend, Name};
-use crate::record::{Arm, Observation, Run};
+use crate::record::{Arm, Observation, Purpose, Run};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
+    GateCounts,
+    GatePicture,
+    GateTime,
+    Timing,
+    Budget,
     TerrainResidual,
     AtlasOrientation,
     Picture,
@@ -90,6 +97,14 @@ impl Check {
         Self { value: Some(value), limit: Some(limit), control, status, ..self }
     }
 
+    /// For a comparison so plain that its only fault would be not to be made. The control is the
+    /// figure raised just past the limit.
+    fn at_most(self, value: f64, limit: f64) -> Self {
+        let step =
+            if limit.fract() == 0.0 && limit >= 100.0 { 1.0 } else { (limit * 0.01).max(0.001) };
+        self.judged(value, Limit::AtMost(limit), Some(value.max(limit) + step))
+    }
+
     fn in_group(self, group: &Name) -> Self {
         Self { group: Some(group.clone()), ..self }
     }
@@ -102,6 +117,8 @@ impl Check {
 /// What a check of one arm can draw on.
 struct Subject<'a> {
     run: &'a Run,
+    /// All but the checks.
+    tables: &'a Tables,
     observation: &'a Observation,
     pictures: Pictures<'a>,
 }
@@ -112,10 +129,17 @@ impl Subject<'_> {
     }
 }
 
-pub fn run_all(run: &Run, pictures: Pictures<'_>) -> Result<Vec<Check>> {
+pub fn run_all(run: &Run, tables: &Tables, pictures: Pictures<'_>) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     for observation in run.subjects() {
-        let subject = Subject { run, observation, pictures };
+        let subject = Subject { run, tables, observation, pictures };
+        match run.info.purpose {
+            Purpose::Study => checks.extend(budgets::all(&subject)?),
+            Purpose::Gate { .. } => {
+                checks.extend([gate::all(&subject)?, budgets::all(&subject)?].concat())
+            }
+            Purpose::Calibration { .. } => checks.push(gate::timing_controls(&subject)),
+        }
         checks.extend(terrain::residuals(&subject));
         checks.extend(drawing::atlas_orientation(&subject)?);
         checks.push(drawing::picture(&subject)?);

@@ -57,9 +57,11 @@ fn answer(
             let variants = sets.iter().map(|set| set.variant.name.clone()).collect();
             reply(Reply::Prepared(Prepared { adapter: renderer.adapter().clone(), variants }))
         }
-        Request::Draw { variant, first, count } => {
+        Request::Draw { variant, first, count, planted } => {
             let (renderer, set) = find(studio, &variant)?;
-            timing::draw(renderer, set, first, count, &mut |frames| reply(Reply::Frames { frames }))
+            timing::draw(renderer, set, first, count, planted, &mut |frames| {
+                reply(Reply::Frames { frames })
+            })
         }
         Request::Capture { variant, frame, instances, path } => {
             let (renderer, Set { scene, player, stage, .. }) = find(studio, &variant)?;

@@ -16,6 +16,7 @@ pub(super) fn draw(
     set: &mut Set,
     first: u32,
     count: u32,
+    planted: Option<f64>,
     deliver: &mut dyn FnMut(Vec<FrameTiming>) -> Result<()>,
 ) -> Result<()> {
     let length = set.scene.frames;
@@ -24,7 +25,7 @@ pub(super) fn draw(
         let mut timings = Vec::with_capacity(count.min(TIMED_FRAMES) as usize);
         let started = Instant::now();
         for (slot, frame) in (0..TIMED_FRAMES).zip(&mut frames) {
-            timings.push(time_frame(renderer, set, frame, slot)?);
+            timings.push(time_frame(renderer, set, frame, slot, planted)?);
             if started.elapsed() > HANDOVER {
                 break;
             }
@@ -40,7 +41,13 @@ pub(super) fn draw(
     Ok(())
 }
 
-fn time_frame(renderer: &Renderer, set: &mut Set, frame: u32, slot: u32) -> Result<FrameTiming> {
+fn time_frame(
+    renderer: &Renderer,
+    set: &mut Set,
+    frame: u32,
+    slot: u32,
+    planted: Option<f64>,
+) -> Result<FrameTiming> {
     let Set { scene, stage, player, .. } = set;
     player.seek(scene, frame);
     let faults_before = machine::page_faults();
@@ -52,9 +59,11 @@ fn time_frame(renderer: &Renderer, set: &mut Set, frame: u32, slot: u32) -> Resu
     let submitted = Instant::now();
     renderer.wait()?;
     let finished = Instant::now();
+    let extra =
+        planted.map_or(Duration::ZERO, |share| keep_busy((finished - started).mul_f64(share)));
 
     Ok(FrameTiming {
-        update_ns: (updated - started).as_nanos() as u64,
+        update_ns: (updated - started + extra).as_nanos() as u64,
         submit_ns: (submitted - updated).as_nanos() as u64,
         wait_ns: (finished - submitted).as_nanos() as u64,
         gpu_ns: None,
@@ -64,4 +73,13 @@ fn time_frame(renderer: &Renderer, set: &mut Set, frame: u32, slot: u32) -> Resu
             .zip(faults_before)
             .map(|(after, before)| after - before),
     })
+}
+
+/// Returns how long it really took.
+fn keep_busy(time: Duration) -> Duration {
+    let started = Instant::now();
+    while started.elapsed() < time {
+        std::hint::spin_loop();
+    }
+    started.elapsed()
 }

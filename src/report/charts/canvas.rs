@@ -102,6 +102,26 @@ fn tick(value: &f64) -> String {
     }
 }
 
+/// Stacked areas of `height`, each under its title, with the name of its x axis. Only the last
+/// has one.
+pub fn panels<'a, 'n>(
+    area: &Area<'a>,
+    titles: &[String],
+    height: u32,
+    x_name: &'n str,
+) -> Drawn<Vec<(Area<'a>, &'n str)>> {
+    let mut rest = area.clone();
+    let mut panels = Vec::new();
+    for (row, title) in (1..).zip(titles) {
+        let (axis, name) = if row == titles.len() { (AXIS, x_name) } else { (0, "") };
+        let (own, below) = rest.split_vertically(height + axis);
+        own.draw_text(title, &font(15), (64, 12))?;
+        panels.push((own.margin(22, 0, 0, 0), name));
+        rest = below;
+    }
+    Ok(panels)
+}
+
 /// One axis of a plot.
 pub struct Axis<'a> {
     pub name: &'a str,

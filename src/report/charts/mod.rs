@@ -8,12 +8,13 @@ mod residuals;
 mod stages;
 mod timeline;
 mod tradeoff;
+pub mod trend;
 
 use super::overview::{Standing, standings};
 use crate::analysis::timings::Timings;
 use crate::analysis::{Tables, raycast};
 use crate::experiment::Backend;
-use crate::record::{Adapter, Run};
+use crate::record::{Adapter, Purpose, Run};
 
 /// Further placements are in `residuals.csv`.
 const MOST_PLACEMENTS: usize = 8;
@@ -72,7 +73,9 @@ pub fn all(run: &Run, tables: &Tables) -> Vec<Chart> {
             budget_ms: 1000.0 / run.experiment.settings.render.refresh_hz,
             quick: run.info.quick,
         };
-        charts.extend(tradeoff::chart(&data));
+        if run.info.purpose == Purpose::Study {
+            charts.extend(tradeoff::chart(&data));
+        }
         charts.extend(ratios::chart(&data));
         charts.extend([
             stages::chart(&data),

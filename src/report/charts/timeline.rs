@@ -20,22 +20,17 @@ pub(super) fn chart(data: &Data<'_>) -> Chart {
         caption,
         LEGEND + PANEL * count + AXIS,
         |area| {
-            let mut rest = canvas::legend(
-                area,
-                &[("warm-up", GREY), ("odd trials", BLUE), ("even trials", ORANGE)],
+            let entries = [("warm-up", GREY), ("odd trials", BLUE), ("even trials", ORANGE)];
+            let panels = canvas::panels(
+                &canvas::legend(area, &entries)?,
+                &data.labels(),
+                PANEL,
+                "frames drawn",
             )?;
-            for (row, standing) in (1..).zip(&data.standings) {
-                let is_last = row == count;
-                let (own, below) = rest.split_vertically(PANEL + if is_last { AXIS } else { 0 });
-                own.draw_text(&standing.label(), &canvas::font(15), (64, 12))?;
+            for (standing, (area, x_name)) in data.standings.iter().zip(panels) {
                 let arm = standing.summary.arm();
                 let trials: Vec<_> = data.timings.trials(&arm).map(|(_, trial)| trial).collect();
-                panel(
-                    &own.margin(22, 0, 0, 0),
-                    &trials,
-                    if is_last { "frames drawn" } else { "" },
-                )?;
-                rest = below;
+                panel(&area, &trials, x_name)?;
             }
             Ok(())
         },

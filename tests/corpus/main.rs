@@ -1,5 +1,8 @@
 //! Tests against public data that is not part of this repository. `HARNESS_CORPUS` names its folder.
 
+mod noise;
+mod series;
+
 use std::path::PathBuf;
 
 use harness::analysis::flip::ErrorMap;

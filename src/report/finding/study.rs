@@ -1,50 +1,16 @@
-//! What a run found, in plain words.
+//! The finding of a comparison between variants.
 
-use std::collections::BTreeSet;
-
-use super::numbers::{counted, figure, percent};
-use super::overview::{Standing, standings};
-use crate::analysis::Tables;
+use super::verdict;
 use crate::analysis::comparison::{Comparison, Verdict};
-use crate::experiment::Backend;
-use crate::record::Run;
+use crate::report::numbers::{counted, figure, percent};
+use crate::report::overview::Standing;
 
 /// A variant fits the refresh budget if this share of its frames do.
 const FITS: f64 = 0.99;
 /// Past this many, variants are left to the table.
 const MOST_NAMED: usize = 4;
 
-/// What a reader must know before believing any figure.
-pub fn warnings(run: &Run, tables: &Tables) -> Vec<String> {
-    let mut warnings = Vec::new();
-    let failed: BTreeSet<String> =
-        tables.failed_checks().map(|check| check.check.to_string()).collect();
-    if !failed.is_empty() {
-        warnings.push(format!("Failed: {}.", Vec::from_iter(failed).join(", ")));
-    }
-    if run.info.quick {
-        warnings.push(
-            "This is a quick run: it shows that the experiment works, and is too short to rely on."
-                .into(),
-        );
-    }
-    if run.info.builds.iter().any(|build| !build.optimized) {
-        warnings.push(
-            "The binary was built without optimizations, so its CPU times are far too high.".into(),
-        );
-    }
-    warnings
-}
-
-/// The sentences for one backend, the most important first.
-pub fn sentences(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
-    let standings = standings(tables, backend);
-    let mut sentences = study(&standings);
-    sentences.push(pacing(&standings, run.experiment.settings.render.refresh_hz));
-    sentences
-}
-
-fn study(standings: &[Standing<'_>]) -> Vec<String> {
+pub fn speed(standings: &[Standing<'_>]) -> Vec<String> {
     let Some(baseline) = standings.iter().find(|row| row.comparison.is_none()) else {
         return Vec::new();
     };
@@ -119,30 +85,7 @@ fn image_error(row: &Standing<'_>) -> String {
     }
 }
 
-/// One comparison in one sentence.
-pub(super) fn verdict(subject: &str, row: &Comparison, reference: &str) -> String {
-    let change = percent((row.ratio - 1.0).abs());
-    match (row.verdict, row.detectable) {
-        (Verdict::Faster, _) => format!("{subject} takes {change} less time than {reference}."),
-        (Verdict::Slower, _) => format!("{subject} takes {change} more time than {reference}."),
-        (Verdict::Same, _) => {
-            format!("{subject} is within {} of {reference}.", percent(row.margin))
-        }
-        (Verdict::Inconclusive, Some(least)) => format!(
-            "{subject} against {reference} is inconclusive: {} could only have shown a change of {} or more.",
-            counted(row.trials as usize, "trial"),
-            percent(least),
-        ),
-        (Verdict::Inconclusive, None) => {
-            format!(
-                "{subject} against {reference} is inconclusive: an interval takes more than {}.",
-                counted(row.trials as usize, "trial")
-            )
-        }
-    }
-}
-
-fn pacing(standings: &[Standing<'_>], refresh_hz: f64) -> String {
+pub fn pacing(standings: &[Standing<'_>], refresh_hz: f64) -> String {
     let budget = format!(
         "the {} ms budget of a {} Hz display",
         figure(1000.0 / refresh_hz),

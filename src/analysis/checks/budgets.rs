@@ -1,0 +1,42 @@
+//! Is a variant within the absolute limits of its file?
+
+use super::{Check, Kind, Subject};
+use crate::analysis::quality::Shot;
+use crate::error::Result;
+use crate::record::Arm;
+
+pub(super) fn all(subject: &Subject<'_>) -> Result<Vec<Check>> {
+    let Subject { run, tables, observation, pictures } = subject;
+    let arm = &observation.arm;
+    let budgets =
+        run.experiment.variant(&arm.variant).and_then(|variant| variant.settings.budgets.get());
+    let Some((budgets, summary)) = budgets.zip(tables.summary_of(arm)) else {
+        return Ok(Vec::new());
+    };
+
+    // In a gate the quality table is against the other side, so this is measured on its own.
+    let flip = match budgets.flip {
+        Some(_) => {
+            let baseline = Arm { variant: run.experiment.baseline.clone(), ..arm.clone() };
+            Shot::of(run, &baseline, pictures)?.error_of(&Shot::of(run, arm, pictures)?)?.1
+        }
+        None => None,
+    };
+    let count = |count: Option<u64>| count.map(|count| count as f64);
+    let figures = [
+        ("triangles", Some(summary.triangles_max as f64), count(budgets.triangles)),
+        ("draws", Some(summary.draws_max.into()), count(budgets.draws)),
+        ("bytes", Some(summary.atlas_bytes as f64), count(budgets.bytes)),
+        ("flip", flip, budgets.flip),
+        ("frame_ms", Some(summary.frame_ms), budgets.frame_ms),
+        ("frame_p99_ms", Some(summary.frame_p99_ms), budgets.frame_p99_ms),
+    ];
+    let checks = figures.into_iter().filter_map(|(metric, value, limit)| {
+        let (check, limit) = (subject.check(Kind::Budget, metric), limit?);
+        Some(match value {
+            Some(value) => check.at_most(value, limit),
+            None => check.noting("no instance is in the picture"),
+        })
+    });
+    Ok(checks.collect())
+}

@@ -1,0 +1,39 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use harness::error::Result;
+use harness::experiment::{Name, Source};
+use harness::workflow;
+
+use super::Outcome;
+use super::measuring::Measuring;
+
+const FOREST: &str = include_str!("../../experiments/forest-gate.toml");
+
+/// Find how noisy this machine is, and what margin a gate on it can hold
+#[derive(Args)]
+#[command(
+    after_help = "Times one variant against an identical twin and against a copy with planted work. \
+Exits with 1 if the twin is called different, and with 3 if the planted work is missed."
+)]
+pub struct Calibrate {
+    /// The experiment to draw [default: the mesh-LOD forest]
+    file: Option<PathBuf>,
+    /// The variant to draw [default: the file's baseline]
+    #[arg(long, value_name = "NAME")]
+    variant: Option<Name>,
+    #[command(flatten)]
+    measuring: Measuring,
+}
+
+impl Calibrate {
+    pub fn execute(self) -> Result<Outcome> {
+        let file = self
+            .file
+            .as_deref()
+            .map_or(Ok(Source::new("forest-gate.toml", FOREST)), Source::read)?;
+        self.measuring.execute(file, Outcome::Inconclusive, |lab, job, rig| {
+            workflow::calibrate(lab, job, self.variant.as_ref(), rig)
+        })
+    }
+}

@@ -1,0 +1,68 @@
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, ValueEnum};
+use harness::error::Result;
+use harness::experiment::Source;
+use harness::workflow::{self, Against};
+
+use super::Outcome;
+use super::measuring::Measuring;
+
+/// Measure this build or this file in turn with a baseline, and give a verdict for CI
+#[derive(Args)]
+#[command(
+    group = ArgGroup::new("baseline").args(["against", "against_file"]).required(true).multiple(true),
+    after_help = "Exits with 0 if the gate passes, 1 if it fails and 3 if it is inconclusive.
+
+Examples:
+  harness gate experiments/forest-gate.toml --against ../baseline/harness --max-time 10m
+  harness gate forest.toml --against-file ../release/forest.toml --junit gate.xml"
+)]
+pub struct Gate {
+    /// The candidate's experiment, a TOML file
+    file: PathBuf,
+    /// The baseline's harness binary
+    #[arg(long, value_name = "BINARY")]
+    against: Option<PathBuf>,
+    /// The baseline's experiment; variants are matched by name
+    #[arg(long, value_name = "FILE")]
+    against_file: Option<PathBuf>,
+    /// Count an inconclusive gate as this, in place of exit code 3
+    #[arg(long, value_name = "AS")]
+    inconclusive: Option<Policy>,
+    /// A drill: slow the candidate by this share, as in 0.05, to see the gate fail
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    plant: Option<f64>,
+    #[command(flatten)]
+    measuring: Measuring,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Policy {
+    Pass,
+    Fail,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|share| 0.0 < *share && *share <= 1.0)
+        .ok_or("expected a share over 0 and up to 1: 5% is 0.05")
+}
+
+impl Gate {
+    pub fn execute(self) -> Result<Outcome> {
+        let against = Against {
+            binary: self.against,
+            file: self.against_file.as_deref().map(Source::read).transpose()?,
+        };
+        let if_inconclusive = match self.inconclusive {
+            Some(Policy::Pass) => Outcome::Fine,
+            Some(Policy::Fail) => Outcome::Failed,
+            None => Outcome::Inconclusive,
+        };
+        self.measuring.execute(Source::read(&self.file)?, if_inconclusive, |lab, job, rig| {
+            workflow::gate(lab, job, &against, self.plant, rig)
+        })
+    }
+}

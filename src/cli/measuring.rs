@@ -1,0 +1,143 @@
+//! What `run`, `gate` and `calibrate` share: their options, and how they end.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use harness::analysis::design::{self, Design};
+use harness::error::{Error, Result};
+use harness::evidence::{Lab, files};
+use harness::experiment::Source;
+use harness::report::ci::{self, Results};
+use harness::report::{finding, overview};
+use harness::workflow::{Finished, Job, Rig};
+
+use super::Outcome;
+use super::options::{DeviceOptions, LabOption, OverrideOptions};
+use super::terminal::{ProgressDisplay, remark, say, show_grid};
+
+#[derive(Args)]
+pub struct Measuring {
+    #[command(flatten)]
+    overrides: OverrideOptions,
+    /// A smoke run of a few frames, marked as one and kept out of trends
+    #[arg(long)]
+    quick: bool,
+    /// Start no trial that would end later than this, as in 90, 90s or 10m
+    #[arg(long, value_name = "TIME", value_parser = seconds)]
+    max_time: Option<f64>,
+    #[command(flatten)]
+    lab: LabOption,
+    #[command(flatten)]
+    device: DeviceOptions,
+    #[command(flatten)]
+    outputs: Outputs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output for CI (a summary is also added to $GITHUB_STEP_SUMMARY)")]
+struct Outputs {
+    /// Print the result as JSON in place of tables
+    #[arg(long)]
+    json: bool,
+    /// Write a Markdown summary
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Write the checks as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write the JSON that Bencher's json adapter reads
+    #[arg(long, value_name = "FILE")]
+    bencher: Option<PathBuf>,
+    /// Write the JSON that github-action-benchmark reads as customSmallerIsBetter
+    #[arg(long, value_name = "FILE")]
+    github_benchmark: Option<PathBuf>,
+}
+
+fn seconds(text: &str) -> Result<f64, &'static str> {
+    let seconds = text
+        .parse()
+        .ok()
+        .or_else(|| Some(text.parse::<jiff::SignedDuration>().ok()?.as_secs_f64()));
+    seconds
+        .filter(|seconds| (0.001..=1e6).contains(seconds))
+        .ok_or("expected a time such as 90, 90s or 10m")
+}
+
+impl Measuring {
+    /// Runs `measure` on `file`, shows its result, and ends with `if_inconclusive` if it has no verdict.
+    pub fn execute(
+        &self,
+        file: Source,
+        if_inconclusive: Outcome,
+        measure: impl FnOnce(&Lab, &Job, &Rig<'_>) -> Result<Finished>,
+    ) -> Result<Outcome> {
+        let mut job = Job { quick: self.quick, ..self.overrides.job(file) };
+        job.overrides
+            .extend(self.max_time.map(|seconds| format!("trials.max_seconds={seconds:?}")));
+        let finished = {
+            let display = ProgressDisplay::new();
+            measure(&self.lab.lab(), &job, &self.device.rig(&|progress| display.show(progress))?)?
+        };
+        for problem in &finished.refused {
+            remark(format_args!("warning: an earlier run is left out of the index: {problem}"));
+        }
+        let Finished { run, tables, .. } = &finished;
+        let outcome = match Design::of(run).outcome(tables) {
+            design::Outcome::Pass => Outcome::Fine,
+            design::Outcome::Fail => Outcome::Failed,
+            design::Outcome::Inconclusive => if_inconclusive,
+        };
+        let results = Results { run, tables, succeeded: matches!(outcome, Outcome::Fine) };
+        if self.outputs.json {
+            say(ci::json::render(results).trim_end());
+        } else {
+            show(&finished);
+        }
+        self.outputs.write(results)?;
+        Ok(outcome)
+    }
+}
+
+impl Outputs {
+    fn write(&self, results: Results<'_>) -> Result<()> {
+        let write = |path: &Option<PathBuf>, render: fn(Results<'_>) -> String| {
+            path.iter().try_for_each(|path| files::write(path, render(results)))
+        };
+        write(&self.markdown, ci::markdown::render)?;
+        write(&self.junit, ci::junit::render)?;
+        write(&self.bencher, ci::bencher::render)?;
+        write(&self.github_benchmark, ci::github_benchmark::render)?;
+        match std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
+            Some(path) => append(Path::new(&path), &ci::markdown::render(results)),
+            None => Ok(()),
+        }
+    }
+}
+
+fn append(path: &Path, text: &str) -> Result<()> {
+    let written = File::options()
+        .create(true)
+        .append(true)
+        .open(path)
+        .and_then(|mut file| file.write_all(text.as_bytes()));
+    written.map_err(|cause| Error::machine(format!("cannot write {}: {cause}", path.display())))
+}
+
+fn show(Finished { run, tables, page, .. }: &Finished) {
+    for adapter in run.info.adapters() {
+        say(format_args!("\n{adapter}\n"));
+        let grid = overview::results(&overview::standings(tables, adapter.backend));
+        show_grid(&grid, 1..grid.columns.len());
+        say("");
+        finding::sentences(run, tables, adapter.backend).iter().for_each(say);
+    }
+    say(format_args!("\nChecks: {}", overview::check_counts(tables)));
+    for check in tables.failed_checks() {
+        say(format_args!("  {}", overview::check_line(check)));
+    }
+    finding::warnings(run, tables).iter().for_each(say);
+    finding::headline(run, tables).iter().for_each(say);
+    say(format_args!("Report: {}", page.display()));
+}

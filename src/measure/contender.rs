@@ -1,0 +1,70 @@
+//! One side of a measurement.
+
+use super::protocol::Device;
+use super::{Launcher, Worker};
+use crate::error::{Error, Fault, FileContext, Result};
+use crate::evidence::sha256_of_file;
+use crate::experiment::Source;
+use crate::record::{Adapter, Build, Side};
+
+/// A program and the experiment that it is given. Each has its own worker in every trial.
+#[derive(Clone, Debug)]
+pub struct Contender {
+    pub side: Side,
+    pub launcher: Launcher,
+    pub source: Source,
+    /// The share of each frame's time to add as busy work.
+    pub planted: Option<f64>,
+}
+
+impl Contender {
+    pub fn build(&self) -> Result<Build> {
+        let Worker { greeting, .. } = self.launcher.start()?;
+        let program = &self.launcher.program;
+        Ok(Build {
+            side: self.side,
+            engine: greeting.engine,
+            version: greeting.version,
+            commit: greeting.commit,
+            optimized: greeting.optimized,
+            sha256: sha256_of_file(program).reading(program, Fault::Input)?.sha256,
+            planted: self.planted,
+        })
+    }
+
+    /// Makes sure, before anything is measured, that another build can draw this on `device`.
+    pub fn admit(&self, device: &Device) -> Result<()> {
+        let adapters = self.launcher.start()?.adapters()?;
+        if !adapters.iter().any(|adapter| adapter.is_same_as(&device.adapter)) {
+            return Err(self.other_adapter(device, &adapters));
+        }
+        self.start(device).map(drop).map_err(|error| match error.fault {
+            Fault::Input => Error::input(format!("the {} refuses the experiment: {error}", self.side))
+                .with_help("if the file has keys that are new to that build, give it its own with --against-file"),
+            _ => error,
+        })
+    }
+
+    pub(super) fn start(&self, device: &Device) -> Result<Worker> {
+        let mut worker = self.launcher.start()?;
+        let adapter = worker.prepare(device, &self.source)?.adapter;
+        if !adapter.is_same_as(&device.adapter) {
+            return Err(self.other_adapter(device, &[adapter]));
+        }
+        Ok(worker)
+    }
+
+    fn other_adapter(&self, device: &Device, found: &[Adapter]) -> Error {
+        let describe = |adapter: &Adapter| format!("{adapter} (driver {})", adapter.driver);
+        let found: Vec<_> = found.iter().map(describe).collect();
+        let message = format!(
+            "no verdict, since the adapters differ: {} lacks {}",
+            self.launcher.program.display(),
+            describe(&device.adapter)
+        );
+        Error::new(Fault::NoVerdict, message).with_help(format!(
+            "it has: {}",
+            if found.is_empty() { "none".into() } else { found.join("; ") }
+        ))
+    }
+}

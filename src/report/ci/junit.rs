@@ -1,0 +1,43 @@
+//! JUnit XML: a test case for each check, and one for the verdict.
+
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::Results;
+use crate::analysis::checks::Status;
+use crate::report::{finding, overview};
+
+pub fn render(results: Results<'_>) -> String {
+    let Results { run, tables, succeeded } = results;
+    let experiment = &run.info.experiment;
+    let failure = || TestCaseStatus::non_success(NonSuccessKind::Failure);
+    let mut report = Report::new(experiment.as_str());
+    for adapter in run.info.adapters() {
+        let mut suite = TestSuite::new(format!("{experiment}: {adapter}"));
+        for check in tables.checks.iter().filter(|check| check.backend == adapter.backend) {
+            let mut status = match check.status {
+                Status::Pass => TestCaseStatus::success(),
+                Status::Fail => failure(),
+                Status::Uninformative | Status::NotApplicable => TestCaseStatus::skipped(),
+            };
+            status.set_message(format!("{}: {}", check.status, overview::check_line(check)));
+            let group = check.group.as_ref().map_or(String::new(), |group| format!(" of {group}"));
+            let mut case = TestCase::new(
+                format!("{}: {} {}{group}", check.variant, check.check, check.metric),
+                status,
+            );
+            case.set_classname(format!("{experiment}.{}", check.backend));
+            suite.add_test_case(case);
+        }
+        report.add_test_suite(suite);
+    }
+    if let Some(headline) = finding::headline(run, tables) {
+        let mut status = if succeeded { TestCaseStatus::success() } else { failure() };
+        status.set_message(headline);
+        let mut case = TestCase::new("verdict", status);
+        case.set_classname(experiment.as_str());
+        let mut suite = TestSuite::new(experiment.as_str());
+        suite.add_test_case(case);
+        report.add_test_suite(suite);
+    }
+    report.to_string().expect("writing to memory")
+}

@@ -1,0 +1,150 @@
+//! The findings of a gate and of a calibration.
+
+use super::verdict;
+use crate::analysis::Tables;
+use crate::analysis::checks::{Check, Kind};
+use crate::analysis::comparison::{Comparison, Verdict};
+use crate::analysis::conditions;
+use crate::analysis::design::{Design, LOOKS};
+use crate::analysis::summary::Summary;
+use crate::analysis::timings::Metric;
+use crate::experiment::Backend;
+use crate::record::{Arm, Run, Side};
+use crate::report::numbers::{figure, optional, percent, ratio};
+
+/// One line a variant, those that failed first.
+pub fn variants(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
+    let design = Design::of(run);
+    let candidates = design.arms(backend).into_iter().filter(|arm| arm.side == Side::Candidate);
+    let lines = candidates.map(|arm| {
+        let is_own = |check: &&Check| check.backend == backend && check.variant == arm.variant;
+        let failed: Vec<&Check> = tables.failed_checks().filter(is_own).collect();
+        let story = match design.reference(&arm) {
+            Some(baseline) => story(design, tables, &arm, &baseline, &failed).join(" "),
+            None => "The baseline has no such variant, so it is not compared.".into(),
+        };
+        (failed.is_empty(), format!("{}: {story}", arm.variant))
+    });
+    let mut lines: Vec<_> = lines.collect();
+    lines.sort_by_key(|(is_sound, _)| *is_sound);
+    lines.into_iter().map(|(_, line)| line).collect()
+}
+
+fn story(
+    design: Design<'_>,
+    tables: &Tables,
+    arm: &Arm,
+    baseline: &Arm,
+    failed: &[&Check],
+) -> Vec<String> {
+    let mut sentences = Vec::new();
+    let changes = tables
+        .summary_of(baseline)
+        .zip(tables.summary_of(arm))
+        .map_or(Vec::new(), |(before, after)| changes(before, after));
+    if !changes.is_empty() {
+        let rose = failed.iter().any(|check| check.check == Kind::GateCounts);
+        let outcome = if rose {
+            "which is past the margin and fails the gate"
+        } else {
+            "which the margins allow"
+        };
+        sentences.push(format!("The workload changed, {outcome}: {}.", changes.join(", ")));
+    }
+    for check in failed.iter().filter(|check| check.check == Kind::GatePicture) {
+        sentences.push(format!(
+            "The picture changed by a FLIP of {}, over the margin of {}.",
+            optional(check.value),
+            optional(check.limit)
+        ));
+    }
+    for metric in Metric::ALL.into_iter().filter(|metric| design.margin(*metric).is_some()) {
+        sentences.push(match tables.comparison_of(arm, metric) {
+            Some(row) => time(row, !changes.is_empty()),
+            None => format!("The adapter does not measure {metric} time, so that is undecided."),
+        });
+    }
+    sentences
+}
+
+fn changes(before: &Summary, after: &Summary) -> Vec<String> {
+    let counts = |row: &Summary| {
+        [
+            row.triangles,
+            row.draws,
+            row.atlas_bytes as f64,
+            row.triangles_max as f64,
+            row.draws_max.into(),
+        ]
+    };
+    let names = ["triangles", "draws", "atlas bytes", "peak triangles", "peak draws"];
+    let (before, after) = (counts(before), counts(after));
+    // Under a still camera, the peaks only repeat the means.
+    let shown = if [before, after].iter().all(|counts| counts[..2] == counts[3..]) { 3 } else { 5 };
+    let changed = (0..shown).filter(|at| before[*at] != after[*at]);
+    changed
+        .map(|at| {
+            format!("{} went from {} to {}", names[at], figure(before[at]), figure(after[at]))
+        })
+        .collect()
+}
+
+fn time(row: &Comparison, workload_changed: bool) -> String {
+    let subject = format!("The candidate's {}", row.metric);
+    match (row.verdict, row.high) {
+        (Verdict::Slower, _) if workload_changed => {
+            format!(
+                "With that workload, its {} takes {} more time.",
+                row.metric,
+                percent(row.ratio - 1.0)
+            )
+        }
+        (Verdict::Inconclusive, Some(high)) if row.is_cleared() => {
+            format!(
+                "{subject} is no slower than the margin allows: at most {} times the baseline's.",
+                ratio(high)
+            )
+        }
+        _ => verdict(&subject, row, "the baseline's"),
+    }
+}
+
+pub fn calibration(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
+    let condition = |kind| {
+        tables.conditions.iter().find(|row| row.backend == backend && row.condition == kind)?.value
+    };
+    let mut sentences = Vec::new();
+    let margins = conditions::Kind::MARGINS.into_iter().zip(LOOKS);
+    let margins: Vec<_> = margins
+        .filter_map(|(kind, trials)| {
+            Some(format!("{} in {trials} trials", percent(condition(kind)?)))
+        })
+        .collect();
+    if !margins.is_empty() {
+        sentences.push(format!(
+            "A gate of one variant here can hold a margin of about {}.",
+            margins.join(", ")
+        ));
+    }
+    if let Some(noise) = condition(conditions::Kind::Noise) {
+        sentences.push(format!(
+            "From trial to trial, the ratio of two workers' times spreads by {}.",
+            percent(noise)
+        ));
+    }
+    let planted =
+        run.info.builds.iter().find_map(|build| build.planted).map_or(String::new(), percent);
+    for row in tables
+        .comparisons
+        .iter()
+        .filter(|row| row.backend == backend && row.metric == Metric::Frame)
+    {
+        let subject = if row.side == Side::Twin {
+            "The identical twin".into()
+        } else {
+            format!("The copy with {planted} of planted work")
+        };
+        sentences.push(verdict(&subject, row, "the original"));
+    }
+    sentences
+}

@@ -1,0 +1,101 @@
+//! What a run found, in plain words.
+
+mod gate;
+mod study;
+
+use std::collections::BTreeSet;
+
+use super::advice;
+use super::numbers::{counted, percent};
+use super::overview::standings;
+use crate::analysis::Tables;
+use crate::analysis::comparison::{Comparison, Verdict};
+use crate::analysis::design::{Design, Outcome};
+use crate::experiment::Backend;
+use crate::record::{Purpose, Run};
+
+/// The outcome, for a run whose job is to have one.
+pub fn headline(run: &Run, tables: &Tables) -> Option<&'static str> {
+    Some(match (&run.info.purpose, Design::of(run).outcome(tables)) {
+        (Purpose::Study, _) => return None,
+        (Purpose::Gate { .. }, Outcome::Pass) => "The gate passed.",
+        (Purpose::Gate { .. }, Outcome::Fail) => "The gate failed.",
+        (Purpose::Gate { .. }, Outcome::Inconclusive) => "The gate is inconclusive.",
+        (Purpose::Calibration { .. }, Outcome::Pass) => {
+            "This machine's timing passed both controls."
+        }
+        (Purpose::Calibration { .. }, Outcome::Fail) => "The calibration failed.",
+        (Purpose::Calibration { .. }, Outcome::Inconclusive) => {
+            "These trials were too noisy to catch the planted work."
+        }
+    })
+}
+
+/// What a reader must know before believing any figure.
+pub fn warnings(run: &Run, tables: &Tables) -> Vec<String> {
+    let mut warnings = Vec::new();
+    let failed: BTreeSet<String> =
+        tables.failed_checks().map(|check| check.check.to_string()).collect();
+    if !failed.is_empty() {
+        warnings.push(format!("Failed: {}.", Vec::from_iter(failed).join(", ")));
+    }
+    if let Some(share) = run.info.drill() {
+        warnings.push(format!(
+            "This is a drill: the candidate was slowed by {} on purpose.",
+            percent(share)
+        ));
+    }
+    if let Purpose::Gate { trials_replaced: true, .. } = run.info.purpose {
+        warnings.push("The file's [trials] are too few for any verdict, so the gate started from the defaults.".into());
+    }
+    if run.info.builds.iter().any(|build| !build.optimized) {
+        warnings.push(
+            "A binary was built without optimizations, so its CPU times are far too high.".into(),
+        );
+    }
+    if run.info.quick {
+        warnings.push(
+            "This is a quick run: it shows that the experiment works, and is too short to rely on."
+                .into(),
+        );
+    } else {
+        warnings.extend(tables.conditions.iter().filter_map(advice::warning));
+    }
+    warnings
+}
+
+/// The sentences for one backend, the most important first.
+pub fn sentences(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
+    match run.info.purpose {
+        Purpose::Study => {
+            let standings = standings(tables, backend);
+            let pacing = study::pacing(&standings, run.experiment.settings.render.refresh_hz);
+            study::speed(&standings).into_iter().chain([pacing]).collect()
+        }
+        Purpose::Gate { .. } => gate::variants(run, tables, backend),
+        Purpose::Calibration { .. } => gate::calibration(run, tables, backend),
+    }
+}
+
+/// One comparison in one sentence.
+fn verdict(subject: &str, row: &Comparison, reference: &str) -> String {
+    let change = percent((row.ratio - 1.0).abs());
+    match (row.verdict, row.detectable) {
+        (Verdict::Faster, _) => format!("{subject} takes {change} less time than {reference}."),
+        (Verdict::Slower, _) => format!("{subject} takes {change} more time than {reference}."),
+        (Verdict::Same, _) => {
+            format!("{subject} is within {} of {reference}.", percent(row.margin))
+        }
+        (Verdict::Inconclusive, Some(least)) => format!(
+            "{subject} against {reference} is inconclusive: {} could only have shown a change of {} or more.",
+            counted(row.trials as usize, "trial"),
+            percent(least),
+        ),
+        (Verdict::Inconclusive, None) => {
+            format!(
+                "{subject} against {reference} is inconclusive: {} cannot give an interval.",
+                counted(row.trials as usize, "trial")
+            )
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! The controls of the timing itself: an identical twin, and a copy with planted work.
+
+use super::contest::Contest;
+use super::gate::AUTOMATIC_TRIALS;
+use super::{Finished, Job, Rig};
+use crate::error::{Error, Result};
+use crate::evidence::Lab;
+use crate::experiment::Name;
+use crate::measure::Contender;
+use crate::record::{Purpose, Side};
+
+/// Enough to estimate the noise to within about a fifth.
+const TRIALS: &str = "trials.count=24";
+/// The planted work, in margins, and its least size.
+const PLANTED_MARGINS: f64 = 2.5;
+const LEAST_PLANTED: f64 = 0.05;
+
+/// Calibrates on `variant`, or on the file's baseline.
+pub fn calibrate(lab: &Lab, job: &Job, variant: Option<&Name>, rig: &Rig<'_>) -> Result<Finished> {
+    let source = job.over(&job.file, &[&AUTOMATIC_TRIALS[..], &[TRIALS]].concat());
+    let experiment = source.resolve()?;
+    let variant = variant.unwrap_or(&experiment.baseline).clone();
+    if experiment.variant(&variant).is_none() {
+        let names: Vec<_> =
+            experiment.variants.iter().map(|variant| variant.name.as_str()).collect();
+        return Err(Error::input(format!("unknown variant `{variant}`"))
+            .with_help(format!("the file has: {}", names.join(", "))));
+    }
+    let planted = (experiment.settings.gate.margin.frame * PLANTED_MARGINS).max(LEAST_PLANTED);
+    let contenders = vec![
+        rig.contender(Side::Main, source.clone()),
+        rig.contender(Side::Twin, source.clone()),
+        Contender { planted: Some(planted), ..rig.contender(Side::Planted, source) },
+    ];
+    Contest {
+        experiment,
+        purpose: Purpose::Calibration { variant },
+        quick: job.quick,
+        contenders,
+        baseline: None,
+    }
+    .hold(lab, rig)
+}

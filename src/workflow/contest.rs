@@ -1,0 +1,118 @@
+//! What every measurement does: measure, seal, report.
+
+use std::path::{Path, PathBuf};
+
+use super::report::{own_manifest, report};
+use super::{Rig, derive};
+use crate::analysis::Tables;
+use crate::analysis::design::Design;
+use crate::error::{Error, Fault, Result};
+use crate::evidence::{Discrepancy, Draft, Lab, StoredRun};
+use crate::experiment::Experiment;
+use crate::measure::{Contender, Coordinator, Launcher, Progress, machine};
+use crate::record::{FORMAT, Purpose, Run, RunInfo, Side, Status};
+
+pub struct Finished {
+    pub run: Run,
+    pub tables: Tables,
+    pub page: PathBuf,
+    /// What is wrong with other runs in the lab.
+    pub refused: Vec<Discrepancy>,
+}
+
+/// Any measurement, ready to start.
+pub(super) struct Contest {
+    pub experiment: Experiment,
+    pub purpose: Purpose,
+    pub quick: bool,
+    pub contenders: Vec<Contender>,
+    /// What a gate's baseline side draws, if it has its own file.
+    pub baseline: Option<Experiment>,
+}
+
+impl Contest {
+    pub fn hold(&self, lab: &Lab, rig: &Rig<'_>) -> Result<Finished> {
+        if lab.root.exists() && !lab.root.is_dir() {
+            return Err(Error::input(format!("the lab {} is not a folder", lab.root.display())));
+        }
+        own_manifest(lab)?;
+        let devices = rig.devices(&self.experiment.settings.render.backends)?;
+        for contender in self.contenders.iter().filter(|contender| contender.side == Side::Baseline)
+        {
+            devices.iter().try_for_each(|device| contender.admit(device))?;
+        }
+        let mut draft = Draft::begin(lab, self.info(lab)?, &self.experiment)?;
+        self.baseline.iter().try_for_each(|baseline| draft.add_baseline(baseline))?;
+        let design = Design {
+            experiment: &self.experiment,
+            purpose: &self.purpose,
+            backends: devices.len(),
+        };
+        let coordinator =
+            Coordinator { design, contenders: &self.contenders, progress: rig.progress };
+        if let Err(error) = coordinator.measure(&devices, &mut draft) {
+            return Err(abandon(draft, error));
+        }
+        (rig.progress)(&Progress { activity: "reporting".into(), share: 1.0, time_left: None });
+        let key = draft.complete(lab)?;
+        let refused = report(lab, false)?.refused;
+        if let Some(problem) =
+            refused.iter().find(|problem| problem.path.starts_with(&key.results()))
+        {
+            return Err(Error::evidence(problem));
+        }
+        let stored = StoredRun::at(&lab.path(&key.results()))?;
+        Ok(Finished {
+            run: stored.load()?,
+            tables: derive::stored_tables(&stored)?,
+            page: lab.path(&key.page()),
+            refused,
+        })
+    }
+
+    fn info(&self, lab: &Lab) -> Result<RunInfo> {
+        let builds = self.contenders.iter().map(Contender::build).collect::<Result<_>>()?;
+        let sources = self.contenders.iter().map(|contender| &contender.source);
+        let inputs =
+            sources.map(|source| lab.keep_input(Path::new(&source.label), source.text.as_bytes()));
+        let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
+        inputs.dedup();
+        // A gate's two files often have one name in two checkouts.
+        if let [candidate, baseline] = inputs.as_mut_slice()
+            && candidate.path.eq_ignore_ascii_case(&baseline.path)
+        {
+            baseline.path.insert_str(0, "baseline/");
+        }
+        let started = jiff::Timestamp::now();
+        Ok(RunInfo {
+            format: FORMAT,
+            experiment: self.experiment.name.clone(),
+            id: Draft::new_id(started),
+            status: Status::Incomplete,
+            stopped_by: None,
+            quick: self.quick,
+            purpose: self.purpose.clone(),
+            started: format!("{started:.0}"),
+            seconds: 0.0,
+            machine: machine::describe(),
+            worker_environment: Launcher::environment(),
+            builds,
+            inputs,
+            backends: Vec::new(),
+        })
+    }
+}
+
+fn abandon(draft: Draft, error: Error) -> Error {
+    // The error's own words can hold this machine's paths.
+    let cause = match error.fault {
+        Fault::Interrupted => "an interrupt",
+        Fault::NoVerdict => "a change of adapter",
+        Fault::Machine => "a failure of a worker, the adapter or the disk",
+        Fault::Input | Fault::Evidence => "input that a worker refused",
+    };
+    let kept =
+        format!("the incomplete run and its samples are in {}", draft.abandon(cause).display());
+    let help = error.help.iter().chain([&kept]).map(String::as_str).collect::<Vec<_>>().join("\n");
+    error.with_help(help)
+}

@@ -1,0 +1,87 @@
+//! A candidate and a baseline, measured in turn in one job.
+
+use std::path::PathBuf;
+
+use super::contest::Contest;
+use super::{Finished, Job, Rig};
+use crate::analysis::design::Design;
+use crate::error::{Error, Fault, FileContext, Result};
+use crate::evidence::Lab;
+use crate::experiment::{Backends, Experiment, Name, Source};
+use crate::measure::Contender;
+use crate::record::{Purpose, Side};
+
+pub(super) const AUTOMATIC_TRIALS: [&str; 5] = [
+    "trials.count=auto",
+    "trials.warmup=auto",
+    "trials.frames=auto",
+    "trials.burst=auto",
+    "trials.order=random",
+];
+
+/// How the baseline differs from the candidate. With neither, it is the candidate again.
+#[derive(Clone, Debug, Default)]
+pub struct Against {
+    /// Another `harness` binary.
+    pub binary: Option<PathBuf>,
+    /// Another experiment file, whose variants are matched by name.
+    pub file: Option<Source>,
+}
+
+/// `drill` slows the candidate by that share, to show that the gate can fail.
+pub fn gate(
+    lab: &Lab,
+    job: &Job,
+    against: &Against,
+    drill: Option<f64>,
+    rig: &Rig<'_>,
+) -> Result<Finished> {
+    let trials_replaced = !can_decide(&job.source().resolve()?, &job.file);
+    let presets = if trials_replaced { &AUTOMATIC_TRIALS[..] } else { &[] };
+    let candidate = Contender {
+        planted: drill,
+        ..rig.contender(Side::Candidate, job.over(&job.file, presets))
+    };
+    let mut baseline = rig
+        .contender(Side::Baseline, job.over(against.file.as_ref().unwrap_or(&job.file), presets));
+    if let Some(binary) = &against.binary {
+        baseline.launcher.program = binary.canonicalize().reading(binary, Fault::Input)?;
+    }
+
+    let (experiment, theirs) = (candidate.source.resolve()?, baseline.source.resolve()?);
+    let variants: Vec<Name> =
+        names(&experiment).into_iter().filter(|name| theirs.variant(name).is_some()).collect();
+    if variants.is_empty() {
+        return Err(Error::input("the two files have no variant in common")
+            .with_help("a gate compares variants of the same name"));
+    }
+    let contest = Contest {
+        experiment,
+        purpose: Purpose::Gate { variants, trials_replaced },
+        quick: job.quick,
+        contenders: vec![candidate, baseline],
+        baseline: against.file.as_ref().map(|_| theirs),
+    };
+    contest.hold(lab, rig)
+}
+
+fn names(experiment: &Experiment) -> Vec<Name> {
+    experiment.variants.iter().map(|variant| variant.name.clone()).collect()
+}
+
+/// Whether the file's own trials could ever give a verdict. A study's three could not.
+fn can_decide(experiment: &Experiment, file: &Source) -> bool {
+    let backends = match &experiment.settings.render.backends {
+        Backends::Best => 1,
+        Backends::These(list) => list.len(),
+        // No system has more.
+        Backends::All => 3,
+    };
+    let count = file.resolve().ok().and_then(|file| file.settings.trials.count.0);
+    let design = Design {
+        experiment,
+        purpose: &Purpose::Gate { variants: names(experiment), trials_replaced: false },
+        backends,
+    };
+    count.is_none_or(|count| design.can_decide_in(count))
+}
