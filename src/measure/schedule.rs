@@ -5,9 +5,9 @@ use crate::record::Plan;
 use crate::scene::random_stream;
 
 /// Short enough for noise to hit all arms alike, long enough that the switch is not measured.
-const BURST_MS: f64 = 40.0;
+const BURST_MS: f64 = 25.0;
 /// Of each arm in each trial.
-const RECORDED_MS: f64 = 800.0;
+const RECORDED_MS: f64 = 1200.0;
 const FEWEST_BURSTS: f64 = 8.0;
 /// Long enough for a GPU's clocks to rise.
 const WARMUP_MS: f64 = 250.0;
@@ -16,7 +16,7 @@ const FEWEST_WARMUP_FRAMES: f64 = 3.0;
 /// Works out what `trials` leaves to `"auto"`, from a pilot's mean frame time over all arms.
 pub fn plan(trials: &Trials, frame_ms: f64) -> Plan {
     let frame_ms = frame_ms.max(0.01);
-    let natural_burst = (BURST_MS / frame_ms).round().max(1.0);
+    let natural_burst = (BURST_MS / frame_ms).floor().max(1.0);
     let bursts = (RECORDED_MS / (natural_burst * frame_ms)).round().max(FEWEST_BURSTS);
     let frames = trials.frames.0.unwrap_or((bursts * natural_burst) as u32);
     let warmup =
@@ -164,7 +164,7 @@ mod tests {
 
     #[test]
     fn one_file_suits_fast_and_slow_frames() {
-        assert_eq!(plan(&Trials::default(), 0.2), Plan { warmup: 1250, frames: 4000, burst: 200 });
+        assert_eq!(plan(&Trials::default(), 0.2), Plan { warmup: 1250, frames: 6000, burst: 125 });
         assert_eq!(plan(&Trials::default(), 200.0), Plan { warmup: 3, frames: 8, burst: 1 });
     }
 }

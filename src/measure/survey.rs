@@ -7,7 +7,7 @@ use crate::evidence::Draft;
 use crate::experiment::Name;
 use crate::record::{Arm, Captures, Observation};
 
-const PILOT_MS: f64 = 40.0;
+const PILOT_MS: f64 = 80.0;
 
 pub fn observe(worker: &mut Worker, arm: &Arm, draft: &mut Draft) -> Result<Observation> {
     let stem = arm.file_stem();
