@@ -55,6 +55,10 @@ impl Error {
         Self::new(Fault::Machine, message)
     }
 
+    pub fn with_fault(self, fault: Fault) -> Self {
+        Self { fault, ..self }
+    }
+
     pub fn with_help(self, help: impl Display) -> Self {
         Self { help: Some(help.to_string()), ..self }
     }

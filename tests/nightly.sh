@@ -30,10 +30,9 @@ expect 3 scripts/nightly gate "$work/two" "${gate[@]}"
 expect 0 scripts/nightly publish "$work/one" "$work/two"
 
 expect 1 scripts/nightly gate "$work/three" "${gate[@]}" --set budgets.draws=1
-expect 0 scripts/nightly publish "$work/three"
-expect 0 scripts/nightly publish "$work/three"
-echo tampered >>"$work/three/charts/index.html"
-expect 1 scripts/nightly publish "$work/three"
+expect 0 scripts/nightly publish "$work/one"
+echo tampered >>"$work/two/charts/index.html"
+expect 1 scripts/nightly publish "$work/two" "$work/no-lab" "$work/three"
 
 git -c core.autocrlf=true clone --quiet --branch results "$REMOTE" "$work/results"
 expect 0 "$HARNESS" verify "$work/results"

@@ -40,17 +40,12 @@ jobs:
         with:
           name: lab-${{ matrix.runner }}
           path: lab
-      - if: ${{ !cancelled() && strategy.job-index == 0 }}
-        uses: actions/upload-artifact@v4
-        with:
-          name: binary
-          path: target/candidate/harness
 
   publish:
     needs: gate
     if: ${{ !cancelled() }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 20
+    timeout-minutes: 30
     permissions:
       contents: write
     steps:
@@ -60,5 +55,5 @@ jobs:
           path: artifacts
       - name: Keep the evidence on the results branch
         run: |
-          install -D artifacts/binary/harness "$HARNESS"
+          scripts/nightly build HEAD target/candidate
           scripts/nightly publish artifacts/lab-*

@@ -161,6 +161,8 @@ impl<'a> Design<'a> {
             Purpose::Gate { .. } if deciding().any(|row| row.verdict == Verdict::Slower) => {
                 Outcome::Fail
             }
+            // A variant that was renamed or removed may have taken a regression with it.
+            Purpose::Gate { lost, .. } if !lost.is_empty() => Outcome::Inconclusive,
             // A gated time that the adapter cannot measure has no row, and is not cleared.
             Purpose::Gate { .. }
                 if deciding().filter(|row| row.is_cleared()).count() == self.family() =>
@@ -203,6 +205,7 @@ mod tests {
     fn gate(variants: usize) -> Purpose {
         Purpose::Gate {
             variants: (0..variants).map(|name| name.to_string().parse().unwrap()).collect(),
+            lost: Vec::new(),
             trials_replaced: false,
         }
     }

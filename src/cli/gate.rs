@@ -27,7 +27,7 @@ pub struct Gate {
     /// The baseline's experiment; variants are matched by name
     #[arg(long, value_name = "FILE")]
     against_file: Option<PathBuf>,
-    /// Count an inconclusive gate as this, in place of exit code 3
+    /// Count a gate whose trials could not decide as this, in place of exit code 3
     #[arg(long, value_name = "AS")]
     inconclusive: Option<Policy>,
     /// A drill: slow the candidate by this share, as in 0.05, to see the gate fail

@@ -80,20 +80,28 @@ impl Measuring {
             let display = ProgressDisplay::new();
             measure(&self.lab.lab(), &job, &self.device.rig(&|progress| display.show(progress))?)?
         };
-        for problem in &finished.refused {
-            remark(format_args!("warning: an earlier run is left out of the index: {problem}"));
-        }
         let Finished { run, tables, .. } = &finished;
         let outcome = match Design::of(run).outcome(tables) {
             design::Outcome::Pass => Outcome::Fine,
             design::Outcome::Fail => Outcome::Failed,
             design::Outcome::Inconclusive => if_inconclusive,
         };
-        let results = Results { run, tables, succeeded: matches!(outcome, Outcome::Fine) };
+        let results = Results {
+            run,
+            tables,
+            succeeded: match outcome {
+                Outcome::Inconclusive => None,
+                decided => Some(matches!(decided, Outcome::Fine)),
+            },
+        };
         if self.outputs.json {
             say(ci::json::render(results).trim_end());
         } else {
-            show(&finished);
+            show(results);
+            say(format_args!("Report: {}", finished.page.display()));
+        }
+        for problem in &finished.refused {
+            remark(format_args!("warning: an earlier run is left out of the index: {problem}"));
         }
         self.outputs.write(results)?;
         Ok(outcome)
@@ -125,7 +133,8 @@ fn append(path: &Path, text: &str) -> Result<()> {
     written.map_err(|cause| Error::machine(format!("cannot write {}: {cause}", path.display())))
 }
 
-fn show(Finished { run, tables, page, .. }: &Finished) {
+fn show(results: Results<'_>) {
+    let Results { run, tables, .. } = results;
     for adapter in run.info.adapters() {
         say(format_args!("\n{adapter}\n"));
         let grid = overview::results(&overview::standings(tables, adapter.backend));
@@ -138,6 +147,5 @@ fn show(Finished { run, tables, page, .. }: &Finished) {
         say(format_args!("  {}", overview::check_line(check)));
     }
     finding::warnings(run, tables).iter().for_each(say);
-    finding::headline(run, tables).iter().for_each(say);
-    say(format_args!("Report: {}", page.display()));
+    results.headline().iter().for_each(say);
 }

@@ -106,12 +106,11 @@ impl Draft {
         })
     }
 
-    /// Seals the run and moves it into `results/`.
+    /// Seals the run and moves it into `results/`. The caller holds the lab's lock.
     pub fn complete(mut self, lab: &Lab) -> Result<RunKey> {
         self.info.status = Status::Complete;
         let key = RunKey::of(&self.info);
         let folder = self.seal()?;
-        let _lock = lab.lock()?;
         let destination = lab.path(&key.results());
         files::create_parent(&destination)?;
         fs::rename(&folder, &destination).writing(&destination)?;

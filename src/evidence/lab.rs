@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::{INFO, Listing, Manifest, SAMPLES, SEAL, files, sha256, sha256_of_file};
+use super::{Listing, Manifest, files, sha256, sha256_of_file};
 use crate::error::{Fault, FileContext, Result};
 use crate::record::{Input, RunInfo};
 
@@ -30,7 +30,7 @@ impl RunKey {
     pub fn all_in(listing: &Listing) -> BTreeSet<Self> {
         let runs = listing.under(Lab::RESULTS).filter_map(|(path, _)| {
             match *path.split('/').collect::<Vec<_>>() {
-                [_, experiment, id, INFO | SEAL | SAMPLES] => {
+                [_, experiment, id, _, ..] => {
                     Some(Self { experiment: experiment.into(), id: id.into() })
                 }
                 _ => None,
@@ -94,6 +94,15 @@ impl Lab {
         if self.root == Path::new(".") { relative.into() } else { self.root.join(relative) }
     }
 
+    /// Removes a derived file, and the folders that this leaves empty.
+    pub fn remove(&self, relative: &str) -> Result<()> {
+        let path = self.path(relative);
+        std::fs::remove_file(&path).writing(&path)?;
+        let folders = path.ancestors().skip(1).take(relative.matches('/').count() - 1);
+        folders.take_while(|folder| std::fs::remove_dir(folder).is_ok()).for_each(drop);
+        Ok(())
+    }
+
     pub fn scan(&self) -> Result<Listing> {
         Listing::scan(&self.root, &[Self::RESULTS, Self::CHARTS])
     }
@@ -120,6 +129,14 @@ impl Lab {
         Ok(file)
     }
 
+    /// Waits for any process that is changing the lab. It writes nothing, so it suits a lab that
+    /// is not ours.
+    pub fn lock_for_reading(&self) -> Option<File> {
+        let path = self.path(Self::PRIVATE).join("lock");
+        let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
+        file.lock_shared().ok().map(|()| file)
+    }
+
     /// Keeps a copy of an input, so that a run can be packed after its file has been edited.
     pub fn keep_input(&self, path: &Path, content: &[u8]) -> Result<Input> {
         let sha256 = sha256(content);
@@ -136,7 +153,7 @@ impl Lab {
         // A path outside the lab would say where on this machine the file was.
         let relative = inside().unwrap_or_else(|| path.file_name().unwrap_or_default().into());
         let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
-        Ok(Input { path: parts.join("/"), sha256 })
+        Ok(Input { path: parts.join("/").replace(['\\', ':'], "_"), sha256 })
     }
 
     /// A file with the content that `input` had.

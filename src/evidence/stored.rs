@@ -12,7 +12,7 @@ use super::{
 };
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::experiment::{Experiment, Source};
-use crate::record::{FORMAT, Run, RunInfo, Status};
+use crate::record::{FORMAT, Observation, Run, RunInfo, Status};
 
 /// A complete run whose raw files are those that it was sealed with.
 pub struct StoredRun {
@@ -77,11 +77,16 @@ impl StoredRun {
     }
 
     pub fn load(&self) -> Result<Run> {
+        let observations: Vec<Observation> = files::read_lines(&self.folder.join(OBSERVATIONS))?;
+        if observations.iter().any(|observation| observation.captures.is_empty()) {
+            return Err("a variant has no capture")
+                .reading(&self.folder.join(OBSERVATIONS), Fault::Evidence);
+        }
         Ok(Run {
             info: self.info.clone(),
             experiment: self.experiment()?,
             samples: files::read_lines(&self.folder.join(SAMPLES))?,
-            observations: files::read_lines(&self.folder.join(OBSERVATIONS))?,
+            observations,
             raycasts: files::read_lines(&self.folder.join(RAYCASTS))?,
         })
     }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// Serde's names for types, and ours.
 const PLAIN_WORDS: [(&str, &str); 9] = [
-    ("expected u32", "expected a whole number from 0 to 4294967295"),
+    ("expected u32", "expected a whole number from 0 up"),
     ("expected u64", "expected a whole number from 0 up"),
     ("expected f64", "expected a number"),
     ("expected a boolean", "expected true or false"),

@@ -20,16 +20,20 @@ pub struct Contender {
 impl Contender {
     pub fn build(&self) -> Result<Build> {
         let Worker { greeting, .. } = self.launcher.start()?;
-        let program = &self.launcher.program;
         Ok(Build {
             side: self.side,
             engine: greeting.engine,
             version: greeting.version,
             commit: greeting.commit,
             optimized: greeting.optimized,
-            sha256: sha256_of_file(program).reading(program, Fault::Input)?.sha256,
+            sha256: self.sha256()?,
             planted: self.planted,
         })
+    }
+
+    pub fn sha256(&self) -> Result<String> {
+        let program = &self.launcher.program;
+        Ok(sha256_of_file(program).reading(program, Fault::Input)?.sha256)
     }
 
     /// Makes sure, before anything is measured, that another build can draw this on `device`.

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::load::LoadWatch;
 use super::progress::{Meter, Progress};
 use super::protocol::{Device, FrameTiming};
-use super::schedule::{self, Schedule, Turn};
+use super::schedule::{self, Lane, Schedule, Turn};
 use super::{Contender, Worker, gpu_state, survey};
 use crate::analysis::design::Design;
 use crate::analysis::stats::mean;
@@ -42,10 +42,11 @@ struct Series<'a> {
 impl Series<'_> {
     /// How long the pilot expects `trials` trials to take.
     fn work(&self, trials: u32) -> f64 {
-        let frames = f64::from(self.schedule.plan.warmup + self.schedule.plan.frames);
+        let turns = self.schedule.turns(0).into_iter();
         f64::from(trials)
-            * frames
-            * self.entrants.iter().map(|entrant| entrant.pilot_ms).sum::<f64>()
+            * turns
+                .map(|turn| f64::from(turn.count) * self.entrants[turn.arm].pilot_ms)
+                .sum::<f64>()
     }
 }
 
@@ -89,14 +90,18 @@ impl Coordinator<'_> {
             entrants.push(Entrant { arm, contender, timeline, pilot_ms });
         }
         let trials = &experiment.settings.trials;
+        let plan = schedule::plan(
+            trials,
+            mean(entrants.iter().map(|entrant| entrant.pilot_ms)).expect("a variant"),
+        );
+        let lanes = entrants
+            .iter()
+            .map(|entrant| Lane::new(trials, plan, entrant.timeline, entrant.pilot_ms));
         let schedule = Schedule {
-            plan: schedule::plan(
-                trials,
-                mean(entrants.iter().map(|entrant| entrant.pilot_ms)).expect("a variant"),
-            ),
+            plan,
             order: trials.order,
             seed: experiment.settings.seed,
-            timelines: entrants.iter().map(|entrant| entrant.timeline).collect(),
+            lanes: lanes.collect(),
         };
         Ok(Series { device, entrants, schedule, samples: Vec::new() })
     }
@@ -166,8 +171,11 @@ impl Coordinator<'_> {
         let is_automatic = self.design.experiment.settings.trials.warmup.0.is_none();
         for turn in series.schedule.turns(trial) {
             let Entrant { arm, contender, pilot_ms, .. } = &series.entrants[turn.arm];
-            let per_line =
-                if turn.warmup && is_automatic { turn.count.div_ceil(WARMUP_LINES) } else { 1 };
+            let per_line = match (turn.warmup, turn.burst) {
+                (true, 0) if is_automatic => turn.count.div_ceil(WARMUP_LINES),
+                (true, 1..) => turn.count,
+                _ => 1,
+            };
             let mut next = turn.frame;
             workers[*contender].draw(
                 &arm.variant,

@@ -4,7 +4,7 @@ use image::DynamicImage;
 
 use super::Worker;
 use super::protocol::{self, Census, Device, FrameTiming, Inspection, Prepared, Reply, Request};
-use crate::error::{Error, Fault, Result};
+use crate::error::{Fault, Result};
 use crate::evidence::pictures;
 use crate::experiment::{Name, Source};
 use crate::record::Adapter;
@@ -82,7 +82,6 @@ impl Worker {
 
     /// A picture that the worker wrote.
     pub fn picture(&self, name: &str) -> Result<DynamicImage> {
-        pictures::read(&self.scratch().join(name))
-            .map_err(|error| Error::new(Fault::Machine, error))
+        pictures::read(&self.scratch().join(name)).map_err(|error| error.with_fault(Fault::Machine))
     }
 }

@@ -6,22 +6,51 @@ use crate::scene::random_stream;
 
 /// Short enough for noise to hit all arms alike, long enough that the switch is not measured.
 const BURST_MS: f64 = 25.0;
+const SHORTEST_FRAME_MS: f64 = 0.01;
 /// Of each arm in each trial.
 const RECORDED_MS: f64 = 1200.0;
 const FEWEST_BURSTS: f64 = 8.0;
 /// Long enough for a GPU's clocks to rise.
 const WARMUP_MS: f64 = 250.0;
 const FEWEST_WARMUP_FRAMES: f64 = 3.0;
+/// Long enough for caches and threads to recover from another arm's turn.
+const LEAD_IN_MS: f64 = 5.0;
 
 /// Works out what `trials` leaves to `"auto"`, from a pilot's mean frame time over all arms.
 pub fn plan(trials: &Trials, frame_ms: f64) -> Plan {
-    let frame_ms = frame_ms.max(0.01);
+    let frame_ms = frame_ms.max(SHORTEST_FRAME_MS);
     let natural_burst = (BURST_MS / frame_ms).floor().max(1.0);
     let bursts = (RECORDED_MS / (natural_burst * frame_ms)).round().max(FEWEST_BURSTS);
     let frames = trials.frames.0.unwrap_or((bursts * natural_burst) as u32);
-    let warmup =
-        trials.warmup.0.unwrap_or((WARMUP_MS / frame_ms).ceil().max(FEWEST_WARMUP_FRAMES) as u32);
-    Plan { warmup, frames, burst: trials.burst.0.unwrap_or(natural_burst as u32).min(frames) }
+    Plan { frames, burst: trials.burst.0.unwrap_or(natural_burst as u32).min(frames) }
+}
+
+/// What the schedule needs to know of one arm.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Lane {
+    /// The length of its timeline.
+    pub timeline: u32,
+    pub warmup: u32,
+    /// Warm-up frames before each later burst.
+    pub lead_in: u32,
+}
+
+impl Lane {
+    /// All arms record the same frames, so one that is much faster than the rest gets bursts so
+    /// short that the switch would be measured. It is led in.
+    pub fn new(trials: &Trials, plan: Plan, timeline: u32, frame_ms: f64) -> Self {
+        let frames_in = |ms: f64| ms / frame_ms.max(SHORTEST_FRAME_MS);
+        let is_brief =
+            trials.burst.0.is_none() && f64::from(plan.burst) < frames_in(BURST_MS / 2.0);
+        Self {
+            timeline,
+            warmup: trials
+                .warmup
+                .0
+                .unwrap_or(frames_in(WARMUP_MS).ceil().max(FEWEST_WARMUP_FRAMES) as u32),
+            lead_in: if is_brief { frames_in(LEAD_IN_MS).round() as u32 } else { 0 },
+        }
+    }
 }
 
 /// Consecutive frames of one arm.
@@ -43,20 +72,20 @@ pub struct Schedule {
     pub plan: Plan,
     pub order: Order,
     pub seed: u64,
-    /// The length of each arm's timeline.
-    pub timelines: Vec<u32>,
+    pub lanes: Vec<Lane>,
 }
 
 impl Schedule {
-    /// Each arm warms up just before its first burst, and all draw the same frames.
+    /// Each arm warms up on the frames that lead to its first burst, and all record the same ones.
     pub fn turns(&self, trial: u32) -> Vec<Turn> {
-        let Plan { warmup, frames, burst: length } = self.plan;
+        let Plan { frames, burst: length } = self.plan;
         let mut random = random_stream(self.seed, &format!("trial {trial}"));
         let offset = random();
         let mut turns = Vec::new();
         for (burst, frame) in (0..).zip((0..frames).step_by(length as usize)) {
             for arm in self.order(trial, &mut random) {
-                let scene_frame = window(self.timelines[arm], frames, frame, offset);
+                let Lane { timeline, warmup, lead_in } = self.lanes[arm];
+                let scene_frame = window(timeline, frames, frame, offset);
                 let turn = Turn {
                     arm,
                     burst,
@@ -65,8 +94,12 @@ impl Schedule {
                     count: length.min(frames - frame),
                     scene_frame,
                 };
-                if burst == 0 && warmup > 0 {
-                    turns.push(Turn { warmup: true, count: warmup, ..turn });
+                let count = if burst == 0 { warmup } else { lead_in };
+                if count > 0 {
+                    let scene_frame = (scene_frame + timeline - count % timeline) % timeline;
+                    let frame =
+                        burst.checked_sub(1).map_or(0, |earlier| warmup + earlier * lead_in);
+                    turns.push(Turn { warmup: true, frame, count, scene_frame, ..turn });
                 }
                 turns.push(turn);
             }
@@ -75,7 +108,7 @@ impl Schedule {
     }
 
     fn order(&self, trial: u32, random: &mut impl FnMut() -> f64) -> Vec<usize> {
-        let mut arms: Vec<usize> = (0..self.timelines.len()).collect();
+        let mut arms: Vec<usize> = (0..self.lanes.len()).collect();
         match self.order {
             Order::Alternating if trial % 2 == 1 => arms.reverse(),
             Order::Alternating => {}
@@ -105,10 +138,10 @@ mod tests {
 
     fn schedule(order: Order, [warmup, frames, burst]: [u32; 3], timeline: u32) -> Schedule {
         Schedule {
-            plan: Plan { warmup, frames, burst },
+            plan: Plan { frames, burst },
             order,
             seed: 1,
-            timelines: vec![timeline; 3],
+            lanes: vec![Lane { timeline, warmup, lead_in: 0 }; 3],
         }
     }
 
@@ -164,7 +197,22 @@ mod tests {
 
     #[test]
     fn one_file_suits_fast_and_slow_frames() {
-        assert_eq!(plan(&Trials::default(), 0.2), Plan { warmup: 1250, frames: 6000, burst: 125 });
-        assert_eq!(plan(&Trials::default(), 200.0), Plan { warmup: 3, frames: 8, burst: 1 });
+        let sized = |ms| {
+            let plan = plan(&Trials::default(), ms);
+            let lane = Lane::new(&Trials::default(), plan, 1, ms);
+            [lane.warmup, lane.lead_in, plan.frames, plan.burst]
+        };
+        assert_eq!(sized(0.2), [1250, 0, 6000, 125]);
+        assert_eq!(sized(200.0), [3, 0, 8, 1]);
+    }
+
+    #[test]
+    fn a_fast_arm_in_slow_company_keeps_its_warm_up_and_is_led_into_each_burst() {
+        let plan = plan(&Trials::default(), 200.0);
+        let lanes = vec![Lane::new(&Trials::default(), plan, 100, 0.2)];
+        let turns = Schedule { plan, order: Order::Random, seed: 1, lanes }.turns(0);
+        let counts: Vec<_> = turns[..4].iter().map(|turn| (turn.warmup, turn.count)).collect();
+        assert_eq!(counts, [(true, 1250), (false, 1), (true, 25), (false, 1)]);
+        assert_eq!((turns[2].scene_frame + 25) % 100, turns[3].scene_frame);
     }
 }

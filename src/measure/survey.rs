@@ -7,23 +7,23 @@ use crate::evidence::Draft;
 use crate::experiment::Name;
 use crate::record::{Arm, Captures, Observation};
 
+const MOVING_CAPTURES: u32 = 4;
 const PILOT_MS: f64 = 80.0;
 
 pub fn observe(worker: &mut Worker, arm: &Arm, draft: &mut Draft) -> Result<Observation> {
     let stem = arm.file_stem();
     let census = worker.count(&arm.variant)?;
     let keep = if arm.side.is_subject() { Draft::add_picture } else { Draft::share_picture };
-    let captures = Captures {
-        scene: keep(
-            draft,
-            format!("captures/{stem}.png"),
-            &worker.capture(&arm.variant, 0, true)?,
-        )?,
-        background: draft.share_picture(
-            format!("controls/{stem}/background.png"),
-            &worker.capture(&arm.variant, 0, false)?,
-        )?,
-    };
+    let first = worker.capture(&arm.variant, 0, true)?;
+    let first_path = keep(draft, format!("captures/{stem}.png"), &first)?;
+    let last = census.timeline.len() as u32 - 1;
+    let frames = (0..if last > 0 { MOVING_CAPTURES } else { 1 })
+        .map(|part| last * part / (MOVING_CAPTURES - 1));
+    let captures = frames.map(|frame| {
+        captures(worker, arm, frame, &format!("captures/{stem}/frame-{frame}"), draft)
+    });
+    let mut captures: Vec<Captures> = captures.collect::<Result<_>>()?;
+    captures[0].scene = first_path;
     let Inspection { tally, mut atlases, raycasts } =
         if arm.side.is_subject() { worker.inspect(&arm.variant)? } else { Inspection::default() };
     for atlas in &mut atlases {
@@ -35,6 +35,7 @@ pub fn observe(worker: &mut Worker, arm: &Arm, draft: &mut Draft) -> Result<Obse
         }
     }
     Ok(Observation {
+        size: [first.width(), first.height()],
         arm: arm.clone(),
         instances: census.instances,
         atlas_bytes: census.atlas_bytes,
@@ -49,11 +50,24 @@ pub fn observe(worker: &mut Worker, arm: &Arm, draft: &mut Draft) -> Result<Obse
 
 /// Takes an arm's captures again.
 pub fn repeat(worker: &mut Worker, arm: &Arm, draft: &mut Draft) -> Result<Captures> {
-    let mut capture = |name, instances| {
-        let path = format!("controls/{}/repeated-{name}.png", arm.file_stem());
-        draft.share_picture(path, &worker.capture(&arm.variant, 0, instances)?)
+    captures(worker, arm, 0, &format!("controls/{}/repeated", arm.file_stem()), draft)
+}
+
+/// Stores them under `stem`, unless the run has the same pictures already.
+fn captures(
+    worker: &mut Worker,
+    arm: &Arm,
+    frame: u32,
+    stem: &str,
+    draft: &mut Draft,
+) -> Result<Captures> {
+    let mut capture = |suffix, instances| {
+        draft.share_picture(
+            format!("{stem}{suffix}.png"),
+            &worker.capture(&arm.variant, frame, instances)?,
+        )
     };
-    Ok(Captures { scene: capture("scene", true)?, background: capture("background", false)? })
+    Ok(Captures { frame, scene: capture("", true)?, background: capture("-background", false)? })
 }
 
 /// A rough frame time in milliseconds, to size the trials by. It is not evidence.

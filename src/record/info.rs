@@ -57,6 +57,8 @@ pub enum Purpose {
     /// The candidate's and the baseline's versions of each of these variants.
     Gate {
         variants: Vec<Name>,
+        /// The baseline's variants that the candidate lacks.
+        lost: Vec<Name>,
         /// Whether the file had too few trials for any verdict, so that the defaults were used.
         trials_replaced: bool,
     },
@@ -105,10 +107,9 @@ pub struct BackendInfo {
     pub out_of_time: bool,
 }
 
-/// The frames of each variant in each trial, with `"auto"` worked out.
+/// The recorded frames of each variant in each trial, with `"auto"` worked out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
-    pub warmup: u32,
     pub frames: u32,
     pub burst: u32,
 }

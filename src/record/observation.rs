@@ -15,8 +15,10 @@ pub struct Observation {
     pub atlas_bytes: u64,
     /// The counts of each frame of the timeline.
     pub timeline: Vec<Counts>,
-    pub captures: Captures,
-    /// The same captures by another worker.
+    pub size: [u32; 2],
+    /// Of frame 0 and, if the camera moves, of frames spread over the rest of the timeline.
+    pub captures: Vec<Captures>,
+    /// Frame 0 by another worker.
     pub repeats: Option<Captures>,
     pub tally: Option<Tally>,
     pub atlases: Vec<AtlasEvidence>,
@@ -24,9 +26,17 @@ pub struct Observation {
     pub raycasts: Vec<usize>,
 }
 
-/// Frame 0, with and without its instances.
+impl Observation {
+    /// Its `index`th capture. A still scene's one stands for all.
+    pub fn capture(&self, index: usize) -> &Captures {
+        &self.captures[index % self.captures.len()]
+    }
+}
+
+/// A frame with and without its instances.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Captures {
+    pub frame: u32,
     pub scene: PicturePath,
     pub background: PicturePath,
 }

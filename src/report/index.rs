@@ -169,6 +169,9 @@ fn row(Listed { info, tables }: &Listed) -> Row {
         },
         result: match timing.map(|check| check.status).min() {
             _ if tables.failed_checks().next().is_some() => (Status::Fail, "fail"),
+            _ if matches!(&info.purpose, Purpose::Gate { lost, .. } if !lost.is_empty()) => {
+                (Status::Uninformative, "inconclusive")
+            }
             Some(Status::Uninformative) => (Status::Uninformative, "inconclusive"),
             _ => (Status::Pass, "pass"),
         },

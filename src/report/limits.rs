@@ -25,7 +25,7 @@ pub fn of(run: &Run, tables: &Tables) -> Vec<String> {
          never overlap. The paced frame rate is a model: each frame rounded up to whole refresh intervals.",
     );
     let moves = run.observations.iter().any(|observation| observation.timeline.len() > 1);
-    add(moves, "Image error along the camera's path, and popping. Pictures are of frame 0 alone.");
+    add(moves, "Popping, and image error between the four frames that were captured.");
     add(
         !moves,
         "Anything in motion. The camera stands still, so popping and shimmer are not measured.",

@@ -147,6 +147,8 @@ pub fn check_counts(tables: &Tables) -> String {
 pub fn check_line(check: &Check) -> String {
     let Check { check: kind, variant, backend, metric, .. } = check;
     let note = check.note.as_ref().map_or(String::new(), |note| format!(" ({note})"));
-    let (value, limit) = (optional(check.value), optional(check.limit));
-    format!("{kind}, {variant} on {backend}: {metric} is {value} against a limit of {limit}{note}")
+    let figures = check.value.zip(check.limit).map(|(value, limit)| {
+        format!(": {metric} is {} against a limit of {}", figure(value), figure(limit))
+    });
+    format!("{kind}, {variant} on {backend}{}{note}", figures.unwrap_or_default())
 }

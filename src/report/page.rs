@@ -117,15 +117,16 @@ fn section<'a>(
         results: overview::results(&standings),
         details: overview::details(&standings),
         method: format!(
-            "{} in fresh workers, each with {} warm-up and {} recorded frames a variant, in bursts of {}.{interval}",
+            "{} in fresh workers, each with {} recorded frames a variant after a warm-up, in bursts of {}.{interval}",
             counted(info.trials.len(), "trial"),
-            info.plan.warmup,
             info.plan.frames,
             info.plan.burst,
         ),
         charts: charts.iter().filter(|chart| chart.backend == Some(backend)).collect(),
         sliders: sliders(run, tables, backend),
-        pictures: uncompared.map(|seen| (seen.arm.label(), seen.captures.scene.as_str())).collect(),
+        pictures: uncompared
+            .map(|seen| (seen.arm.label(), seen.capture(0).scene.as_str()))
+            .collect(),
         conditions: overview::conditions(tables, backend),
         atlases: atlases.collect(),
     }
@@ -135,14 +136,19 @@ fn section<'a>(
 fn sliders<'a>(run: &'a Run, tables: &Tables, backend: Backend) -> Vec<Slider<'a>> {
     let sliders = Design::of(run).pairs(backend).into_iter().filter_map(|(arm, reference)| {
         let row = tables.quality_of(&arm)?;
+        let captures = run.observation(&arm)?.capture(row.worst_capture);
+        let which = match row.frames {
+            1 => String::new(),
+            count => format!(" The figures are over {count} frames, and frame {}, shown here, is the worst.", captures.frame),
+        };
         Some(Slider {
             label: arm.label(),
-            picture: &run.observation(&arm)?.captures.scene,
+            picture: &captures.scene,
             reference_label: reference.label(),
-            reference: &run.observation(&reference)?.captures.scene,
+            reference: &run.observation(&reference)?.capture(row.worst_capture).scene,
             heat_map: heat_map::path(&arm),
             errors: format!(
-                "FLIP {} over the frame, {} where instances are, {} at the 99th percentile, {} in the worst tile.",
+                "FLIP {} over the frame, {} where instances are, {} at the 99th percentile, {} in the worst tile.{which}",
                 figure(row.flip_mean),
                 optional(row.flip_covered),
                 figure(row.flip_p99),

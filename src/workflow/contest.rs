@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::report::{own_manifest, report};
+use super::report::{own_manifest, report_locked};
 use super::{Rig, derive};
 use crate::analysis::Tables;
 use crate::analysis::design::Design;
@@ -35,7 +35,9 @@ impl Contest {
         if lab.root.exists() && !lab.root.is_dir() {
             return Err(Error::input(format!("the lab {} is not a folder", lab.root.display())));
         }
+        // What would stop the report had better stop the run now.
         own_manifest(lab)?;
+        lab.scan().map_err(|error| error.with_fault(Fault::Input))?;
         let devices = rig.devices(&self.experiment.settings.render.backends)?;
         for contender in self.contenders.iter().filter(|contender| contender.side == Side::Baseline)
         {
@@ -50,12 +52,16 @@ impl Contest {
         };
         let coordinator =
             Coordinator { design, contenders: &self.contenders, progress: rig.progress };
-        if let Err(error) = coordinator.measure(&devices, &mut draft) {
+        if let Err(error) = coordinator
+            .measure(&devices, &mut draft)
+            .and_then(|()| self.require_unchanged(&draft.info))
+        {
             return Err(abandon(draft, error));
         }
         (rig.progress)(&Progress { activity: "reporting".into(), share: 1.0, time_left: None });
+        let _lock = lab.lock()?;
         let key = draft.complete(lab)?;
-        let refused = report(lab, false)?.refused;
+        let refused = report_locked(lab, false)?.refused;
         if let Some(problem) =
             refused.iter().find(|problem| problem.path.starts_with(&key.results()))
         {
@@ -68,6 +74,19 @@ impl Contest {
             page: lab.path(&key.page()),
             refused,
         })
+    }
+
+    /// Every trial starts the programs anew, so a rebuild would mix two builds in one run.
+    fn require_unchanged(&self, info: &RunInfo) -> Result<()> {
+        for (contender, build) in self.contenders.iter().zip(&info.builds) {
+            if contender.sha256()? != build.sha256 {
+                return Err(Error::machine(format!(
+                    "{} changed during the run",
+                    contender.launcher.program.display()
+                )));
+            }
+        }
+        Ok(())
     }
 
     fn info(&self, lab: &Lab) -> Result<RunInfo> {

@@ -45,7 +45,10 @@ pub fn gate(
     let mut baseline = rig
         .contender(Side::Baseline, job.over(against.file.as_ref().unwrap_or(&job.file), presets));
     if let Some(binary) = &against.binary {
-        baseline.launcher.program = binary.canonicalize().reading(binary, Fault::Input)?;
+        baseline.launcher.program = binary
+            .canonicalize()
+            .reading(binary, Fault::Input)
+            .map_err(|error| error.with_help("--against takes the path of a harness binary"))?;
     }
 
     let (experiment, theirs) = (candidate.source.resolve()?, baseline.source.resolve()?);
@@ -55,9 +58,10 @@ pub fn gate(
         return Err(Error::input("the two files have no variant in common")
             .with_help("a gate compares variants of the same name"));
     }
+    let lost = names(&theirs).into_iter().filter(|name| !variants.contains(name)).collect();
     let contest = Contest {
         experiment,
-        purpose: Purpose::Gate { variants, trials_replaced },
+        purpose: Purpose::Gate { variants, lost, trials_replaced },
         quick: job.quick,
         contenders: vec![candidate, baseline],
         baseline: against.file.as_ref().map(|_| theirs),
@@ -69,7 +73,7 @@ fn names(experiment: &Experiment) -> Vec<Name> {
     experiment.variants.iter().map(|variant| variant.name.clone()).collect()
 }
 
-/// Whether the file's own trials could ever give a verdict. A study's three could not.
+/// Whether the file's trials, as written or as overridden, could ever give a verdict. A study's three could not.
 fn can_decide(experiment: &Experiment, file: &Source) -> bool {
     let backends = match &experiment.settings.render.backends {
         Backends::Best => 1,
@@ -80,8 +84,14 @@ fn can_decide(experiment: &Experiment, file: &Source) -> bool {
     let count = file.resolve().ok().and_then(|file| file.settings.trials.count.0);
     let design = Design {
         experiment,
-        purpose: &Purpose::Gate { variants: names(experiment), trials_replaced: false },
+        purpose: &Purpose::Gate {
+            variants: names(experiment),
+            lost: Vec::new(),
+            trials_replaced: false,
+        },
         backends,
     };
-    count.is_none_or(|count| design.can_decide_in(count))
+    [count, experiment.settings.trials.count.0]
+        .iter()
+        .any(|count| count.is_none_or(|count| design.can_decide_in(count)))
 }

@@ -18,6 +18,7 @@ pub struct Packed {
 /// `run` is a run's folder, its id in `lab`, or an experiment whose newest run is meant.
 pub fn pack(lab: &Lab, run: &Path, output: Option<&Path>, with_inputs: bool) -> Result<Packed> {
     let (lab, key) = find(lab, run)?;
+    let _lock = lab.lock_for_reading();
     let folder = lab.path(&key.results());
     let verification = verify(&folder, &VerifyOptions::default())?;
     if let Some(problem) = verification.failures.iter().chain(&verification.unverified).next() {

@@ -6,6 +6,7 @@ use crate::error::Result;
 use crate::evidence::{Discrepancy, OBSERVATIONS, StoredRun};
 use crate::experiment::Backends;
 use crate::measure::adapters;
+use crate::record::Captures;
 use crate::report::numbers::figure;
 
 pub fn replay(
@@ -43,22 +44,23 @@ pub fn replay(
                 );
                 counts_agree = false;
             }
-            let path = &observation.captures.scene;
-            let error = ErrorMap::between(
-                &stored.picture(path)?,
-                &worker.capture(variant, 0, true)?.into_rgb8(),
-            )?
-            .mean();
-            if error > SAME_PICTURE {
-                fail(
-                    path,
-                    format!(
-                        "a replay differs by a mean FLIP of {}, over the tolerance of {SAME_PICTURE}",
-                        figure(error)
-                    ),
-                );
+            for Captures { frame, scene, .. } in &observation.captures {
+                let error = ErrorMap::between(
+                    &stored.picture(scene)?,
+                    &worker.capture(variant, *frame, true)?.into_rgb8(),
+                )?
+                .mean();
+                if error > SAME_PICTURE {
+                    fail(
+                        scene,
+                        format!(
+                            "a replay differs by a mean FLIP of {}, over the tolerance of {SAME_PICTURE}",
+                            figure(error)
+                        ),
+                    );
+                }
+                worst = error.max(worst);
             }
-            worst = error.max(worst);
         }
         found.notes.push(format!(
             "{}: its {} frames, replayed by {}, have {} counts, and pictures within a mean FLIP of {} (tolerance {SAME_PICTURE})",

@@ -1,12 +1,10 @@
 //! Brings a lab's derived files and its manifest up to date.
 
-use std::fs;
-
 use rayon::prelude::*;
 
 use super::derive::{self, Derived};
 use crate::analysis;
-use crate::error::{Error, Fault, FileContext, Result};
+use crate::error::{Error, Fault, Result};
 use crate::evidence::{
     Discrepancy, Entry, Lab, Listing, Manifest, RunKey, SEAL, STAMP, Stamp, StoredRun, TABLES,
     files,
@@ -29,6 +27,10 @@ pub fn report(lab: &Lab, force: bool) -> Result<Reported> {
             .with_help("make a run with `harness run FILE`, or name the lab with --out"));
     }
     let _lock = lab.lock()?;
+    report_locked(lab, force)
+}
+
+pub(super) fn report_locked(lab: &Lab, force: bool) -> Result<Reported> {
     let before = own_manifest(lab)?.map(|manifest| manifest.files).unwrap_or_default();
     let mut files = lab.scan()?;
     let keys = Vec::from_iter(RunKey::all_in(&files));
@@ -62,9 +64,16 @@ pub fn report(lab: &Lab, force: bool) -> Result<Reported> {
     }
     let index = write_all(lab, derive::index_pages(&listed))?;
     let trends = format!("{}/{}", Lab::CHARTS, index::TRENDS);
-    for (path, _) in before.under(&trends).filter(|(path, _)| !index.0.contains_key(*path)) {
-        if files.0.remove(path).is_some() {
-            fs::remove_file(lab.path(path)).writing(&lab.path(path))?;
+    let deleted = RunKey::all_in(&before)
+        .into_iter()
+        .filter(|key| files.under(&key.results()).next().is_none());
+    for folder in deleted.map(|key| key.charts()).chain([trends]).collect::<Vec<_>>() {
+        let is_stale = |(path, entry): &(&String, &Entry)| {
+            !index.0.contains_key(*path) && files.0.get(*path) == Some(entry)
+        };
+        for (path, _) in before.under(&folder).filter(is_stale).collect::<Vec<_>>() {
+            files.0.remove(path);
+            lab.remove(path)?;
         }
     }
     files.0.extend(index.0);
@@ -140,7 +149,7 @@ fn rederive(lab: &Lab, stored: &StoredRun, old: Option<Stamp>, found: &Listing) 
         .under(&key.charts())
         .filter(|(path, _)| was_derived(path) && !written.0.contains_key(*path))
     {
-        fs::remove_file(lab.path(path)).writing(&lab.path(path))?;
+        lab.remove(path)?;
     }
     // Last, so that work that is cut short is done again.
     let stamp = Stamp {

@@ -39,7 +39,8 @@ pub struct Verification {
 pub fn verify(path: &Path, options: &VerifyOptions<'_>) -> Result<Verification> {
     let mut verifier =
         Verifier { options, found: Verification::default(), accounted: BTreeSet::new() };
-    if path.metadata().reading(path, Fault::Input)?.is_file() {
+    let is_toml = path.extension().is_some_and(|extension| extension == "toml");
+    if path.metadata().reading(path, Fault::Input)?.is_file() && !is_toml {
         let folder = tempfile::tempdir().writing(&std::env::temp_dir())?;
         let lab = Lab::new(archive::unpack(path, folder.path())?);
         let mut files = Listing::scan(&lab.root, &[""])?;
@@ -48,6 +49,7 @@ pub fn verify(path: &Path, options: &VerifyOptions<'_>) -> Result<Verification> 
     } else if let Some((lab, key)) =
         Lab::around(path).filter(|(lab, _)| lab.path(Manifest::NAME).exists())
     {
+        let _lock = lab.lock_for_reading();
         let files = Listing::scan(&lab.root, &[&key.results(), &key.charts()])?;
         verifier.manifest(&lab, &files, |listed| key.select(listed))?;
         verifier.run_in_lab(&lab, &key, &files)?;
@@ -55,6 +57,7 @@ pub fn verify(path: &Path, options: &VerifyOptions<'_>) -> Result<Verification> 
         verifier.lone_run(path)?;
     } else if [Manifest::NAME, Lab::RESULTS].iter().any(|name| path.join(name).exists()) {
         let lab = Lab::new(path);
+        let _lock = lab.lock_for_reading();
         let is_unpacked = lab
             .manifest()
             .ok()
@@ -130,13 +133,16 @@ impl Verifier<'_> {
         } else if self.found.failures.is_empty() {
             self.exact(derive::index_pages(&runs), files);
         }
-        let others = files.0.keys().filter(|path| !self.accounted.contains(*path));
-        let notes = others.map(|path| {
-            Discrepancy::new(path, "belongs to no run, so only its hash was checked").to_string()
-        });
-        self.found
-            .notes
-            .extend(notes.filter(|_| self.found.failures.is_empty()).collect::<Vec<_>>());
+        let is_sound = self.found.failures.is_empty() && self.found.unverified.is_empty();
+        for path in files.0.keys().filter(|path| is_sound && !self.accounted.contains(*path)) {
+            let stray = Discrepancy::new(path, "follows from no run, so only its hash was checked");
+            // Anything in a run's place could be taken for its report.
+            if path.matches('/').count() > 1 {
+                self.found.unverified.insert(stray);
+            } else {
+                self.found.notes.push(stray.to_string());
+            }
+        }
         Ok(())
     }
 

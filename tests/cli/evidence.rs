@@ -153,6 +153,35 @@ fn a_run_s_folder_stands_alone_and_merges_by_copying() {
     assert_has(&lab.harness(&["verify"], 0), &["Verified 2 runs"]);
 }
 
+#[test]
+fn a_gutted_run_is_refused_and_a_deleted_one_takes_its_charts_along() {
+    let lab = Lab::with_run();
+    lab.harness(&["run", "small.toml"], 0);
+    let (run, charts) = (lab.newest("results"), lab.newest("charts"));
+    for name in ["run.json", "SHA256SUMS", "samples.jsonl.gz"] {
+        fs::remove_file(lab.path(&format!("{run}/{name}"))).unwrap();
+    }
+    assert_has(&lab.harness(&["report"], 1), &["SHA256SUMS: missing"]);
+    fs::remove_dir_all(lab.path(&run)).unwrap();
+    lab.harness(&["report"], 0);
+    assert!(!lab.path(&charts).exists());
+    lab.harness(&["verify"], 0);
+
+    lab.write(&format!("{charts}/report.html"), "invented");
+    lab.forge_manifest();
+    assert_has(&lab.harness(&["verify"], 3), &["follows from no run"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_input_whose_name_windows_forbids_is_recorded_and_packed() {
+    let lab = Lab::new();
+    lab.write(r"at 12:30\.toml", crate::lab::SMALL);
+    lab.harness(&["run", r"at 12:30\.toml"], 0);
+    lab.harness(&["pack", "small", "-o", "run.zip"], 0);
+    lab.harness(&["verify", "run.zip"], 0);
+}
+
 fn names_in(lab: &Lab, zip: &str) -> Vec<String> {
     let zip = zip::ZipArchive::new(File::open(lab.path(zip)).unwrap()).unwrap();
     zip.file_names().map(|name| name.unwrap().into_owned()).collect()

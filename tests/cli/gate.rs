@@ -67,7 +67,54 @@ fn planted_work_is_in_every_frame_of_the_candidate_and_in_no_other() {
     };
     let (candidate, baseline): (Vec<_>, Vec<_>) =
         lab.samples("results").into_iter().partition(|sample| sample["side"] == "candidate");
-    assert!(candidate.iter().all(is_doubled) && !baseline.iter().all(is_doubled));
+    assert!(
+        candidate.iter().all(is_doubled)
+            && baseline.iter().filter(|sample| is_doubled(sample)).count() < baseline.len() / 2
+    );
+}
+
+#[test]
+fn a_doubled_frame_time_fails_the_gate() {
+    let lab = lab();
+    // With 40 trials, the verdict stands even if noise reverses eight of them.
+    let sure = ["--set", "trials.count=40", "--set", "gate.margin.frame=0"];
+    let output = lab.harness(
+        &[&["gate", "old.toml", "--against", HARNESS, "--plant", "1"], &sure[..]].concat(),
+        1,
+    );
+    assert_has(&output, &["more time than the baseline's", "The gate failed."]);
+    assert_eq!(failed(&lab), ["gate-time frame"]);
+}
+
+#[test]
+fn a_picture_that_changes_late_on_the_camera_s_path_fails() {
+    let lab = lab();
+    let path = |fov| {
+        format!(
+            "camera.keys = [{{ time = 0, eye = [0, 5, 30] }}, {{ time = 1, eye = [0, 5, 29], fov = {fov} }}]\nrender"
+        )
+    };
+    lab.edit("old.toml", "render", &path(50));
+    gate_edit(
+        &lab,
+        "render",
+        &path(45),
+        &["--set", "groups.trees={ lod = false, culling = false }"],
+        1,
+    );
+    assert_eq!(failed(&lab), ["gate-picture flip"]);
+}
+
+#[test]
+fn a_variant_that_the_candidate_lost_is_named() {
+    let lab = Lab::new();
+    lab.write("renamed.toml", SMALL.replace("cards", "boards"));
+    let output =
+        lab.harness(&["gate", "renamed.toml", "--against-file", "small.toml", "--quick"], 3);
+    assert_has(
+        &output,
+        &["lacks the baseline's variant cards", "boards: The baseline has no such variant"],
+    );
 }
 
 #[test]

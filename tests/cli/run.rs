@@ -119,6 +119,18 @@ fn a_moving_camera_gives_counts_over_its_timeline() {
 }
 
 #[test]
+fn pictures_are_judged_along_the_path_and_not_by_its_first_frame() {
+    let lab = Lab::new();
+    let pan = "camera.keys=[{ time = 0, eye = [0, 5, 30], target = [30, 5, 60] }, { time = 0.2, eye = [0, 5, 30] }]";
+    assert!(!lab.harness(&["run", "small.toml", "--set", pan], 0).contains("the same picture"));
+    let cards = &lab.table("quality.csv")[1];
+    assert!(
+        cards["frames"] == "4" && cards["flip_covered"].parse::<f64>().unwrap() > 0.05,
+        "{cards:?}"
+    );
+}
+
+#[test]
 fn names_stay_text_and_every_link_leads_to_a_file() {
     let lab = Lab::new();
     let odd = SMALL

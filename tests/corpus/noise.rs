@@ -54,7 +54,8 @@ fn share(recording: &str, slowdowns: [f64; 4], outcome: Outcome) -> f64 {
         Source::new("replay.toml", &format!("groups.g.model = \"builtin:conifer\"\n{entries}"))
             .resolve()
             .unwrap();
-    let purpose = Purpose::Gate { variants: variants.clone(), trials_replaced: false };
+    let purpose =
+        Purpose::Gate { variants: variants.clone(), lost: Vec::new(), trials_replaced: false };
     let design = Design { experiment: &experiment, purpose: &purpose, backends: 1 };
     let adapter = Adapter {
         backend: Backend::Vulkan,

@@ -1,7 +1,7 @@
 //! Is a variant within the absolute limits of its file?
 
 use super::{Check, Kind, Subject};
-use crate::analysis::quality::Shot;
+use crate::analysis::quality::score;
 use crate::error::Result;
 use crate::record::Arm;
 
@@ -18,7 +18,7 @@ pub(super) fn all(subject: &Subject<'_>) -> Result<Vec<Check>> {
     let flip = match budgets.flip {
         Some(_) => {
             let baseline = Arm { variant: run.experiment.baseline.clone(), ..arm.clone() };
-            Shot::of(run, &baseline, pictures)?.error_of(&Shot::of(run, arm, pictures)?)?.1
+            score(run, arm, &baseline, pictures)?.quality.flip_covered
         }
         None => None,
     };

@@ -41,24 +41,24 @@ pub fn atlas_orientation(subject: &Subject<'_>) -> Result<Vec<Check>> {
     checks.collect()
 }
 
-/// The capture shows the instances. Control: the scene without them, by another worker.
+/// Some capture shows the instances. Control: the scene without them, by another worker.
 pub fn picture(subject: &Subject<'_>) -> Result<Check> {
     let Subject { observation, pictures, .. } = subject;
     let check = subject.check(Kind::Picture, "pixels");
     if observation.instances == 0 {
         return Ok(check.noting("no instances"));
     }
-    let Shot { scene, background } = Shot::load(&observation.captures, pictures)?;
+    let background = pictures(&observation.capture(0).background)?;
     let without =
         observation.repeats.as_ref().map(|repeats| pictures(&repeats.background)).transpose()?;
     let control = without.map(|without| differing_pixels(&without, &background));
-    let shown = differing_pixels(&scene, &background);
+    let mut shown = 0.0;
+    for captures in &observation.captures {
+        let Shot { scene, background } = Shot::load(captures, pictures)?;
+        shown = differing_pixels(&scene, &background).max(shown);
+    }
     let check = check.judged(shown, Limit::AtLeast(FEWEST_PIXELS), control);
-    Ok(if shown < FEWEST_PIXELS {
-        check.noting("the camera sees no instance in frame 0")
-    } else {
-        check
-    })
+    Ok(if shown < FEWEST_PIXELS { check.noting("the camera sees no instance") } else { check })
 }
 
 /// Our count of triangles is the driver's. Control: one instance dropped behind our back.
@@ -85,7 +85,8 @@ pub fn backends_agree(subject: &Subject<'_>) -> Result<Vec<Check>> {
     let theirs = run.observation(&Arm { backend: first, ..ours.arm.clone() });
     let Some(theirs) = theirs.filter(|_| first != ours.arm.backend) else { return Ok(Vec::new()) };
 
-    let (reference, capture) = (pictures(&theirs.captures.scene)?, pictures(&ours.captures.scene)?);
+    let (reference, capture) =
+        (pictures(&theirs.capture(0).scene)?, pictures(&ours.capture(0).scene)?);
     let error = |picture: &RgbImage| ErrorMap::between(&reference, picture).map(|map| map.mean());
     let flipped = error(&imageops::flip_vertical(&capture))?;
 
@@ -112,7 +113,7 @@ pub fn repeatable(subject: &Subject<'_>) -> Result<Check> {
     let Subject { observation, pictures, .. } = subject;
     let check = subject.check(Kind::Repeatable, "pixels_off");
     let Some(repeats) = &observation.repeats else { return Ok(check.noting("no second capture")) };
-    let (first, mut second) = (pictures(&observation.captures.scene)?, pictures(&repeats.scene)?);
+    let (first, mut second) = (pictures(&observation.capture(0).scene)?, pictures(&repeats.scene)?);
     let off = differing_pixels(&first, &second);
     second[(0, 0)][0] ^= 1;
     Ok(check.judged(off, Limit::AtMost(0.0), Some(differing_pixels(&first, &second))))

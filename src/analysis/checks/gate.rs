@@ -5,7 +5,8 @@ use image::imageops;
 use super::{Check, Kind, Limit, Status, Subject};
 use crate::analysis::comparison::{Comparison, Verdict};
 use crate::analysis::design::Design;
-use crate::analysis::quality::Shot;
+use crate::analysis::flip::ErrorMap;
+use crate::analysis::quality::score;
 use crate::analysis::summary::Summary;
 use crate::analysis::timings::Metric;
 use crate::error::Result;
@@ -56,22 +57,22 @@ fn counts(subject: &Subject<'_>, ours: &Summary, theirs: &Summary) -> Vec<Check>
     checks
 }
 
-/// By the larger of the two means, so that neither the instances nor the ground can change unseen.
+/// By the worst frame's larger mean, so that neither the instances nor the ground can change unseen.
 fn picture(subject: &Subject<'_>, baseline: &Arm) -> Result<Check> {
-    let Subject { run, tables, observation, pictures } = subject;
-    let check = subject.check(Kind::GatePicture, "flip");
-    let Some(quality) = tables.quality_of(&observation.arm) else { return Ok(check) };
-    let larger = |mean: f64, covered: Option<f64>| mean.max(covered.unwrap_or(0.0));
-
-    let mut flipped = Shot::load(&observation.captures, pictures)?;
-    imageops::flip_vertical_in_place(&mut flipped.scene);
-    imageops::flip_vertical_in_place(&mut flipped.background);
-    let (map, covered) = Shot::of(run, baseline, pictures)?.error_of(&flipped)?;
+    let Subject { run, observation, pictures, .. } = subject;
+    let arm = &observation.arm;
+    let flipped = imageops::flip_vertical(&pictures(&observation.capture(0).scene)?);
+    let theirs =
+        run.observation(baseline).map(|theirs| pictures(&theirs.capture(0).scene)).transpose()?;
+    let control = theirs
+        .map(|theirs| ErrorMap::between(&theirs, &flipped))
+        .transpose()?
+        .map(|map| map.mean());
     let limit = Limit::AtMost(run.experiment.settings.gate.margin.flip);
-    Ok(check.judged(
-        larger(quality.flip_mean, quality.flip_covered),
+    Ok(subject.check(Kind::GatePicture, "flip").judged(
+        score(run, arm, baseline, pictures)?.worst_mean,
         limit,
-        Some(larger(map.mean(), covered)),
+        control,
     ))
 }
 

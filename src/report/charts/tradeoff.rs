@@ -14,7 +14,7 @@ pub(super) fn chart(data: &Data<'_>) -> Option<Chart> {
         .filter_map(|row| Some((row.label(), (row.flip_covered()?, row.summary.frame_ms))));
     let points: Vec<_> = points.collect();
     let caption = "Lower is faster, and further left is closer to the baseline's picture.";
-    let height = 300.max(12 * points.len() as u32);
+    let height = 300.max(80 + 18 * points.len() as u32);
     (points.len() > 1).then(|| {
         data.chart("tradeoff", "Time against image error", caption, height, |area| {
             let errors = canvas::from_zero(points.iter().map(|(_, (error, _))| *error), 1.3);

@@ -2,7 +2,7 @@
 
 use plotters::prelude::{Circle, Color};
 
-use super::canvas::{self, AXIS, Axis, BLUE, LEGEND, RED, SKY};
+use super::canvas::{self, AXIS, Axis, BLUE, LEGEND, ORANGE, RED, SKY};
 use crate::report::numbers::counted;
 use crate::report::trends::History;
 
@@ -18,7 +18,12 @@ pub fn svg(experiment: &str, history: &History<'_>) -> String {
     canvas::svg(&format!("{experiment} on {}", history.cpu), &subtitle, height, |area| {
         let area = canvas::legend(
             area,
-            &[("a run's mean frame time", SKY), ("level", BLUE), ("shift", RED)],
+            &[
+                ("a run's mean frame time", SKY),
+                ("with other counts than its level began with", ORANGE),
+                ("level", BLUE),
+                ("shift", RED),
+            ],
         )?;
         let titles: Vec<_> =
             history.series.iter().map(|series| series.variant.to_string()).collect();
@@ -32,14 +37,16 @@ pub fn svg(experiment: &str, history: &History<'_>) -> String {
                 times().fold(f64::INFINITY, f64::min) * 0.9..canvas::from_zero(times(), 1.1).end;
             let x = Axis { name: x_name, range: 0.5..count as f64 + 0.5, ticks: count.min(10) };
             let plot = canvas::plot(&panel, 60, x, Axis { name: "ms", range, ticks: 4 })?;
-            for point in &points {
-                plot.plotting_area().draw(&Circle::new(
-                    *point,
-                    if count < 100 { 3 } else { 2 },
-                    SKY.filled(),
-                ))?;
-            }
             for level in &series.levels {
+                let counts = |at: usize| (series.points[at].1.triangles, series.points[at].1.draws);
+                for at in level.span.clone() {
+                    let color = if counts(at) == counts(level.span.start) { SKY } else { ORANGE };
+                    plot.plotting_area().draw(&Circle::new(
+                        points[at],
+                        if count < 100 { 3 } else { 2 },
+                        color.filled(),
+                    ))?;
+                }
                 let (start, end) =
                     (points[level.span.start].0 - 0.5, points[level.span.end - 1].0 + 0.5);
                 canvas::line(

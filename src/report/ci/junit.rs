@@ -4,7 +4,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::Results;
 use crate::analysis::checks::Status;
-use crate::report::{finding, overview};
+use crate::report::overview;
 
 pub fn render(results: Results<'_>) -> String {
     let Results { run, tables, succeeded } = results;
@@ -30,8 +30,9 @@ pub fn render(results: Results<'_>) -> String {
         }
         report.add_test_suite(suite);
     }
-    if let Some(headline) = finding::headline(run, tables) {
-        let mut status = if succeeded { TestCaseStatus::success() } else { failure() };
+    if let Some(headline) = results.headline() {
+        let mut status =
+            if succeeded == Some(true) { TestCaseStatus::success() } else { failure() };
         status.set_message(headline);
         let mut case = TestCase::new("verdict", status);
         case.set_classname(experiment.as_str());

@@ -4,9 +4,9 @@ use super::Results;
 use crate::report::finding;
 use crate::report::overview::{self, Grid};
 
-pub fn render(Results { run, tables, .. }: Results<'_>) -> String {
-    let headline =
-        finding::headline(run, tables).map_or(String::new(), |headline| format!(": {headline}"));
+pub fn render(results: Results<'_>) -> String {
+    let Results { run, tables, .. } = results;
+    let headline = results.headline().map_or(String::new(), |headline| format!(": {headline}"));
     let mut blocks = vec![format!("## {}{headline}", escaped(run.info.experiment.as_str()))];
     blocks.extend(
         finding::warnings(run, tables).iter().map(|warning| format!("> {}", escaped(warning))),

@@ -16,11 +16,20 @@ use crate::record::Run;
 pub struct Results<'a> {
     pub run: &'a Run,
     pub tables: &'a Tables,
-    /// Whether the job counts the run as a success, once told what to make of an inconclusive one.
-    pub succeeded: bool,
+    /// Whether the job counts the run as a success, or `None` if it is left inconclusive.
+    pub succeeded: Option<bool>,
 }
 
 impl Results<'_> {
+    pub fn headline(&self) -> Option<String> {
+        let counted = match (self.outcome(), self.succeeded) {
+            (Outcome::Inconclusive, Some(true)) => " It counts as a pass.",
+            (Outcome::Inconclusive, Some(false)) => " It counts as a failure.",
+            _ => "",
+        };
+        Some(format!("{}{counted}", super::finding::headline(self.run, self.tables)?))
+    }
+
     fn outcome(&self) -> Outcome {
         Design::of(self.run).outcome(self.tables)
     }

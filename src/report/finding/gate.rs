@@ -20,7 +20,7 @@ pub fn variants(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
         let is_own = |check: &&Check| check.backend == backend && check.variant == arm.variant;
         let failed: Vec<&Check> = tables.failed_checks().filter(is_own).collect();
         let story = match design.reference(&arm) {
-            Some(baseline) => story(design, tables, &arm, &baseline, &failed).join(" "),
+            Some(baseline) => story(run, tables, &arm, &baseline, &failed).join(" "),
             None => "The baseline has no such variant, so it is not compared.".into(),
         };
         (failed.is_empty(), format!("{}: {story}", arm.variant))
@@ -30,13 +30,8 @@ pub fn variants(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
     lines.into_iter().map(|(_, line)| line).collect()
 }
 
-fn story(
-    design: Design<'_>,
-    tables: &Tables,
-    arm: &Arm,
-    baseline: &Arm,
-    failed: &[&Check],
-) -> Vec<String> {
+fn story(run: &Run, tables: &Tables, arm: &Arm, baseline: &Arm, failed: &[&Check]) -> Vec<String> {
+    let design = Design::of(run);
     let mut sentences = Vec::new();
     let changes = tables
         .summary_of(baseline)
@@ -51,6 +46,13 @@ fn story(
         };
         sentences.push(format!("The workload changed, {outcome}: {}.", changes.join(", ")));
     }
+    let [before, after] =
+        [baseline, arm].map(|arm| run.observation(arm).map(|observation| observation.size));
+    if let Some(([width, height], [new_width, new_height])) =
+        before.zip(after).filter(|_| before != after)
+    {
+        sentences.push(format!("The workload changed: the picture went from {width}×{height} to {new_width}×{new_height}."));
+    }
     for check in failed.iter().filter(|check| check.check == Kind::GatePicture) {
         sentences.push(format!(
             "The picture changed by a FLIP of {}, over the margin of {}.",
@@ -60,7 +62,7 @@ fn story(
     }
     for metric in Metric::ALL.into_iter().filter(|metric| design.margin(*metric).is_some()) {
         sentences.push(match tables.comparison_of(arm, metric) {
-            Some(row) => time(row, !changes.is_empty()),
+            Some(row) => time(row, !changes.is_empty() || before != after),
             None => format!("The adapter does not measure {metric} time, so that is undecided."),
         });
     }

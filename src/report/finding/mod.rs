@@ -26,7 +26,7 @@ pub fn headline(run: &Run, tables: &Tables) -> Option<&'static str> {
         }
         (Purpose::Calibration { .. }, Outcome::Fail) => "The calibration failed.",
         (Purpose::Calibration { .. }, Outcome::Inconclusive) => {
-            "These trials were too noisy to catch the planted work."
+            "These trials did not catch the planted work."
         }
     })
 }
@@ -45,8 +45,25 @@ pub fn warnings(run: &Run, tables: &Tables) -> Vec<String> {
             percent(share)
         ));
     }
-    if let Purpose::Gate { trials_replaced: true, .. } = run.info.purpose {
-        warnings.push("The file's [trials] are too few for any verdict, so the gate started from the defaults.".into());
+    if let Purpose::Gate { lost, trials_replaced, .. } = &run.info.purpose {
+        warnings.extend(lost.iter().map(|name| {
+            format!("The candidate lacks the baseline's variant {name}, so the gate cannot pass.")
+        }));
+        if *trials_replaced {
+            warnings.push("The file's [trials] are too few for any verdict, so the gate started from the defaults.".into());
+        }
+    }
+    for info in run.info.backends.iter().filter(|info| info.out_of_time) {
+        let trials = counted(info.trials.len(), "trial");
+        warnings.push(format!(
+            "On {}, time ran out after {trials}. Raise --max-time or trials.max_seconds for more.",
+            info.adapter.backend
+        ));
+    }
+    if run.info.purpose != Purpose::Study && tables.comparisons.iter().any(|row| row.low.is_none())
+    {
+        let needed = (1..).find(|trials| Design::of(run).can_decide_in(*trials)).unwrap_or(0);
+        warnings.push(format!("A verdict on time takes at least {needed} trials here."));
     }
     if run.info.builds.iter().any(|build| !build.optimized) {
         warnings.push(

@@ -76,12 +76,16 @@ fn gains(
 }
 
 fn image_error(row: &Standing<'_>) -> String {
+    let sampled = row
+        .quality
+        .filter(|quality| quality.frames > 1)
+        .map_or(String::new(), |quality| format!(" in {} frames of the path", quality.frames));
     match row.flip_covered() {
-        _ if row.quality.is_some_and(|quality| quality.flip_mean == 0.0) => {
-            "the same picture".into()
-        }
-        Some(error) => format!("an image error (FLIP) of {} out of 1", figure(error)),
         None => "no instance in the picture".into(),
+        _ if row.quality.is_some_and(|quality| quality.flip_mean == 0.0) => {
+            format!("the same picture{sampled}")
+        }
+        Some(error) => format!("an image error (FLIP) of {} out of 1{sampled}", figure(error)),
     }
 }
 
