@@ -11,11 +11,14 @@ pub mod error;
 pub mod evidence;
 pub mod experiment;
 pub mod measure;
+mod random;
 pub mod record;
 pub mod render;
 pub mod report;
 pub mod scene;
 pub mod workflow;
+
+pub use random::random_stream;
 
 /// Property tests are quick, and the same every time.
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use harness::asset::{Cache, Library};
 use harness::experiment::Source;
 use harness::render::{self, Renderer};
 use harness::scene::{Player, Scene};
@@ -36,7 +37,9 @@ fn bytes_during<T>(work: impl FnOnce() -> T) -> (usize, T) {
 fn a_frame_of_100_000_instances_allocates_less_than_a_byte_for_each() {
     let text = "render.size = [64, 64]\ncamera.orbit = {}\n\
         groups.trees = { model = \"builtin:conifer\", count = 100000, impostor = {} }";
-    let scene = Scene::new(&Source::new("large.toml", text).resolve().unwrap().settings);
+    let (experiment, mut library) =
+        Library::open(&Source::new("large.toml", text), Cache::default()).unwrap();
+    let scene = Scene::new(&experiment.settings, &mut library).unwrap();
     let adapter =
         render::adapters().into_iter().next().expect("no adapter: `make setup` installs one");
     let mut renderer = Renderer::open(&adapter, 0).unwrap();

@@ -195,7 +195,9 @@ mod tests {
     fn looks_and_alpha(purpose: &Purpose, backends: usize, keys: &str) -> (Vec<u32>, f64) {
         let text = format!("groups.trees.model = \"builtin:conifer\"\n{keys}");
         let design = Design {
-            experiment: &Source::new("a.toml", &text).resolve().unwrap(),
+            experiment: &Source::new("a.toml", &text)
+                .resolve(&mut crate::experiment::NoAssets)
+                .unwrap(),
             purpose,
             backends,
         };

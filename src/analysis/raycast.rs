@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::stats::{histogram, mean};
-use crate::asset::Mesh;
+use crate::asset::Level;
 use crate::experiment::Name;
 use crate::record::{Raycast, Residual, Residuals, Run};
 use crate::scene::Group;
@@ -29,15 +29,15 @@ pub struct Ground {
 }
 
 impl Ground {
-    pub fn new(mesh: &Mesh) -> Self {
-        let corners = mesh.triangles().map(|corners| corners.map(Vec3A::from));
+    pub fn new(level: &Level) -> Self {
+        let corners = level.triangles().map(|corners| corners.map(Vec3A::from));
         let triangles: Vec<_> = corners.map(|[v0, v1, v2]| Triangle { v0, v1, v2 }).collect();
         let bvh = build_cwbvh_from_tris(
             &triangles,
             obvhs::BvhBuildParams::fastest_build(),
             &mut Duration::default(),
         );
-        let top = mesh.vertices.iter().map(|vertex| vertex.position.y).fold(f32::MIN, f32::max);
+        let top = level.positions().map(|position| position.y).fold(f32::MIN, f32::max);
         Self { bvh, triangles, above: top + 1.0 }
     }
 

@@ -77,7 +77,7 @@ fn pieces(series: &[f64], least_change: f64) -> Vec<Range<usize>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scene::random_stream;
+    use crate::random_stream;
 
     /// Where levels start in a year of about normal noise with a deviation of 0.02, plus `signal`.
     fn starts(seed: u64, signal: impl Fn(usize) -> f64) -> Vec<usize> {

@@ -15,7 +15,7 @@ use harness::workflow::{Finished, Job, Rig};
 
 use super::Outcome;
 use super::options::{DeviceOptions, LabOption, OverrideOptions};
-use super::terminal::{ProgressDisplay, remark, say, show_grid};
+use super::terminal::{ProgressDisplay, printable, remark, say, show_grid};
 
 #[derive(Args)]
 pub struct Measuring {
@@ -142,6 +142,7 @@ fn show(results: Results<'_>) {
         say("");
         finding::sentences(run, tables, adapter.backend).iter().for_each(say);
     }
+    run.info.notes.iter().for_each(|note| say(printable(note)));
     say(format_args!("\nChecks: {}", overview::check_counts(tables)));
     for check in tables.failed_checks() {
         say(format_args!("  {}", overview::check_line(check)));

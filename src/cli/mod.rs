@@ -3,6 +3,9 @@
 mod adapters;
 mod calibrate;
 mod gate;
+mod init;
+mod inspect;
+mod lod;
 mod measuring;
 mod options;
 mod pack;
@@ -35,6 +38,7 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Init),
     Run(run::Run),
     Preview(preview::Preview),
     Gate(gate::Gate),
@@ -42,6 +46,8 @@ enum Command {
     Report(report::Report),
     Verify(verify::Verify),
     Pack(pack::Pack),
+    Inspect(inspect::Inspect),
+    Lod(lod::Lod),
     Adapters(adapters::Adapters),
     /// Speak the worker protocol on the standard streams.
     #[command(hide = true)]
@@ -75,6 +81,9 @@ impl From<Fault> for Outcome {
 impl Cli {
     pub fn execute(self) -> Result<Outcome> {
         match self.command {
+            Command::Init(command) => command.execute(),
+            Command::Inspect(command) => command.execute(),
+            Command::Lod(command) => command.execute(),
             Command::Run(command) => command.execute(),
             Command::Preview(command) => command.execute(),
             Command::Gate(command) => command.execute(),

@@ -9,7 +9,7 @@ use harness::workflow::{self, Previewed};
 
 use super::Outcome;
 use super::options::{DeviceOptions, LabOption, OverrideOptions};
-use super::terminal::{remark, say, show_grid};
+use super::terminal::{printable, remark, say, show_grid};
 
 /// Draw one frame of each variant into preview/, and print its counts
 #[derive(Args)]
@@ -30,7 +30,7 @@ pub struct Preview {
 impl Preview {
     pub fn execute(self) -> Result<Outcome> {
         let rig = self.device.rig(&|_| {})?;
-        let previews = workflow::preview(
+        let (previews, notes) = workflow::preview(
             &self.lab.lab(),
             &self.overrides.job(Source::read(&self.file)?),
             self.frame,
@@ -41,6 +41,7 @@ impl Preview {
             let columns = vec!["variant", "triangles", "draws", "atlases", "picture"];
             show_grid(&Grid { columns, rows: previews.iter().map(row).collect() }, 1..4);
         }
+        notes.iter().for_each(|note| say(printable(note)));
         if let Some(preview) = previews.iter().find(|preview| preview.off_the_ground > 0) {
             let instances = counted(preview.off_the_ground as usize, "instance");
             remark(format_args!(

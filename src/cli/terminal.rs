@@ -22,6 +22,11 @@ pub fn remark(text: impl Display) {
     let _ = writeln!(std::io::stderr(), "{text}");
 }
 
+/// A name from a model, without the codes that would steer a terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(char::is_control, " ")
+}
+
 pub fn show_error(error: Error) {
     // Wrapping would break paths and commands in two.
     let _ = miette::set_hook(Box::new(|_| {

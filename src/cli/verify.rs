@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use harness::error::Result;
+use harness::evidence::Lab;
 use harness::report::numbers::counted;
 use harness::workflow::{self, VerifyOptions};
 
@@ -23,6 +24,9 @@ pub struct Verify {
     /// Also draw each run again: counts must be equal, and pictures within a mean FLIP of 0.01
     #[arg(long)]
     replay: bool,
+    /// A folder with the assets, under their recorded paths, for a replay of a run that came without them
+    #[arg(long, value_name = "DIR", requires = "replay")]
+    inputs: Option<PathBuf>,
     #[command(flatten)]
     lab: LabOption,
     #[command(flatten)]
@@ -38,8 +42,14 @@ impl Verify {
     pub fn execute(self) -> Result<Outcome> {
         let rig = self.replay.then(|| self.device.rig(&|_| {})).transpose()?;
         let path = self.path.unwrap_or_else(|| self.lab.lab().root);
-        let found =
-            workflow::verify(&path, &VerifyOptions { expect: self.expect, replay: rig.as_ref() })?;
+        let found = workflow::verify(
+            &path,
+            &VerifyOptions {
+                expect: self.expect,
+                inputs: self.inputs.map(Lab::new),
+                replay: rig.as_ref(),
+            },
+        )?;
         found.notes.iter().for_each(say);
         for problem in &found.unverified {
             say(format_args!("unverified  {problem}"));

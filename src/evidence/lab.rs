@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::{Listing, Manifest, files, sha256, sha256_of_file};
+use super::{Listing, Manifest, files};
 use crate::error::{Fault, FileContext, Result};
 use crate::record::{Input, RunInfo};
 
@@ -137,39 +137,28 @@ impl Lab {
         file.lock_shared().ok().map(|()| file)
     }
 
-    /// Keeps a copy of an input, so that a run can be packed after its file has been edited.
-    pub fn keep_input(&self, path: &Path, content: &[u8]) -> Result<Input> {
-        let sha256 = sha256(content);
-        files::write(&self.private(&format!("inputs/{sha256}"))?, content)?;
-        let inside = || {
-            Some(
-                path.canonicalize()
-                    .ok()?
-                    .strip_prefix(self.root.canonicalize().ok()?)
-                    .ok()?
-                    .to_owned(),
-            )
-        };
-        // A path outside the lab would say where on this machine the file was.
-        let relative = inside().unwrap_or_else(|| path.file_name().unwrap_or_default().into());
-        let parts: Vec<_> = relative.iter().map(|part| part.to_string_lossy()).collect();
-        Ok(Input { path: parts.join("/").replace(['\\', ':'], "_"), sha256 })
+    /// Keeps a copy of an input, so that a run can be packed after the file has been edited, and
+    /// where it was, which the run itself must not say.
+    pub fn keep_input(&self, input: &Input, origin: &Path, content: &[u8]) -> Result<()> {
+        let copy = self.private(&format!("inputs/{}", input.sha256))?;
+        if !copy.exists() {
+            files::replace(&copy, |file| file.write_all(content).writing(&copy))?;
+        }
+        files::write(&copy.with_extension("origin"), origin.to_string_lossy().as_bytes())
     }
 
-    /// A file with the content that `input` had.
-    pub fn find_input(&self, input: &Input) -> Option<PathBuf> {
-        let places = [
-            format!("{}/inputs/{}", Self::PRIVATE, input.sha256),
-            format!("{}/{}", Self::INPUTS, input.path),
-            input.path.clone(),
-        ];
-        let paths = places
+    /// Where `input` may be now: in a pack, in the lab, or where it was read from.
+    pub fn places_of(&self, input: &Input) -> Vec<PathBuf> {
+        let origin = std::fs::read_to_string(self.copy_of(input).with_extension("origin"))
+            .map(PathBuf::from);
+        [self.path(Self::INPUTS).join(&input.path), self.path(&input.path)]
             .into_iter()
-            .filter(|place| is_plain_relative(place))
-            .map(|place| self.path(&place));
-        { paths }.find(|path| {
-            path.is_file() && sha256_of_file(path).is_ok_and(|entry| entry.sha256 == input.sha256)
-        })
+            .chain(origin)
+            .collect()
+    }
+
+    pub fn copy_of(&self, input: &Input) -> PathBuf {
+        self.path(Self::PRIVATE).join("inputs").join(&input.sha256)
     }
 
     fn private(&self, name: &str) -> Result<PathBuf> {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::fs::File;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -41,6 +41,16 @@ pub fn sha256_of_file(path: &Path) -> std::io::Result<Entry> {
         file.consume(length);
     }
     Ok(Entry { size, sha256: hex::encode(hasher.finalize()) })
+}
+
+/// The first of `places` that is a file with this hash.
+pub fn find_by_hash(places: &[PathBuf], sha256: &str) -> Option<PathBuf> {
+    places
+        .iter()
+        .find(|path| {
+            path.is_file() && sha256_of_file(path).is_ok_and(|entry| entry.sha256 == sha256)
+        })
+        .cloned()
 }
 
 /// What file managers leave in folders and archives.

@@ -13,7 +13,7 @@ mod stored;
 
 pub use draft::Draft;
 pub use lab::{Lab, RunKey};
-pub use listing::{Discrepancy, Entry, Listing, sha256, sha256_of_file};
+pub use listing::{Discrepancy, Entry, Listing, find_by_hash, sha256, sha256_of_file};
 pub use manifest::Manifest;
 pub use stamp::Stamp;
 pub use stored::StoredRun;

@@ -11,7 +11,7 @@ use super::{
     STAMP, Stamp, files, pictures, seal,
 };
 use crate::error::{Error, Fault, FileContext, Result};
-use crate::experiment::{Experiment, Source};
+use crate::experiment::{Experiment, NoAssets, Source};
 use crate::record::{FORMAT, Observation, Run, RunInfo, Status};
 
 /// A complete run whose raw files are those that it was sealed with.
@@ -73,7 +73,9 @@ impl StoredRun {
     }
 
     pub fn experiment(&self) -> Result<Experiment> {
-        self.source()?.resolve().reading(&self.folder.join(EXPERIMENT), Fault::Evidence)
+        self.source()?
+            .resolve(&mut NoAssets)
+            .reading(&self.folder.join(EXPERIMENT), Fault::Evidence)
     }
 
     pub fn load(&self) -> Result<Run> {
@@ -114,7 +116,10 @@ fn read_info(path: &Path) -> Result<RunInfo, String> {
     let id_is_plain = info.id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
     if !id_is_plain
         || !is_plain_relative(&info.id)
-        || !info.inputs.iter().all(|input| is_plain_relative(&input.path))
+        || !info
+            .inputs
+            .iter()
+            .all(|input| is_plain_relative(&input.path) && is_plain_relative(&input.sha256))
     {
         return Err("it holds a path that leads out of the lab".into());
     }

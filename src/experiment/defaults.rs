@@ -1,57 +1,184 @@
-//! Defaults that depend on other keys.
+//! Defaults that depend on other keys, and on the sizes of the assets.
 
-use super::{Camera, Group, Settings};
+use std::collections::BTreeMap;
+
+use toml::de::DeTable;
+
+use super::overrides::locate;
+use super::problem::Problem;
+use super::{Assets, Camera, FARTHEST, FileKind, Group, Name, Settings};
 
 /// From the lecodes engine's guide "Many characters on screen".
 const HEIGHTS: [f64; 3] = [0.30, 0.12, 0.05];
+const COUNT: u32 = 400;
 const DURATION: f64 = 2.0;
 const AUTO_TRIALS_SECONDS: f64 = 600.0;
+/// In widths of the model, so that crowns just clear each other.
+const SPACING: f64 = 1.06;
 
-/// The width of the ground that a scene's groups need.
-pub fn extent(settings: &Settings) -> f64 {
-    let width = |group: &Group| {
-        f64::from(group.columns() + 2) * group.spacing + 2.0 * group.jitter.unwrap_or(0.0)
-    };
-    settings.groups().map(|(_, group)| width(group)).fold(20.0, f64::max).ceil()
+/// `value` to two significant digits.
+pub fn tidy(value: f64) -> f64 {
+    format!("{value:.1e}").parse().unwrap_or(value)
 }
 
-/// Fills in what the file left out. All variants get the same `extent`, so that a variant with
-/// fewer instances is still seen from the same place.
-pub fn fill(settings: &mut Settings, extent: f64) {
-    fill_camera(&mut settings.camera, extent);
-    let last_key = settings.camera.keys.as_ref().and_then(|keys| keys.last());
-    let path_seconds = last_key.map(|key| key.time).filter(|time| *time > 0.0);
-    settings.render.duration.get_or_insert(path_seconds.unwrap_or(DURATION));
-    if settings.trials.count.0.is_none() {
-        settings.trials.max_seconds.get_or_insert(AUTO_TRIALS_SECONDS);
-    }
-    if let Some(terrain) = &mut settings.terrain.0 {
-        terrain.size.get_or_insert(extent);
-    }
-    settings.groups.values_mut().flat_map(|group| &mut group.0).for_each(fill_group);
+/// What all variants need between them. They share it, so that one with fewer instances or
+/// another model is still placed alike and seen from the same point.
+#[derive(Default)]
+pub struct Fit {
+    spacings: BTreeMap<Name, f64>,
+    /// The least and the greatest x and z of any instance, with room to spare.
+    area: Option<[[f64; 2]; 2]>,
+    /// The lowest and the highest ground.
+    ground: Option<[f64; 2]>,
+    /// Of the shortest and the tallest model.
+    heights: Option<[f64; 2]>,
 }
 
-fn fill_camera(camera: &mut Camera, extent: f64) {
-    let [x, y, z] = camera.target;
-    let (radius, height) = ((extent * 0.6).ceil(), y + (extent / 6.0).ceil());
-    camera.orbit.take_if(|orbit| orbit.0.is_none());
-    if let Some(orbit) = camera.orbit.as_mut().and_then(|orbit| orbit.0.as_mut()) {
-        orbit.radius.get_or_insert(radius);
-        orbit.height.get_or_insert(height);
-    } else if let Some(keys) = &mut camera.keys {
-        for key in keys {
-            key.target.get_or_insert(camera.target);
-            key.fov.get_or_insert(camera.fov);
+fn widen(range: &mut Option<[f64; 2]>, [low, high]: [f64; 2]) {
+    *range = Some(range.map_or([low, high], |[least, most]| [least.min(low), most.max(high)]));
+}
+
+impl Fit {
+    /// Loads what `settings` name. An error points at the key in `file`.
+    pub fn include(
+        &mut self,
+        settings: &Settings,
+        file: &DeTable<'_>,
+        assets: &mut dyn Assets,
+    ) -> Result<(), Problem> {
+        let at = |path: &[&str]| {
+            let span = locate(file, path);
+            move |error: crate::error::Error| Problem {
+                span,
+                message: error.message,
+                help: error.help,
+            }
+        };
+        if let Some(terrain) = settings.terrain.get() {
+            if let Some(path) = &terrain.heightmap {
+                assets
+                    .file_extent(FileKind::Heightmap, path)
+                    .map_err(at(&["terrain", "heightmap"]))?;
+                widen(&mut self.ground, [0.0, terrain.height]);
+            }
+            if let Some(path) = &terrain.mesh {
+                let [low, high] =
+                    assets.file_extent(FileKind::Ground, path).map_err(at(&["terrain", "mesh"]))?;
+                widen(&mut self.ground, [low[1], high[1]]);
+            }
         }
-    } else {
-        camera.eye.get_or_insert([x, height, z + radius]);
+        for (name, group) in settings.groups() {
+            let models = group
+                .model
+                .iter()
+                .flat_map(|source| &source.0)
+                .map(|model| assets.model_extent(model));
+            let extents = models.collect::<Result<Vec<_>, _>>().map_err(at(&[
+                "groups",
+                name.as_str(),
+                "model",
+            ]))?;
+            let Some([low, high]) = extents.first() else { continue };
+            let scale = (group.scale[0] + group.scale[1]) / 2.0;
+            widen(&mut self.heights, [(high[1] - low[1]) * scale; 2]);
+            let fitted = *self
+                .spacings
+                .entry(name.clone())
+                .or_insert(tidy((high[0] - low[0]) * scale * SPACING).max(1e-4));
+            let spacing = group.spacing.unwrap_or(fitted);
+            let [low, high] = match &group.placements {
+                Some(path) => {
+                    let [low, high] = assets
+                        .file_extent(FileKind::Placements, path)
+                        .map_err(at(&["groups", name.as_str(), "placements"]))?;
+                    if [low[1], high[1]] != [0.0; 2] {
+                        widen(&mut self.ground, [low[1], high[1]]);
+                    }
+                    [[low[0] - spacing, low[2] - spacing], [high[0] + spacing, high[2] + spacing]]
+                }
+                None => {
+                    let half = (f64::from(group.count.unwrap_or(COUNT)).sqrt().ceil() / 2.0 + 1.0)
+                        * spacing
+                        + group.jitter.unwrap_or(0.0);
+                    [[-half; 2], [half; 2]]
+                }
+            };
+            let [least, most] = self.area.unwrap_or([low, high]);
+            self.area = Some([
+                [0, 1].map(|axis| least[axis].min(low[axis])),
+                [0, 1].map(|axis| most[axis].max(high[axis])),
+            ]);
+        }
+        Ok(())
+    }
+
+    /// Fills in what the file left out.
+    pub fn fill(&self, settings: &mut Settings) {
+        self.fill_camera(&mut settings.camera);
+        let last_key = settings.camera.keys.as_ref().and_then(|keys| keys.last());
+        let path_seconds = last_key.map(|key| key.time).filter(|time| *time > 0.0);
+        settings.render.duration.get_or_insert(path_seconds.unwrap_or(DURATION));
+        if settings.trials.count.0.is_none() {
+            settings.trials.max_seconds.get_or_insert(AUTO_TRIALS_SECONDS);
+        }
+        if let Some(terrain) = &mut settings.terrain.0 {
+            let reach = self
+                .area
+                .iter()
+                .flatten()
+                .flatten()
+                .fold(0.0, |most: f64, edge| most.max(edge.abs()));
+            // Rounding may take a twentieth off.
+            terrain.size.get_or_insert(tidy(2.1 * reach).clamp(1e-3, FARTHEST));
+            if terrain.heightmap.is_none() && terrain.mesh.is_none() {
+                terrain.slope.get_or_insert([0.0; 2]);
+            }
+        }
+        for (name, group) in
+            settings.groups.iter_mut().filter_map(|(name, group)| Some((name, group.0.as_mut()?)))
+        {
+            fill_group(group, self.spacings.get(name).copied().unwrap_or(1.0));
+        }
+    }
+
+    fn fill_camera(&self, camera: &mut Camera) {
+        let [low, high] = self.area.unwrap_or_default();
+        let ([shortest, tallest], [floor, peak]) =
+            (self.heights.unwrap_or([1.0; 2]), self.ground.unwrap_or_default());
+        let width = (high[0] - low[0]).max(high[1] - low[1]).max(3.3 * tallest).min(FARTHEST);
+        camera.near.get_or_insert(tidy(shortest / 60.0).clamp(1e-4, 1e3));
+        let middle = [
+            (low[0] + high[0]) / 2.0,
+            (floor + peak) / 2.0 + tidy(tallest / 3.0),
+            (low[1] + high[1]) / 2.0,
+        ];
+        let target @ [x, y, z] = *camera.target.get_or_insert(middle);
+        let (radius, height) = (tidy(width * 0.6), y + tidy(width / 6.0 + (peak - floor) / 2.0));
+
+        camera.orbit.take_if(|orbit| orbit.0.is_none());
+        if let Some(orbit) = camera.orbit.as_mut().and_then(|orbit| orbit.0.as_mut()) {
+            orbit.radius.get_or_insert(radius);
+            orbit.height.get_or_insert(height);
+        } else if let Some(keys) = &mut camera.keys {
+            for key in keys {
+                key.target.get_or_insert(target);
+                key.fov.get_or_insert(camera.fov);
+            }
+        } else {
+            camera.eye.get_or_insert([x, height, z + radius]);
+        }
     }
 }
 
-fn fill_group(group: &mut Group) {
-    group.jitter.get_or_insert(group.spacing / 4.0);
+fn fill_group(group: &mut Group, spacing: f64) {
+    let spacing = *group.spacing.get_or_insert(spacing);
+    group.jitter.get_or_insert(spacing / 4.0);
+    if group.placements.is_none() {
+        group.count.get_or_insert(COUNT);
+    }
     if let Some(lod) = &mut group.lod.0
         && lod.distances.is_none()
+        && lod.pixel_error.is_none()
     {
         lod.heights.get_or_insert_with(|| HEIGHTS.to_vec());
     }

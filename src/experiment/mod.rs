@@ -1,5 +1,6 @@
 //! TOML in, a validated [`Experiment`] out.
 
+mod assets;
 mod defaults;
 mod limits;
 mod name;
@@ -14,11 +15,14 @@ mod tests;
 mod validate;
 mod values;
 
+pub use assets::{Assets, Builtin, Extent, FileKind, ModelRef, ModelSource, NoAssets};
+pub use defaults::tidy;
 pub use limits::{Budgets, Gate, Margins};
 pub use name::Name;
 pub use scene::*;
 pub use settings::*;
 pub use source::Source;
+pub use validate::{FARTHEST, MOST_INSTANCES, RATIOS_RULE, are_ratios};
 pub use values::{Auto, Switch};
 
 /// Frame *n* is the scene at *n* / 60 seconds.

@@ -9,9 +9,13 @@ use toml::de::{DeTable, DeValue};
 
 use super::problem::Problem;
 
-/// Keys of one table that stand for each other.
-const ALTERNATIVES: [(&str, &[&str]); 2] =
-    [("camera", &["eye", "orbit", "keys"]), ("lod", &["distances", "heights"])];
+/// Sets of keys, in one kind of table, that stand for each other.
+const ALTERNATIVES: [(&str, &[&[&str]]); 4] = [
+    ("camera", &[&["eye"], &["orbit"], &["keys"]]),
+    ("terrain", &[&["slope", "waves"], &["heightmap"], &["mesh"]]),
+    ("group", &[&["count"], &["placements"]]),
+    ("lod", &[&["distances"], &["heights"], &["pixel_error"]]),
+];
 
 pub fn as_table_mut<'a, 'i>(value: &'a mut Spanned<DeValue<'i>>) -> Option<&'a mut DeTable<'i>> {
     match value.get_mut() {
@@ -75,7 +79,7 @@ pub fn merge<'i>(base: &mut DeTable<'i>, layer: DeTable<'i>, name: &str) -> Resu
             DeValue::Table(inner) => {
                 let existing = base.get_mut(&key).and_then(as_table_mut);
                 let mut merged = existing.map(std::mem::take).unwrap_or_default();
-                merge(&mut merged, inner, key.get_ref())?;
+                merge(&mut merged, inner, if name == "groups" { "group" } else { key.get_ref() })?;
                 DeValue::Table(merged)
             }
             value => value,
@@ -90,24 +94,22 @@ fn drop_alternatives(
     layer: &DeTable<'_>,
     name: &str,
 ) -> Result<(), Problem> {
-    let Some((_, keys)) = ALTERNATIVES.iter().find(|(table, _)| *table == name) else {
+    let Some((_, choices)) = ALTERNATIVES.iter().find(|(table, _)| *table == name) else {
         return Ok(());
     };
-    let mut chosen = layer.iter().filter_map(|(key, value)| {
-        let is_set = value.get_ref().as_bool() != Some(false);
-        (is_set && keys.contains(&key.get_ref().as_ref())).then_some(key)
-    });
-    match (chosen.next(), chosen.next()) {
-        (Some(first), Some(second)) => {
-            let message = format!("`{first}` and `{second}` cannot both be set");
-            return Err(Problem::new(Some(second.span()), message, "remove one of them"));
-        }
-        (Some(only), None) => {
-            for other in keys.iter().filter(|key| **key != only.get_ref()) {
-                base.remove(*other);
-            }
-        }
-        _ => {}
+    let mut chosen = layer
+        .iter()
+        .filter(|(_, value)| value.get_ref().as_bool() != Some(false))
+        .filter_map(|(key, _)| {
+            Some((key, choices.iter().position(|keys| keys.contains(&key.get_ref().as_ref()))?))
+        });
+    let Some((first, choice)) = chosen.next() else { return Ok(()) };
+    if let Some((second, _)) = chosen.find(|(_, other)| *other != choice) {
+        let message = format!("`{first}` and `{second}` cannot both be set");
+        return Err(Problem::new(Some(second.span()), message, "remove one of them"));
+    }
+    for key in choices.iter().filter(|keys| **keys != choices[choice]).copied().flatten() {
+        base.remove(*key);
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::overrides::{self, as_table_mut, find, locate};
 use super::problem::Problem;
-use super::{Experiment, Name, Settings, Variant, defaults, validate};
+use super::{Assets, Experiment, Name, Settings, Variant, defaults, validate};
 
 /// The top-level keys that are not [`Settings`].
 pub const OUTLINE_KEYS: [&str; 3] = ["name", "baseline", "variants"];
@@ -23,7 +23,11 @@ const SHARED_KEYS: [&[&str]; 6] = [
 const MOST_VARIANTS: usize = 1000;
 
 /// `layers` are the file and then each `--set`.
-pub fn experiment(layers: Vec<DeTable<'_>>, file_stem: &str) -> Result<Experiment, Problem> {
+pub fn experiment(
+    layers: Vec<DeTable<'_>>,
+    file_stem: &str,
+    assets: &mut dyn Assets,
+) -> Result<Experiment, Problem> {
     let mut top = DeTable::new();
     for (index, mut layer) in layers.into_iter().enumerate() {
         if index > 0 {
@@ -45,7 +49,7 @@ pub fn experiment(layers: Vec<DeTable<'_>>, file_stem: &str) -> Result<Experimen
         tables.push(table);
         names.push(name);
     }
-    let mut settings = settle(&tables)?;
+    let mut settings = settle(&tables, assets)?;
     if settings.iter().all(|settings| settings.groups().next().is_none()) {
         let help = "add one:\n[groups.trees]\nmodel = \"builtin:conifer\"";
         return Err(Problem::new(None, "the experiment has no group to draw", help));
@@ -72,12 +76,15 @@ fn read<T: DeserializeOwned>(value: Spanned<DeValue<'_>>) -> Result<T, Problem> 
 }
 
 /// Reads each table, fills in its defaults and checks it.
-fn settle(tables: &[DeTable<'_>]) -> Result<Vec<Settings>, Problem> {
+fn settle(tables: &[DeTable<'_>], assets: &mut dyn Assets) -> Result<Vec<Settings>, Problem> {
     let read_table = |table: &DeTable<'_>| read(Spanned::new(0..0, DeValue::Table(table.clone())));
     let mut all: Vec<Settings> = tables.iter().map(read_table).collect::<Result<_, _>>()?;
-    let extent = all.iter().map(defaults::extent).fold(0.0, f64::max);
+    let mut fit = defaults::Fit::default();
+    all.iter()
+        .zip(tables)
+        .try_for_each(|(settings, table)| fit.include(settings, table, assets))?;
     for (settings, table) in all.iter_mut().zip(tables) {
-        defaults::fill(settings, extent.min(validate::FARTHEST));
+        fit.fill(settings);
         validate::settings(settings, table)?;
     }
     Ok(all)

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::validate::MOST_THRESHOLDS;
 use super::values::{exactly, point};
-use super::{Auto, Switch};
+use super::{Auto, ModelSource, Switch};
 
 /// After resolving, exactly one of `eye`, `orbit` and `keys` is set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -11,18 +12,18 @@ use super::{Auto, Switch};
 pub struct Camera {
     #[serde(deserialize_with = "point")]
     pub eye: Option<[f64; 3]>,
-    #[serde(deserialize_with = "exactly")]
-    pub target: [f64; 3],
+    #[serde(deserialize_with = "point")]
+    pub target: Option<[f64; 3]>,
     /// Vertical, in degrees.
     pub fov: f64,
-    pub near: f64,
+    pub near: Option<f64>,
     pub orbit: Option<Switch<Orbit>>,
     pub keys: Option<Vec<CameraKey>>,
 }
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { eye: None, target: [0.0, 2.0, 0.0], fov: 50.0, near: 0.1, orbit: None, keys: None }
+        Self { eye: None, target: None, fov: 50.0, near: None, orbit: None, keys: None }
     }
 }
 
@@ -70,15 +71,29 @@ pub struct CameraKey {
 #[serde(default, deny_unknown_fields)]
 pub struct Terrain {
     pub size: Option<f64>,
-    pub segments: u32,
-    #[serde(deserialize_with = "exactly")]
-    pub slope: [f64; 2],
+    pub segments: Auto,
+    #[serde(deserialize_with = "point")]
+    pub slope: Option<[f64; 2]>,
     pub waves: Switch<Waves>,
+    /// A PNG file, in place of the slope and the waves.
+    pub heightmap: Option<String>,
+    /// Of white in the heightmap.
+    pub height: f64,
+    /// A glTF file, in place of all the rest.
+    pub mesh: Option<String>,
 }
 
 impl Default for Terrain {
     fn default() -> Self {
-        Self { size: None, segments: 64, slope: [0.0; 2], waves: Switch::off() }
+        Self {
+            size: None,
+            segments: Auto(None),
+            slope: None,
+            waves: Switch::off(),
+            heightmap: None,
+            height: 10.0,
+            mesh: None,
+        }
     }
 }
 
@@ -97,13 +112,15 @@ impl Default for Waves {
     }
 }
 
-/// Instances of one model on a jittered grid.
+/// Instances of one model on a jittered grid or where a file says.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Group {
     pub model: Option<ModelSource>,
-    pub count: u32,
-    pub spacing: f64,
+    pub count: Option<u32>,
+    /// A CSV file, in place of the grid.
+    pub placements: Option<String>,
+    pub spacing: Option<f64>,
     pub jitter: Option<f64>,
     #[serde(deserialize_with = "exactly")]
     pub scale: [f64; 2],
@@ -121,8 +138,9 @@ impl Default for Group {
     fn default() -> Self {
         Self {
             model: None,
-            count: 400,
-            spacing: 3.2,
+            count: None,
+            placements: None,
+            spacing: None,
             jitter: None,
             scale: [1.0; 2],
             anchor: Anchor::Mesh,
@@ -135,19 +153,6 @@ impl Default for Group {
     }
 }
 
-impl Group {
-    /// The side of the smallest square grid that holds the group.
-    pub fn columns(&self) -> u32 {
-        f64::from(self.count).sqrt().ceil() as u32
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ModelSource {
-    #[serde(rename = "builtin:conifer")]
-    Conifer,
-}
-
 /// Where an instance's height comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -158,7 +163,7 @@ pub enum Anchor {
     Formula,
 }
 
-/// After resolving, exactly one of `distances` and `heights` is set.
+/// After resolving, exactly one of `distances`, `heights` and `pixel_error` is set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Lod {
@@ -167,20 +172,32 @@ pub struct Lod {
     pub distances: Option<Vec<f64>>,
     /// Shares of the picture's height below which each coarser level starts.
     pub heights: Option<Vec<f64>>,
+    /// A coarser level starts once it strays from the finest by no more than this many pixels.
+    pub pixel_error: Option<f64>,
+    /// The share of the triangles in each level that is made on the fly.
+    pub ratios: Vec<f64>,
     pub bias: f64,
     pub hysteresis: f64,
 }
 
 impl Default for Lod {
     fn default() -> Self {
-        Self { level: Auto(None), distances: None, heights: None, bias: 1.0, hysteresis: 1.25 }
+        Self {
+            level: Auto(None),
+            distances: None,
+            heights: None,
+            pixel_error: None,
+            ratios: Vec::new(),
+            bias: 1.0,
+            hysteresis: 1.25,
+        }
     }
 }
 
 impl Lod {
     /// The coarsest level that the thresholds can choose.
     pub fn last_level(&self) -> u32 {
-        self.distances.as_ref().or(self.heights.as_ref()).map_or(0, |list| list.len() as u32)
+        self.distances.as_ref().or(self.heights.as_ref()).map_or(MOST_THRESHOLDS, Vec::len) as u32
     }
 }
 

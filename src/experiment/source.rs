@@ -1,12 +1,12 @@
 //! An experiment as its user gave it: a file and overrides.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, DeValue};
 
 use super::problem::Problem;
-use super::{Experiment, resolve};
+use super::{Assets, Experiment, resolve};
 use crate::error::{Error, Fault, FileContext, Result};
 
 const LARGEST_FILE: u64 = 4 << 20;
@@ -16,13 +16,21 @@ pub struct Source {
     /// The file's name, for messages and as the default name of the experiment.
     pub label: String,
     pub text: String,
+    /// What its paths are relative to.
+    #[serde(default)]
+    pub folder: PathBuf,
     /// `key=value` pairs, applied in order.
     pub overrides: Vec<String>,
 }
 
 impl Source {
     pub fn new(label: &str, text: &str) -> Self {
-        Self { label: label.to_owned(), text: text.to_owned(), overrides: Vec::new() }
+        Self {
+            label: label.to_owned(),
+            text: text.to_owned(),
+            folder: PathBuf::new(),
+            overrides: Vec::new(),
+        }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -33,10 +41,13 @@ impl Source {
         let text = String::from_utf8(std::fs::read(path).reading(path, Fault::Input)?)
             .reading(path, Fault::Input)
             .map_err(|error| error.with_help("TOML is UTF-8: save the file in that encoding"))?;
-        Ok(Self::new(&path.display().to_string(), &text))
+        Ok(Self {
+            folder: path.parent().unwrap_or(path).to_owned(),
+            ..Self::new(&path.display().to_string(), &text)
+        })
     }
 
-    pub fn resolve(&self) -> Result<Experiment> {
+    pub fn resolve(&self, assets: &mut dyn Assets) -> Result<Experiment> {
         let mut parts = vec![(self.label.as_str(), self.text.clone())];
         for pair in &self.overrides {
             parts.push(("--set", as_toml(pair)?));
@@ -54,7 +65,7 @@ impl Source {
         let layers = padded.iter().map(|text| Ok(DeTable::parse(text)?.into_inner()));
         let resolved = layers
             .collect::<Result<_, Problem>>()
-            .and_then(|layers| resolve::experiment(layers, &stem));
+            .and_then(|layers| resolve::experiment(layers, &stem, assets));
         resolved.map_err(|problem| {
             let mut error = Error::input(problem.message);
             error.help = problem.help;

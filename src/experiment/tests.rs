@@ -1,6 +1,7 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::asset::{Cache, Library};
 use crate::error::{Error, Fault, Result};
 
 const FOREST: &str = include_str!("../../experiments/forest.toml");
@@ -16,7 +17,8 @@ model = "builtin:conifer"
 
 fn resolve(text: &str, overrides: &[&str]) -> Result<Experiment> {
     let overrides = overrides.iter().map(ToString::to_string).collect();
-    Source { overrides, ..Source::new("trial.toml", text) }.resolve()
+    let source = Source { overrides, ..Source::new("trial.toml", text) };
+    Library::open(&source, Cache::default()).map(|(experiment, _)| experiment)
 }
 
 /// The settings of a variant of [`TWO_GROUPS`].
@@ -50,9 +52,26 @@ fn a_model_is_all_that_a_file_needs() {
 }
 
 #[test]
+fn spacing_and_camera_are_fitted_to_the_model() {
+    let fitted = |model| {
+        let settings = resolve("", &[model]).unwrap().settings;
+        (
+            group(&settings, "g").spacing.unwrap(),
+            settings.camera.target.unwrap()[1],
+            settings.camera.near.unwrap(),
+        )
+    };
+    assert_eq!(fitted("groups.g.model=builtin:conifer"), (3.2, 2.0, 0.1));
+    assert_eq!(
+        fitted("groups.g={ model = 'builtin:conifer', scale = [100, 100] }"),
+        (320.0, 200.0, 10.0)
+    );
+}
+
+#[test]
 fn layers_apply_in_the_order_file_set_variant() {
     let settings = variant("groups.a.count = 3", &["groups.a.count=2", "groups.b.count=2"]);
-    assert_eq!((group(&settings, "a").count, group(&settings, "b").count), (3, 2));
+    assert_eq!((group(&settings, "a").count, group(&settings, "b").count), (Some(3), Some(2)));
 }
 
 #[test]
@@ -85,7 +104,7 @@ fn the_wildcard_reaches_every_group_and_yields_to_a_name() {
     let settings =
         variant("groups.b.count = 9\ngroups.\"*\".count = 7", &["groups.*.culling=false"]);
     let groups: Vec<_> = settings.groups().map(|(_, group)| (group.count, group.culling)).collect();
-    assert_eq!(groups, [(7, false), (9, false)]);
+    assert_eq!(groups, [(Some(7), false), (Some(9), false)]);
 }
 
 #[test]
@@ -145,6 +164,9 @@ fn a_mistake_in_the_file_is_pointed_at_with_its_fix() {
         ("views = 16", "views = 0", "0", "from 1 to 64"),
         ("16, cell = 128, from_level = 1", "16, from_level = 3", "3", "from 0 to 2"),
         ("name = \"mesh-lod\"", "name = \"Full-Mesh\"", "\"Full-Mesh\"", "its own name"),
+        ("\"builtin:conifer\"", "\"tree.fbx\"", "\"tree.fbx\"", "a .gltf or .glb file"),
+        ("[45, 90]", "[45], ratios = [0.2, 0.5]", "[0.2, 0.5]", "from large to small"),
+        ("segments = 64", "mesh = \"x.glb\"", "slope", "remove one"),
         ("fov = 50", "orbit = {}", "orbit", "remove one"),
         ("eye = [0, 24, 85]", "eye = [0, 2.0, 0]", "[0, 2.0, 0]", "move one"),
         (

@@ -13,10 +13,19 @@ pub const FARTHEST: f64 = 1e6;
 const COORDINATE: RangeInclusive<f64> = -FARTHEST..=FARTHEST;
 const LENGTH: RangeInclusive<f64> = 1e-4..=FARTHEST;
 const FOV: RangeInclusive<f64> = 0.1..=170.0;
-const MOST_INSTANCES: u32 = 10_000_000;
+pub const MOST_INSTANCES: u32 = 10_000_000;
 const MOST_SAMPLES: u64 = 10_000_000;
-const MOST_THRESHOLDS: usize = 7;
+pub const MOST_THRESHOLDS: usize = 7;
 const LONGEST_TIMELINE: f64 = 600.0;
+
+pub const RATIOS_RULE: &str =
+    "give up to 7 shares between 0 and 1, from large to small, such as 0.5 and 0.2";
+
+pub fn are_ratios(ratios: &[f64]) -> bool {
+    ratios.len() <= MOST_THRESHOLDS
+        && ratios.iter().all(|ratio| 0.0 < *ratio && *ratio < 1.0)
+        && ratios.is_sorted_by(f64::gt)
+}
 
 type Checked = Result<(), Problem>;
 
@@ -58,7 +67,8 @@ pub fn settings<'a>(settings: &'a Settings, file: &'a DeTable<'a>) -> Checked {
     for (name, spec) in settings.groups() {
         group(spec, &top.at("groups").at(name.as_str()))?;
     }
-    let instances: u64 = settings.groups().map(|(_, group)| u64::from(group.count)).sum();
+    let instances: u64 =
+        settings.groups().map(|(_, group)| u64::from(group.count.unwrap_or(0))).sum();
     let help = format!("a scene holds {MOST_INSTANCES} at most");
     top.at("groups").require(
         instances <= MOST_INSTANCES.into(),
@@ -138,12 +148,13 @@ fn camera(camera: &Camera, place: &Place<'_>) -> Checked {
         let apart = eye.map(|x| x as f32) != target.map(|x| x as f32);
         place.require(apart, "puts the eye on its target", "move one of the two")
     };
-    place.within("target", camera.target, COORDINATE)?;
+    let target = camera.target.unwrap_or_default();
+    place.within("target", target, COORDINATE)?;
     place.within("fov", [camera.fov], FOV)?;
-    place.within("near", [camera.near], LENGTH)?;
+    place.within("near", camera.near, LENGTH)?;
     if let Some(eye) = camera.eye {
         place.within("eye", eye, COORDINATE)?;
-        looks(place.at("eye"), eye, camera.target)?;
+        looks(place.at("eye"), eye, target)?;
     }
     if let Some(orbit) = camera.orbit() {
         let place = place.at("orbit");
@@ -166,7 +177,7 @@ fn camera(camera: &Camera, place: &Place<'_>) -> Checked {
         place.within("eye", key.eye, COORDINATE)?;
         place.within("target", key.target.into_iter().flatten(), COORDINATE)?;
         place.within("fov", key.fov, FOV)?;
-        looks(place.at("eye"), key.eye, key.target.unwrap_or(camera.target))?;
+        looks(place.at("eye"), key.eye, key.target.unwrap_or(target))?;
         before = key.time;
     }
     Ok(())
@@ -174,18 +185,30 @@ fn camera(camera: &Camera, place: &Place<'_>) -> Checked {
 
 fn terrain(terrain: &Terrain, place: &Place<'_>) -> Checked {
     place.within("size", terrain.size, LENGTH)?;
-    place.within("segments", [terrain.segments], 1.0..=2048.0)?;
-    place.within("slope", terrain.slope, -10.0..=10.0)?;
+    place.within("segments", terrain.segments.0, 1.0..=2048.0)?;
+    place.within("height", [terrain.height], 0.0..=FARTHEST)?;
+    place.within("slope", terrain.slope.into_iter().flatten(), -10.0..=10.0)?;
     let Some(waves) = terrain.waves.get() else { return Ok(()) };
     place.at("waves").within("height", [waves.height], 0.0..=FARTHEST)?;
     place.at("waves").within("frequency", waves.frequency, 0.0..=1000.0)
 }
 
 fn group(group: &Group, place: &Place<'_>) -> Checked {
-    place.require(group.model.is_some(), "has no model", "add: model = \"builtin:conifer\"")?;
-    place.within("count", [group.count], 1.0..=MOST_INSTANCES.into())?;
-    place.within("spacing", [group.spacing], LENGTH)?;
-    let fits = f64::from(group.columns()) * group.spacing <= FARTHEST;
+    place.require(
+        group.model.is_some(),
+        "has no model",
+        "add: model = \"tree.glb\", or \"builtin:conifer\"",
+    )?;
+    let files = group.model.iter().flat_map(|source| &source.0).count();
+    place.at("model").require(
+        (1..=MOST_THRESHOLDS + 1).contains(&files),
+        "must list 1 to 8 levels",
+        "list the finest first",
+    )?;
+    place.within("count", group.count, 1.0..=MOST_INSTANCES.into())?;
+    place.within("spacing", group.spacing, LENGTH)?;
+    let fits =
+        f64::from(group.count.unwrap_or(0)).sqrt() * group.spacing.unwrap_or(0.0) <= FARTHEST;
     let help = format!("lower `spacing` or `count` until it is under {FARTHEST} units wide");
     place.at("spacing").require(fits, "makes the grid too wide", &help)?;
     place.within("jitter", group.jitter, 0.0..=FARTHEST)?;
@@ -220,7 +243,13 @@ fn lod(lod: &Lod, place: &Place<'_>) -> Checked {
     if let Some(list) = &lod.heights {
         thresholds("heights", list, 1e-6..=10.0, f64::gt, "list them from large to small")?;
     }
-    place.within("level", lod.level.0, 0.0..=lod.last_level().max(3).into())?;
+    place.within("pixel_error", lod.pixel_error, 0.01..=1000.0)?;
+    place.at("ratios").require(
+        are_ratios(&lod.ratios),
+        "is out of range or out of order",
+        RATIOS_RULE,
+    )?;
+    place.within("level", lod.level.0, 0.0..=MOST_THRESHOLDS as f64)?;
     place.within("bias", [lod.bias], 0.001..=1000.0)?;
     place.within("hysteresis", [lod.hysteresis], 1.0..=10.0)
 }

@@ -103,6 +103,8 @@ where
 }
 
 /// [`exactly`], for a key whose default is worked out later.
-pub fn point<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<[f64; 3]>, D::Error> {
+pub fn point<'de, D: Deserializer<'de>, const N: usize>(
+    deserializer: D,
+) -> Result<Option<[f64; N]>, D::Error> {
     exactly(deserializer).map(Some)
 }

@@ -1,6 +1,11 @@
 //! One side of a measurement.
 
-use super::protocol::Device;
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use tempfile::TempDir;
+
+use super::protocol::{Device, Prepared};
 use super::{Launcher, Worker};
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::sha256_of_file;
@@ -15,6 +20,10 @@ pub struct Contender {
     pub source: Source,
     /// The share of each frame's time to add as busy work.
     pub planted: Option<f64>,
+    /// The SHA-256 of each file that the run records for it.
+    pub files: BTreeSet<String>,
+    /// Where its workers leave prepared levels and atlases for each other.
+    pub cache: Arc<TempDir>,
 }
 
 impl Contender {
@@ -49,13 +58,18 @@ impl Contender {
         })
     }
 
-    pub(super) fn start(&self, device: &Device) -> Result<Worker> {
+    /// A worker that is ready to draw, and its notes on the assets.
+    pub(super) fn start(&self, device: &Device) -> Result<(Worker, BTreeSet<String>)> {
         let mut worker = self.launcher.start()?;
-        let adapter = worker.prepare(device, &self.source)?.adapter;
+        let Prepared { adapter, read, notes, .. } =
+            worker.prepare(device, &self.source, Some(self.cache.path()))?;
+        if !read.iter().all(|sha256| self.files.contains(sha256)) {
+            return Err(Error::machine("an input file changed as the run began"));
+        }
         if !adapter.is_same_as(&device.adapter) {
             return Err(self.other_adapter(device, &[adapter]));
         }
-        Ok(worker)
+        Ok((worker, notes))
     }
 
     fn other_adapter(&self, device: &Device, found: &[Adapter]) -> Error {

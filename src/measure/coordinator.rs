@@ -78,7 +78,7 @@ impl Coordinator<'_> {
         let backend = device.adapter.backend;
         let experiment = self.design.experiment;
         meter.begin(format!("{backend}: pictures and counts"));
-        let mut workers = self.start_all(device, 0)?;
+        let mut workers = self.start_all(device, 0, draft)?;
         let mut entrants = Vec::new();
         for arm in self.design.arms(backend) {
             let contender = self.contenders.iter().position(|contender| contender.side == arm.side);
@@ -107,11 +107,15 @@ impl Coordinator<'_> {
     }
 
     /// The sides take turns to start first, since the first gets its pick of the GPU's memory.
-    fn start_all(&self, device: &Device, trial: u32) -> Result<Vec<Worker>> {
+    fn start_all(&self, device: &Device, trial: u32, draft: &mut Draft) -> Result<Vec<Worker>> {
         let first = trial as usize % self.contenders.len();
         let in_turn = self.contenders[first..].iter().chain(&self.contenders[..first]);
-        let mut workers =
-            in_turn.map(|contender| contender.start(device)).collect::<Result<Vec<_>>>()?;
+        let mut workers = Vec::new();
+        for contender in in_turn {
+            let (worker, notes) = contender.start(device)?;
+            draft.info.notes.extend(notes.into_iter().filter(|_| contender.side.is_subject()));
+            workers.push(worker);
+        }
         workers.rotate_right(first);
         Ok(workers)
     }
@@ -165,7 +169,7 @@ impl Coordinator<'_> {
         draft: &mut Draft,
         meter: &mut Meter<'_>,
     ) -> Result<Trial> {
-        let mut workers = self.start_all(series.device, trial)?;
+        let mut workers = self.start_all(series.device, trial, draft)?;
         let load = LoadWatch::start(&workers);
         let started = Instant::now();
         let is_automatic = self.design.experiment.settings.trials.warmup.0.is_none();

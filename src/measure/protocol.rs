@@ -3,6 +3,7 @@
 //! The worker speaks first, with a [`Greeting`]. Each request then gets one reply, but for
 //! [`Request::Draw`], which gets [`Reply::Frames`] until all are drawn. Unknown fields are ignored.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
@@ -49,6 +50,9 @@ pub enum Request {
         protocol: u32,
         device: Device,
         source: Source,
+        /// A folder where it may leave what it prepared, for the next worker of its side.
+        #[serde(default)]
+        cache: Option<PathBuf>,
     },
     /// Times `count` frames of the timeline from `first` on, lapping it. If `planted` is set,
     /// each frame is made that share longer by busy work, which counts as its update.
@@ -92,6 +96,11 @@ pub enum Reply {
 pub struct Prepared {
     pub adapter: Adapter,
     pub variants: Vec<Name>,
+    /// The SHA-256 of each file that it read.
+    #[serde(default)]
+    pub read: Vec<String>,
+    #[serde(default)]
+    pub notes: BTreeSet<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,7 @@
 //! The requests of the protocol, as calls on a worker.
 
+use std::path::Path;
+
 use image::DynamicImage;
 
 use super::Worker;
@@ -17,11 +19,17 @@ impl Worker {
         )
     }
 
-    pub fn prepare(&mut self, device: &Device, source: &Source) -> Result<Prepared> {
+    pub fn prepare(
+        &mut self,
+        device: &Device,
+        source: &Source,
+        cache: Option<&Path>,
+    ) -> Result<Prepared> {
         self.send(Request::Prepare {
             protocol: protocol::VERSION,
             device: device.clone(),
             source: source.clone(),
+            cache: cache.map(Path::to_owned),
         })?;
         self.receive(
             |reply| if let Reply::Prepared(prepared) = reply { Some(prepared) } else { None },

@@ -1,8 +1,8 @@
 //! Who draws which frames, and when. Nothing here measures anything.
 
 use crate::experiment::{Order, Trials};
+use crate::random_stream;
 use crate::record::Plan;
-use crate::scene::random_stream;
 
 /// Short enough for noise to hit all arms alike, long enough that the switch is not measured.
 const BURST_MS: f64 = 25.0;

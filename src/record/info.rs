@@ -1,6 +1,6 @@
 //! `run.json`: what was run, by what, and on what.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +27,9 @@ pub struct RunInfo {
     pub worker_environment: BTreeMap<String, String>,
     pub builds: Vec<Build>,
     pub inputs: Vec<Input>,
+    /// How the assets were taken: what is not drawn, and the levels that were made.
+    #[serde(default)]
+    pub notes: BTreeSet<String>,
     pub backends: Vec<BackendInfo>,
 }
 
@@ -93,9 +96,22 @@ pub struct Build {
 /// A file that the run read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Input {
-    /// Relative to the lab, or the bare name of a file outside it.
+    /// As the run's `experiment.toml` names it, and as a pack has it under `inputs/`.
     pub path: String,
     pub sha256: String,
+    #[serde(default)]
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    #[default]
+    Experiment,
+    /// A file that the experiment names, or a side file of one.
+    Asset,
+    /// Either of those, for a gate's baseline.
+    Baseline,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

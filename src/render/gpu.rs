@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use wgpu::util::DeviceExt;
+
 use crate::error::{Error, Result};
 use crate::experiment::Backend;
 use crate::record::{Adapter, AdapterKind};
@@ -110,6 +112,34 @@ impl Gpu {
         let descriptor =
             wgpu::BufferDescriptor { label: Some(label), size, usage, mapped_at_creation: false };
         self.device.create_buffer(&descriptor)
+    }
+
+    pub fn filled<T: bytemuck::Pod>(
+        &self,
+        label: &str,
+        items: &[T],
+        usage: wgpu::BufferUsages,
+    ) -> Result<wgpu::Buffer> {
+        let contents: &[u8] = bytemuck::cast_slice(items);
+        if contents.len() as u64 > self.device.limits().max_buffer_size {
+            return Err(
+                self.failed(format!("{} bytes of {label} do not fit its buffers", contents.len()))
+            );
+        }
+        Ok(self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+            label: Some(label),
+            contents,
+            usage,
+        }))
+    }
+
+    pub fn require_side(&self, pixels: u32) -> Result<()> {
+        let most = self.device.limits().max_texture_dimension_2d;
+        if pixels > most {
+            Err(self.failed(format!("it takes pictures of {most} pixels a side at most")))
+        } else {
+            Ok(())
+        }
     }
 
     /// The `size` bytes that `copy` puts into the buffer that it is given.

@@ -2,6 +2,7 @@
 
 mod atlas;
 mod gpu;
+mod model;
 mod pass;
 mod pipelines;
 mod queries;
@@ -9,6 +10,7 @@ mod stage;
 mod target;
 #[cfg(test)]
 mod tests;
+mod textures;
 mod upload;
 
 pub use atlas::Atlas;
@@ -16,12 +18,16 @@ pub use gpu::adapters;
 pub use queries::TIMED_FRAMES;
 pub use stage::Stage;
 
+use std::sync::Arc;
+
 use image::RgbaImage;
 
+use crate::asset::Model;
 use crate::error::Result;
 use crate::record::{Adapter, Counts};
 use crate::scene::{DrawList, Instance, Scene, Shape};
 use gpu::Gpu;
+use model::StagedModel;
 use pipelines::Pipelines;
 use queries::{Queries, Query};
 use target::Target;
@@ -30,8 +36,9 @@ pub struct Renderer {
     gpu: Gpu,
     pipelines: Pipelines,
     queries: Queries,
-    /// One for each size, so that memory does not grow with the number of variants.
+    /// One for each size and each model, so that memory does not grow with the number of variants.
     targets: Vec<Target>,
+    models: Vec<(Arc<Model>, Arc<StagedModel>)>,
 }
 
 impl Renderer {
@@ -39,7 +46,13 @@ impl Renderer {
     pub fn open(adapter: &Adapter, nth: usize) -> Result<Self> {
         let gpu = Gpu::open(adapter, nth)?;
         let pipelines = Pipelines::new(&gpu.device);
-        Ok(Self { queries: Queries::new(&gpu), pipelines, gpu, targets: Vec::new() })
+        Ok(Self {
+            queries: Queries::new(&gpu),
+            pipelines,
+            gpu,
+            targets: Vec::new(),
+            models: Vec::new(),
+        })
     }
 
     pub fn adapter(&self) -> &Adapter {
@@ -48,24 +61,33 @@ impl Renderer {
 
     /// Puts a scene on the GPU, with an atlas for each group that has an impostor.
     pub fn stage(&mut self, scene: &Scene, atlases: &[Option<Atlas>]) -> Result<Stage> {
-        if !self.targets.iter().any(|target| target.size == scene.size) {
-            self.targets.push(Target::new(&self.gpu, scene.size)?);
-        }
-        let target = self.targets.iter().find(|target| target.size == scene.size);
-        let target = target.expect("just made").clone();
-        let mut stage = Stage::new(&self.gpu, &self.pipelines, target, scene, atlases)?;
-
+        let mut stage = Stage::new(self, scene, atlases)?;
         // Drivers compile shaders on first use, which must not fall in a timed frame.
-        let shapes = atlases.iter().enumerate().flat_map(|(group, atlas)| {
-            [Some(Shape::Mesh(0)), atlas.as_ref().map(|_| Shape::Card)]
-                .into_iter()
-                .flatten()
-                .map(move |shape| (group, shape))
-        });
+        let shapes =
+            scene.groups.iter().zip(atlases).enumerate().flat_map(|(index, (group, atlas))| {
+                let meshes = (0..group.model.levels.len() as u8).map(Shape::Mesh);
+                meshes.chain(atlas.as_ref().map(|_| Shape::Card)).map(move |shape| (index, shape))
+            });
         let list = DrawList::of(scene.view(0), Instance::AT_ORIGIN, shapes);
         self.draw(&mut stage, &list, Query::None);
         self.wait()?;
         Ok(stage)
+    }
+
+    fn target(&mut self, size: [u32; 2]) -> Result<Target> {
+        if let Some(known) = self.targets.iter().find(|target| target.size == size) {
+            return Ok(known.clone());
+        }
+        Ok(self.targets.push_mut(Target::new(&self.gpu, size)?).clone())
+    }
+
+    fn model(&mut self, model: &Arc<Model>) -> Result<Arc<StagedModel>> {
+        if let Some((_, staged)) = self.models.iter().find(|(known, _)| Arc::ptr_eq(known, model)) {
+            return Ok(staged.clone());
+        }
+        let staged = Arc::new(StagedModel::new(&self.gpu, &mut self.pipelines, model)?);
+        self.models.push((model.clone(), staged.clone()));
+        Ok(staged)
     }
 
     /// Encodes and submits a frame, whose GPU time goes into `slot`, below [`TIMED_FRAMES`].

@@ -31,10 +31,13 @@ impl Renderer {
     fn encode(&self, pass: &mut wgpu::RenderPass<'_>, stage: &Stage, draw: &Draw<'_>) {
         let corners = draw.geometry.corners();
         let indices = match draw.geometry {
-            Geometry::Mesh(mesh) => {
-                pass.set_pipeline(&self.pipelines.mesh);
-                pass.set_vertex_buffer(1, mesh.vertices.slice(..));
-                &mesh.indices
+            Geometry::Mesh(part) => {
+                pass.set_pipeline(&part.pipeline);
+                if let Some(texture) = &part.texture {
+                    pass.set_bind_group(1, texture, &[]);
+                }
+                pass.set_vertex_buffer(1, part.vertices.slice(..));
+                &part.indices
             }
             Geometry::Card(atlas) => {
                 pass.set_pipeline(&self.pipelines.card);

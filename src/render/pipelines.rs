@@ -4,17 +4,18 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec3};
 
 use super::target::{COLOR_FORMAT, DEPTH_FORMAT};
-use crate::asset::Vertex;
+use crate::asset::{Alpha, Material, Vertex};
 use crate::scene::Instance;
 
 macro_rules! shader {
-    ($file:literal) => {
-        concat!(include_str!("shaders/common.wgsl"), include_str!(concat!("shaders/", $file)))
+    ($($file:literal),*) => {
+        concat!($(include_str!(concat!("shaders/", $file))),*)
     };
 }
 
-const MESH: &str = shader!("mesh.wgsl");
-const CARD: &str = shader!("card.wgsl");
+const MESH: &str = shader!("common.wgsl", "light.wgsl", "mesh.wgsl");
+const MATERIAL: &str = shader!("common.wgsl", "light.wgsl", "material.wgsl");
+const CARD: &str = shader!("common.wgsl", "card.wgsl");
 const SKY: &str = shader!("sky.wgsl");
 
 #[repr(C)]
@@ -43,13 +44,15 @@ const INSTANCES: wgpu::VertexBufferLayout<'_> = wgpu::VertexBufferLayout {
 const VERTICES: wgpu::VertexBufferLayout<'_> = wgpu::VertexBufferLayout {
     array_stride: size_of::<Vertex>() as u64,
     step_mode: wgpu::VertexStepMode::Vertex,
-    attributes: &wgpu::vertex_attr_array![2 => Float32x3, 3 => Float32x3, 4 => Float32x3],
+    attributes: &wgpu::vertex_attr_array![2 => Float32x3, 3 => Float32x3, 4 => Float32x4, 5 => Float32x2],
 };
 
 pub struct Pipelines {
     pub camera_layout: wgpu::BindGroupLayout,
     pub card_layout: wgpu::BindGroupLayout,
-    pub mesh: wgpu::RenderPipeline,
+    pub material_layout: wgpu::BindGroupLayout,
+    /// Made when a material first needs one. Which texture it has makes no difference.
+    materials: Vec<(Material, wgpu::RenderPipeline)>,
     pub card: wgpu::RenderPipeline,
     pub sky: wgpu::RenderPipeline,
 }
@@ -62,33 +65,74 @@ impl Pipelines {
             has_dynamic_offset: false,
             min_binding_size: None,
         };
-        let views = BindingType::Texture {
-            sample_type: wgpu::TextureSampleType::Float { filterable: true },
-            view_dimension: wgpu::TextureViewDimension::D2Array,
-            multisampled: false,
+        let texture = |view_dimension| {
+            let sample_type = wgpu::TextureSampleType::Float { filterable: true };
+            (
+                ShaderStages::FRAGMENT,
+                BindingType::Texture { sample_type, view_dimension, multisampled: false },
+            )
         };
-        let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+        let sampler =
+            (ShaderStages::FRAGMENT, BindingType::Sampler(wgpu::SamplerBindingType::Filtering));
         let camera = bind_group_layout(device, "camera", &[(ShaderStages::VERTEX, uniform)]);
         let card = [
             (ShaderStages::VERTEX, uniform),
-            (ShaderStages::FRAGMENT, views),
-            (ShaderStages::FRAGMENT, sampler),
+            texture(wgpu::TextureViewDimension::D2Array),
+            sampler,
         ];
         let card = bind_group_layout(device, "card", &card);
+        let plain = &Material::default();
         Self {
-            mesh: pipeline(
+            card: pipeline(
                 device,
-                "mesh",
-                MESH,
-                &[Some(&camera)],
-                &[Some(INSTANCES), Some(VERTICES)],
+                "card",
+                CARD,
+                plain,
+                &[Some(&camera), Some(&card)],
+                &[Some(INSTANCES)],
             ),
-            card: pipeline(device, "card", CARD, &[Some(&camera), Some(&card)], &[Some(INSTANCES)]),
-            sky: pipeline(device, "sky", SKY, &[], &[]),
+            sky: pipeline(device, "sky", SKY, plain, &[], &[]),
+            material_layout: bind_group_layout(
+                device,
+                "material",
+                &[texture(wgpu::TextureViewDimension::D2), sampler],
+            ),
+            materials: Vec::new(),
             camera_layout: camera,
             card_layout: card,
         }
     }
+
+    pub fn for_material(
+        &mut self,
+        device: &wgpu::Device,
+        material: &Material,
+    ) -> wgpu::RenderPipeline {
+        let material = Material { texture: material.texture.map(|_| 0), ..*material };
+        if let Some((_, known)) = self.materials.iter().find(|(known, _)| *known == material) {
+            return known.clone();
+        }
+        let (layouts, buffers) = (
+            [Some(&self.camera_layout), Some(&self.material_layout)],
+            [Some(INSTANCES), Some(VERTICES)],
+        );
+        let made = if material == Material::default() {
+            pipeline(device, "mesh", MESH, &material, &layouts[..1], &buffers)
+        } else {
+            pipeline(device, "material", &material_shader(&material), &material, &layouts, &buffers)
+        };
+        self.materials.push((material, made.clone()));
+        made
+    }
+}
+
+fn material_shader(Material { texture, alpha, double_sided, unlit }: &Material) -> String {
+    let (textured, blended) = (texture.is_some(), *alpha == Alpha::Blend);
+    let cutoff = if let Alpha::Mask(cutoff) = alpha { cutoff.clamp(0.0, 2.0) } else { 0.0 };
+    format!(
+        "const TEXTURED = {textured}; const UNLIT = {unlit}; const DOUBLE_SIDED = {double_sided}; \
+         const BLENDED = {blended}; const CUTOFF = {cutoff:.6};\n{MATERIAL}"
+    )
 }
 
 fn bind_group_layout(
@@ -132,10 +176,11 @@ fn pipeline(
     device: &wgpu::Device,
     label: &str,
     source: &str,
+    material: &Material,
     bind_group_layouts: &[Option<&wgpu::BindGroupLayout>],
     buffers: &[Option<wgpu::VertexBufferLayout<'_>>],
 ) -> wgpu::RenderPipeline {
-    let label = Some(label);
+    let (label, is_blended) = (Some(label), material.alpha == Alpha::Blend);
     let source = wgpu::ShaderSource::Wgsl(source.into());
     let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
     let layout = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts, immediate_size: 0 };
@@ -152,12 +197,18 @@ fn pipeline(
             module,
             entry_point: None,
             compilation_options: Default::default(),
-            targets: &[Some(COLOR_FORMAT.into())],
+            targets: &[Some(wgpu::ColorTargetState {
+                blend: is_blended.then_some(wgpu::BlendState::ALPHA_BLENDING),
+                ..COLOR_FORMAT.into()
+            })],
         }),
-        primitive: wgpu::PrimitiveState { cull_mode: Some(wgpu::Face::Back), ..Default::default() },
+        primitive: wgpu::PrimitiveState {
+            cull_mode: (!material.double_sided).then_some(wgpu::Face::Back),
+            ..Default::default()
+        },
         depth_stencil: Some(wgpu::DepthStencilState {
             format: DEPTH_FORMAT,
-            depth_write_enabled: Some(true),
+            depth_write_enabled: Some(!is_blended),
             // Or equal, so that the sky passes at the cleared depth of infinity.
             depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
             stencil: Default::default(),
@@ -177,7 +228,13 @@ mod tests {
 
     #[test]
     fn shaders_are_valid_with_no_optional_capability() {
-        for source in [MESH, CARD, SKY] {
+        let foliage = Material {
+            texture: Some(0),
+            alpha: Alpha::Mask(0.5),
+            double_sided: true,
+            unlit: false,
+        };
+        for source in [MESH, CARD, SKY, &material_shader(&foliage)] {
             let module = naga::front::wgsl::parse_str(source).unwrap();
             naga::valid::Validator::new(
                 naga::valid::ValidationFlags::all(),

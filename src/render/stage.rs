@@ -1,24 +1,22 @@
-//! A scene's meshes and atlases on the GPU, and the draw calls that a frame makes of them.
+//! A scene on the GPU, and the draw calls that a frame makes of it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use wgpu::util::DeviceExt;
-
+use super::Renderer;
 use super::atlas::Atlas;
-use super::gpu::Gpu;
-use super::pipelines::Pipelines;
+use super::model::{StagedModel, StagedPart};
 use super::target::Target;
 use super::upload::FrameData;
-use crate::asset::Mesh;
 use crate::error::Result;
 use crate::record::Counts;
-use crate::scene::{DrawList, Instance, Scene, Shape};
+use crate::scene::{Batch, DrawList, Instance, Scene, Shape};
 
 pub struct Stage {
     pub(super) target: Target,
     pub(super) frame_data: FrameData,
     groups: Vec<StagedGroup>,
-    ground: Option<StagedMesh>,
+    ground: Option<Arc<StagedModel>>,
     sky: bool,
     /// The corners of a card.
     pub(super) quad: wgpu::Buffer,
@@ -27,14 +25,8 @@ pub struct Stage {
 }
 
 struct StagedGroup {
-    levels: Vec<StagedMesh>,
+    model: Arc<StagedModel>,
     card: Option<wgpu::BindGroup>,
-}
-
-pub(super) struct StagedMesh {
-    pub vertices: wgpu::Buffer,
-    pub indices: wgpu::Buffer,
-    index_count: u32,
 }
 
 pub(super) struct Draw<'a> {
@@ -44,7 +36,7 @@ pub(super) struct Draw<'a> {
 }
 
 pub(super) enum Geometry<'a> {
-    Mesh(&'a StagedMesh),
+    Mesh(&'a StagedPart),
     Card(&'a wgpu::BindGroup),
     Sky,
 }
@@ -52,7 +44,7 @@ pub(super) enum Geometry<'a> {
 impl Geometry<'_> {
     pub fn corners(&self) -> Range<u32> {
         match self {
-            Self::Mesh(mesh) => 0..mesh.index_count,
+            Self::Mesh(part) => 0..part.index_count,
             Self::Card(_) => 0..6,
             Self::Sky => 0..3,
         }
@@ -61,24 +53,37 @@ impl Geometry<'_> {
 
 impl Stage {
     pub(super) fn new(
-        gpu: &Gpu,
-        pipelines: &Pipelines,
-        target: Target,
+        renderer: &mut Renderer,
         scene: &Scene,
         atlases: &[Option<Atlas>],
     ) -> Result<Self> {
-        let groups = scene.groups.iter().zip(atlases).map(|(group, atlas)| StagedGroup {
-            levels: group.model.levels.iter().map(|mesh| StagedMesh::new(gpu, mesh)).collect(),
-            card: atlas.as_ref().map(|atlas| atlas.bind(gpu, pipelines)),
+        let groups = scene.groups.iter().zip(atlases).map(|(group, atlas)| {
+            let card = atlas
+                .as_ref()
+                .map(|atlas| atlas.bind(&renderer.gpu, &renderer.pipelines))
+                .transpose()?;
+            Ok(StagedGroup { model: renderer.model(&group.model)?, card })
         });
         Ok(Self {
-            target,
-            frame_data: FrameData::new(gpu, pipelines, scene.instance_count())?,
-            groups: groups.collect(),
-            ground: scene.terrain.as_ref().map(|terrain| StagedMesh::new(gpu, &terrain.mesh)),
+            groups: groups.collect::<Result<_>>()?,
+            ground: scene
+                .terrain
+                .as_ref()
+                .map(|terrain| renderer.model(&terrain.model))
+                .transpose()?,
+            target: renderer.target(scene.size)?,
+            frame_data: FrameData::new(&renderer.gpu, &renderer.pipelines, scene.longest_list())?,
             sky: scene.sky,
-            quad: filled(gpu, "card corners", &[0u32, 2, 1, 1, 2, 3], wgpu::BufferUsages::INDEX),
-            origin: filled(gpu, "origin", &[Instance::AT_ORIGIN], wgpu::BufferUsages::VERTEX),
+            quad: renderer.gpu.filled(
+                "card corners",
+                &[0u32, 2, 1, 1, 2, 3],
+                wgpu::BufferUsages::INDEX,
+            )?,
+            origin: renderer.gpu.filled(
+                "origin",
+                &[Instance::AT_ORIGIN],
+                wgpu::BufferUsages::VERTEX,
+            )?,
         })
     }
 
@@ -91,50 +96,38 @@ impl Stage {
         })
     }
 
-    /// Instances first, since they hide much of the ground, and the sky last.
+    /// Instances first, since they hide much of the ground, and then the sky. What is blended
+    /// comes last, from far to near.
     pub(super) fn draws<'a>(&'a self, list: &'a DrawList) -> impl Iterator<Item = Draw<'a>> {
-        let batches = list.batches.iter().map(|batch| {
-            let group = &self.groups[batch.group];
-            let geometry = match batch.shape {
-                Shape::Mesh(level) => Geometry::Mesh(&group.levels[usize::from(level)]),
-                Shape::Card => Geometry::Card(group.card.as_ref().expect("staged with an atlas")),
-            };
-            Draw {
-                geometry,
-                instance_buffer: &self.frame_data.instances,
-                instances: batch.instances.clone(),
-            }
-        });
-        let backdrop =
-            self.ground.iter().map(Geometry::Mesh).chain(self.sky.then_some(Geometry::Sky));
-        batches.chain(backdrop.map(|geometry| Draw {
+        let alone = |geometry| Draw { geometry, instance_buffer: &self.origin, instances: 0..1 };
+        let ground = move |blended| {
+            self.ground.iter().flat_map(move |ground| parts(&ground.levels[0], blended)).map(alone)
+        };
+        let solid = list.batches.iter().flat_map(|batch| self.batch(batch, false));
+        let blended = list.batches.iter().rev().flat_map(|batch| self.batch(batch, true));
+        solid
+            .chain(ground(false))
+            .chain(self.sky.then(|| alone(Geometry::Sky)))
+            .chain(ground(true))
+            .chain(blended)
+    }
+
+    fn batch<'a>(&'a self, batch: &'a Batch, blended: bool) -> impl Iterator<Item = Draw<'a>> {
+        let group = &self.groups[batch.group];
+        let (level, card) = match batch.shape {
+            Shape::Mesh(level) => (group.model.levels[usize::from(level)].as_slice(), None),
+            Shape::Card => (&[][..], group.card.as_ref().filter(|_| !blended)),
+        };
+        let instances = if blended { &batch.far_to_near } else { &batch.instances };
+        let geometries = parts(level, blended).chain(card.map(Geometry::Card));
+        geometries.map(|geometry| Draw {
             geometry,
-            instance_buffer: &self.origin,
-            instances: 0..1,
-        }))
+            instance_buffer: &self.frame_data.instances,
+            instances: instances.clone(),
+        })
     }
 }
 
-impl StagedMesh {
-    fn new(gpu: &Gpu, mesh: &Mesh) -> Self {
-        Self {
-            vertices: filled(gpu, "vertices", &mesh.vertices, wgpu::BufferUsages::VERTEX),
-            indices: filled(gpu, "indices", &mesh.indices, wgpu::BufferUsages::INDEX),
-            index_count: mesh.indices.len() as u32,
-        }
-    }
-}
-
-pub(super) fn filled<T: bytemuck::Pod>(
-    gpu: &Gpu,
-    label: &str,
-    items: &[T],
-    usage: wgpu::BufferUsages,
-) -> wgpu::Buffer {
-    let contents = bytemuck::cast_slice(items);
-    gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-        label: Some(label),
-        contents,
-        usage,
-    })
+fn parts(level: &[StagedPart], blended: bool) -> impl Iterator<Item = Geometry<'_>> {
+    level.iter().filter(move |part| part.is_blended == blended).map(Geometry::Mesh)
 }

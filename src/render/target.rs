@@ -18,10 +18,7 @@ pub struct Target {
 impl Target {
     pub fn new(gpu: &Gpu, size: [u32; 2]) -> Result<Self> {
         let [width, height] = size;
-        let most = gpu.device.limits().max_texture_dimension_2d;
-        if width.max(height) > most {
-            return Err(gpu.failed(format!("it draws {most} pixels a side at most")));
-        }
+        gpu.require_side(width.max(height))?;
         let attachment = |label, format, usage| {
             let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
                 label: Some(label),

@@ -6,7 +6,7 @@ use glam::{Vec3, vec2, vec3};
 use image::{Rgba, RgbaImage};
 
 use super::*;
-use crate::asset::Model;
+use crate::asset::{Alpha, Level, Material, Mesh, Part, Vertex};
 use crate::scene::tests::forest;
 use crate::scene::{Impostor, Player};
 
@@ -45,9 +45,9 @@ fn painted_card(eye: &str, side: u32, paint: fn(Vec3) -> Vec3) -> Scene {
     ]);
     scene.sky = false;
     let group = &mut scene.groups[0];
-    let mut mesh = group.model.levels.swap_remove(0);
+    let mut mesh = group.model.levels[0].parts[0].mesh.clone();
     mesh.vertices.iter_mut().for_each(|vertex| vertex.color = paint(vertex.position));
-    group.model = Model::new(vec![mesh]);
+    group.model = Model::new(vec![Level::plain(mesh)], Vec::new()).into();
     group.instances = vec![Instance::AT_ORIGIN];
     group.impostor = Some(Impostor::new(&group.model, 8, 64, 0));
     scene
@@ -136,7 +136,9 @@ fn no_cell_is_empty_or_full_or_cut_off() {
             ]);
             let atlas = renderer.bake(&scene.groups[0]).unwrap().unwrap();
             assert_eq!(atlas.bytes(), u64::from(views * cell * cell * 4));
-            for view in &atlas.views {
+            for index in 0..views {
+                let view = image::imageops::crop_imm(&atlas.sheet(), index * cell, 0, cell, cell)
+                    .to_image();
                 let solid: Vec<_> =
                     view.enumerate_pixels().filter(|(_, _, texel)| texel[3] > 0).collect();
                 assert!((0.2..0.6).contains(&(solid.len() as f32 / (cell * cell) as f32)));
@@ -159,6 +161,40 @@ fn a_white_card_has_no_dark_rim_near_or_far() {
             assert!(
                 !drawn.is_empty() && drawn.iter().all(|pixel| pixel.0 == [255; 4]),
                 "at {side}"
+            );
+        }
+    });
+}
+
+#[test]
+fn blended_instances_are_drawn_from_far_to_near_and_back_faces_only_if_double_sided() {
+    on_every_adapter(|renderer| {
+        let center = |renderer: &mut Renderer, double_sided| {
+            let mut scene = painted_card("camera.eye=[0, 3, 50]", 16, |_| Vec3::ONE);
+            // Red to the left of its origin and green to the right, so a half turn swaps them.
+            let mut mesh = Mesh::default();
+            for (left, color) in [(-4.0, Vec3::X), (0.0, Vec3::Y)] {
+                let corners = [(0.0, 0.0), (4.0, 0.0), (4.0, 6.0), (0.0, 6.0)];
+                mesh.add_quad(corners.map(|(x, y)| Vertex {
+                    alpha: 0.8,
+                    ..Vertex::new(vec3(left + x, y, 0.0), Vec3::Z, color)
+                }));
+            }
+            let material =
+                Material { alpha: Alpha::Blend, double_sided, unlit: true, texture: None };
+            let group = &mut scene.groups[0];
+            group.model =
+                Model::new(vec![Level { parts: vec![Part { mesh, material }] }], Vec::new()).into();
+            group.impostor = None;
+            group.instances.push(Instance { position: Vec3::Z, yaw: vec2(0.0, -1.0), scale: 1.0 });
+            picture(renderer, &scene)[(4, 8)].0
+        };
+        // In sRGB, 0.8 is 231 and 0.16 is 111.
+        for (double_sided, expected) in [(true, [111, 231, 0]), (false, [231, 0, 0])] {
+            let found = center(renderer, double_sided);
+            assert!(
+                found.iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 2),
+                "{found:?}"
             );
         }
     });

@@ -30,7 +30,7 @@ pub fn warning(row: &Condition) -> Option<String> {
     let size = percent(row.value.filter(|_| row.flagged)?);
     let text = match row.condition {
         Kind::Drift => format!(
-            "frame times drifted by {size} during the run. Ratios are paired and withstand that; the times themselves do not"
+            "frame times drifted by {size} during the run. Ratios from short bursts withstand that; long bursts and the times themselves do not"
         ),
         Kind::UnsettledWarmup => format!(
             "the first frames of a trial differed from the rest by {size}. Raise trials.warmup"

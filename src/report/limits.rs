@@ -32,7 +32,7 @@ pub fn of(run: &Run, tables: &Tables) -> Vec<String> {
     );
     add(
         true,
-        "Shadows, wind, textured materials, anti-aliasing or post-processing. None is drawn.",
+        "The cost of richer shading. Only base colour is drawn, lit at each vertex, with no shadows, wind or anti-aliasing.",
     );
     add(
         tables.comparisons.iter().any(|row| row.method == Method::StudentT),

@@ -7,6 +7,7 @@ pub mod finding;
 pub mod heat_map;
 pub mod index;
 mod limits;
+pub mod model;
 pub mod numbers;
 pub mod overview;
 mod page;

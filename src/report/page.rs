@@ -227,6 +227,7 @@ fn facts(run: &Run) -> Vec<(String, String)> {
             .iter()
             .map(|input| ("Input".into(), format!("{}, SHA-256 {}", input.path, input.sha256))),
     );
+    facts.extend(run.info.notes.iter().map(|note| ("Note".into(), note.clone())));
     facts.push((
         "Versions".into(),
         format!("format {}, analysis {}", run.info.format, analysis::VERSION),

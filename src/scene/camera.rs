@@ -29,7 +29,11 @@ impl CameraPath {
         let forward = (target - eye).as_vec3().normalize_or(Vec3::NEG_Z);
         let up = if forward.cross(Vec3::Y).length() < 1e-6 { Vec3::NEG_Z } else { Vec3::Y };
         let (eye, fov) = (eye.as_vec3(), fov.to_radians() as f32);
-        let clip_from_view = directx::perspective_infinite_reverse(fov, aspect, self.0.near as f32);
+        let clip_from_view = directx::perspective_infinite_reverse(
+            fov,
+            aspect,
+            self.0.near.expect("resolved") as f32,
+        );
         View {
             eye,
             clip_from_world: clip_from_view * view::look_to_mat4(eye, forward, up),
@@ -43,7 +47,7 @@ impl CameraPath {
         if let Some(keys) = &camera.keys {
             return between_keys(keys, seconds);
         }
-        let target = DVec3::from(camera.target);
+        let target = DVec3::from(camera.target.expect("resolved"));
         let eye = match camera.orbit() {
             Some(orbit) => {
                 let (sin, cos) = libm::sincos((orbit.start + orbit.speed * seconds).to_radians());

@@ -21,6 +21,8 @@ pub struct Batch {
     pub shape: Shape,
     /// Positions in [`DrawList::instances`].
     pub instances: Range<u32>,
+    /// The same instances the other way round, if the shape has blended parts.
+    pub far_to_near: Range<u32>,
 }
 
 /// What one frame draws besides the ground and the sky, nearest first.
@@ -38,8 +40,12 @@ impl DrawList {
         instance: Instance,
         shapes: impl IntoIterator<Item = (usize, Shape)>,
     ) -> Self {
-        let batches =
-            shapes.into_iter().map(|(group, shape)| Batch { group, shape, instances: 0..1 });
+        let batches = shapes.into_iter().map(|(group, shape)| Batch {
+            group,
+            shape,
+            instances: 0..1,
+            far_to_near: 0..1,
+        });
         Self { view, instances: vec![instance], batches: batches.collect() }
     }
 
@@ -50,7 +56,9 @@ impl DrawList {
     /// `None` if there is no instance to drop.
     pub fn without_nearest_instance(&self) -> Option<Self> {
         let mut list = self.clone();
-        list.batches.first_mut()?.instances.start += 1;
+        let batch = list.batches.first_mut()?;
+        batch.instances.start += 1;
+        batch.far_to_near.end -= 1;
         Some(list)
     }
 }
@@ -105,7 +113,7 @@ impl Player {
             keys: Vec::with_capacity(sizes().max().unwrap_or(0)),
             list: DrawList {
                 view: View::default(),
-                instances: Vec::with_capacity(scene.instance_count()),
+                instances: Vec::with_capacity(scene.longest_list()),
                 batches: Vec::with_capacity(shapes),
             },
         }
@@ -181,8 +189,17 @@ impl Player {
         for run in self.keys.chunk_by(|a, b| a.shape() == b.shape()) {
             let start = instances.len() as u32;
             instances.extend(run.iter().map(|key| group.instances[key.index()]));
-            let range = start..instances.len() as u32;
-            batches.push(Batch { group: group_index, shape: run[0].shape(), instances: range });
+            let (shape, end) = (run[0].shape(), instances.len() as u32);
+            if matches!(shape, Shape::Mesh(level) if group.model.levels[usize::from(level)].is_blended())
+            {
+                instances.extend(run.iter().rev().map(|key| group.instances[key.index()]));
+            }
+            batches.push(Batch {
+                group: group_index,
+                shape,
+                instances: start..end,
+                far_to_near: end..instances.len() as u32,
+            });
         }
     }
 }

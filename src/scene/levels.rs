@@ -5,7 +5,7 @@ use glam::{Vec3, Vec3Swizzles};
 use super::View;
 use crate::experiment::Lod;
 
-/// Both kinds of threshold are held as a *remoteness*, which grows as detail matters less.
+/// All kinds of threshold are held as a *remoteness*, which grows as detail matters less.
 #[derive(Clone, Debug, PartialEq)]
 pub enum LevelRule {
     Pinned(u8),
@@ -22,17 +22,25 @@ pub struct Thresholds {
 }
 
 impl LevelRule {
-    pub fn new(lod: Option<&Lod>) -> Self {
+    /// For `pixel_error`, `errors` has each coarser level's in pixels, for a body as high as the picture.
+    pub fn new(lod: Option<&Lod>, errors: &[f32]) -> Self {
         let Some(lod) = lod else { return Self::Pinned(0) };
         let thresholds = |starts: Vec<f64>| Thresholds {
             starts: starts.iter().map(|start| (start / lod.bias) as f32).collect(),
             hysteresis: lod.hysteresis as f32,
         };
-        match (lod.level.0, &lod.distances) {
-            (Some(level), _) => Self::Pinned(level as u8),
-            (None, Some(distances)) => Self::Distance(thresholds(distances.clone())),
-            (None, None) => Self::ScreenHeight(thresholds(
-                lod.heights.iter().flatten().map(|h| h.recip()).collect(),
+        match (lod.level.0, &lod.distances, lod.pixel_error) {
+            (Some(level), ..) => Self::Pinned(level as u8),
+            (_, Some(distances), _) => Self::Distance(thresholds(distances.clone())),
+            (_, _, Some(pixels)) => {
+                let worst_so_far = (1..=errors.len())
+                    .map(|count| errors[..count].iter().copied().fold(0.0, f32::max));
+                Self::ScreenHeight(thresholds(
+                    worst_so_far.map(|error| f64::from(error) / pixels).collect(),
+                ))
+            }
+            _ => Self::ScreenHeight(thresholds(
+                lod.heights.iter().flatten().map(|height| height.recip()).collect(),
             )),
         }
     }

@@ -18,7 +18,12 @@ pub fn scene(group: &Group, side: u32, sky: bool) -> Scene {
         levels: group.levels.clone(),
         impostor: group.impostor,
     };
-    let camera = CameraPath::new(&Camera { eye: Some([0.0, 0.0, 1.0]), ..Camera::default() });
+    let camera = CameraPath::new(&Camera {
+        eye: Some([0.0, 0.0, 1.0]),
+        target: Some([0.0; 3]),
+        near: Some(0.1),
+        ..Camera::default()
+    });
     Scene { size: [side; 2], frames: 1, camera, sky, terrain: None, groups: vec![alone] }
 }
 

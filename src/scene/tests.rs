@@ -2,6 +2,7 @@ use glam::{Vec3, vec3};
 
 use super::*;
 use crate::analysis::raycast::Ground;
+use crate::asset::{Cache, Library};
 use crate::experiment::Source;
 
 /// The study's mesh-LOD variant, with overrides.
@@ -11,7 +12,8 @@ pub fn forest(overrides: &[&str]) -> Scene {
         overrides,
         ..Source::new("forest.toml", include_str!("../../experiments/forest.toml"))
     };
-    Scene::new(&source.resolve().unwrap().variants[1].settings)
+    let (experiment, mut library) = Library::open(&source, Cache::default()).unwrap();
+    Scene::new(&experiment.variants[1].settings, &mut library).unwrap()
 }
 
 /// The shape that a lone tree at the origin has in each frame.
@@ -86,6 +88,27 @@ fn a_bias_of_two_switches_at_half_the_distance() {
 }
 
 #[test]
+fn a_level_starts_where_its_error_is_that_many_pixels() {
+    let error = forest(&[]).groups[0].model.level_errors()[0];
+    // 540 pixels span 0.9326 units at a distance of one.
+    let switch = error * 540.0 / 0.9326 / 4.0;
+    let at = |distance: f32| {
+        shapes_of_one_tree(&[
+            &format!("camera.eye=[0, 3, {distance}]"),
+            "groups.trees.lod.pixel_error=4",
+        ])[0]
+    };
+    assert_eq!([at(switch * 0.98), at(switch * 1.02)], [Shape::Mesh(0), Shape::Mesh(1)]);
+    assert_eq!(
+        shapes_of_one_tree(&[
+            "camera.eye=[0, 3, 900]",
+            "groups.trees={ lod.pixel_error = 1, impostor = {} }"
+        ]),
+        [Shape::Card]
+    );
+}
+
+#[test]
 fn a_frame_is_the_same_however_it_is_reached() {
     let scene = forest(&["camera.orbit={ radius = 60, speed = 90 }"]);
     let mut player = Player::new(&scene);
@@ -110,7 +133,7 @@ fn an_orbit_turns_at_its_speed_and_keys_are_joined_by_lines() {
 
 fn raycast(overrides: &[&str], sink: f32) -> crate::record::Raycast {
     let scene = forest(overrides);
-    Ground::new(&scene.terrain.unwrap().mesh).raycast(&scene.groups[0], sink)
+    Ground::new(&scene.terrain.unwrap().model.levels[0]).raycast(&scene.groups[0], sink)
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use super::contest::Contest;
 use super::gate::AUTOMATIC_TRIALS;
+use super::inputs::Loaded;
 use super::{Finished, Job, Rig};
 use crate::error::{Error, Result};
 use crate::evidence::Lab;
@@ -17,8 +18,8 @@ const LEAST_PLANTED: f64 = 0.05;
 
 /// Calibrates on `variant`, or on the file's baseline.
 pub fn calibrate(lab: &Lab, job: &Job, variant: Option<&Name>, rig: &Rig<'_>) -> Result<Finished> {
-    let source = job.over(&job.file, &[&AUTOMATIC_TRIALS[..], &[TRIALS]].concat());
-    let experiment = source.resolve()?;
+    let subject = Loaded::new(job.over(&job.file, &[&AUTOMATIC_TRIALS[..], &[TRIALS]].concat()))?;
+    let experiment = &subject.experiment;
     let variant = variant.unwrap_or(&experiment.baseline).clone();
     if experiment.variant(&variant).is_none() {
         let names: Vec<_> =
@@ -27,17 +28,16 @@ pub fn calibrate(lab: &Lab, job: &Job, variant: Option<&Name>, rig: &Rig<'_>) ->
             .with_help(format!("the file has: {}", names.join(", "))));
     }
     let planted = (experiment.settings.gate.margin.frame * PLANTED_MARGINS).max(LEAST_PLANTED);
-    let contenders = vec![
-        rig.contender(Side::Main, source.clone()),
-        rig.contender(Side::Twin, source.clone()),
-        Contender { planted: Some(planted), ..rig.contender(Side::Planted, source) },
-    ];
+    let main = rig.contender(Side::Main, &subject)?;
+    let twin = Contender { side: Side::Twin, ..main.clone() };
+    let planted = Contender { side: Side::Planted, planted: Some(planted), ..main.clone() };
+    let purpose = Purpose::Calibration { variant };
     Contest {
-        experiment,
-        purpose: Purpose::Calibration { variant },
-        quick: job.quick,
-        contenders,
+        subject,
         baseline: None,
+        purpose,
+        quick: job.quick,
+        contenders: vec![main, twin, planted],
     }
     .hold(lab, rig)
 }

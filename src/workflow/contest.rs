@@ -1,16 +1,16 @@
 //! What every measurement does: measure, seal, report.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use super::inputs::Loaded;
 use super::report::{own_manifest, report_locked};
 use super::{Rig, derive};
 use crate::analysis::Tables;
 use crate::analysis::design::Design;
 use crate::error::{Error, Fault, Result};
 use crate::evidence::{Discrepancy, Draft, Lab, StoredRun};
-use crate::experiment::Experiment;
 use crate::measure::{Contender, Coordinator, Launcher, Progress, machine};
-use crate::record::{FORMAT, Purpose, Run, RunInfo, Side, Status};
+use crate::record::{FORMAT, Input, Purpose, Run, RunInfo, Side, Status};
 
 pub struct Finished {
     pub run: Run,
@@ -22,12 +22,12 @@ pub struct Finished {
 
 /// Any measurement, ready to start.
 pub(super) struct Contest {
-    pub experiment: Experiment,
+    pub subject: Loaded,
     pub purpose: Purpose,
     pub quick: bool,
     pub contenders: Vec<Contender>,
     /// What a gate's baseline side draws, if it has its own file.
-    pub baseline: Option<Experiment>,
+    pub baseline: Option<Loaded>,
 }
 
 impl Contest {
@@ -38,15 +38,14 @@ impl Contest {
         // What would stop the report had better stop the run now.
         own_manifest(lab)?;
         lab.scan().map_err(|error| error.with_fault(Fault::Input))?;
-        let devices = rig.devices(&self.experiment.settings.render.backends)?;
+        let devices = rig.devices(&self.subject.experiment.settings.render.backends)?;
         for contender in self.contenders.iter().filter(|contender| contender.side == Side::Baseline)
         {
             devices.iter().try_for_each(|device| contender.admit(device))?;
         }
-        let mut draft = Draft::begin(lab, self.info(lab)?, &self.experiment)?;
-        self.baseline.iter().try_for_each(|baseline| draft.add_baseline(baseline))?;
+        let mut draft = self.begin(lab)?;
         let design = Design {
-            experiment: &self.experiment,
+            experiment: &self.subject.experiment,
             purpose: &self.purpose,
             backends: devices.len(),
         };
@@ -89,23 +88,25 @@ impl Contest {
         Ok(())
     }
 
-    fn info(&self, lab: &Lab) -> Result<RunInfo> {
+    fn begin(&self, lab: &Lab) -> Result<Draft> {
+        let (experiment, mut inputs) = self.subject.record(lab, false)?;
+        let baseline =
+            self.baseline.as_ref().map(|baseline| baseline.record(lab, true)).transpose()?;
+        inputs.extend(baseline.iter().flat_map(|(_, inputs)| inputs.clone()));
+        // The sort is stable, so a file that both sides read stays the subject's.
+        inputs.sort_by(|a, b| a.path.cmp(&b.path));
+        inputs.dedup_by(|a, b| a.path == b.path);
+        let draft = Draft::begin(lab, self.info(inputs)?, &experiment)?;
+        baseline.iter().try_for_each(|(baseline, _)| draft.add_baseline(baseline))?;
+        Ok(draft)
+    }
+
+    fn info(&self, inputs: Vec<Input>) -> Result<RunInfo> {
         let builds = self.contenders.iter().map(Contender::build).collect::<Result<_>>()?;
-        let sources = self.contenders.iter().map(|contender| &contender.source);
-        let inputs =
-            sources.map(|source| lab.keep_input(Path::new(&source.label), source.text.as_bytes()));
-        let mut inputs = inputs.collect::<Result<Vec<_>>>()?;
-        inputs.dedup();
-        // A gate's two files often have one name in two checkouts.
-        if let [candidate, baseline] = inputs.as_mut_slice()
-            && candidate.path.eq_ignore_ascii_case(&baseline.path)
-        {
-            baseline.path.insert_str(0, "baseline/");
-        }
         let started = jiff::Timestamp::now();
         Ok(RunInfo {
             format: FORMAT,
-            experiment: self.experiment.name.clone(),
+            experiment: self.subject.experiment.name.clone(),
             id: Draft::new_id(started),
             status: Status::Incomplete,
             stopped_by: None,
@@ -117,6 +118,7 @@ impl Contest {
             worker_environment: Launcher::environment(),
             builds,
             inputs,
+            notes: Default::default(),
             backends: Vec::new(),
         })
     }

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use super::contest::Contest;
+use super::inputs::Loaded;
 use super::{Finished, Job, Rig};
 use crate::analysis::design::Design;
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::Lab;
-use crate::experiment::{Backends, Experiment, Name, Source};
+use crate::experiment::{Backends, Experiment, Name, NoAssets, Source};
 use crate::measure::Contender;
 use crate::record::{Purpose, Side};
 
@@ -36,14 +37,13 @@ pub fn gate(
     drill: Option<f64>,
     rig: &Rig<'_>,
 ) -> Result<Finished> {
-    let trials_replaced = !can_decide(&job.source().resolve()?, &job.file);
+    let trials_replaced = !can_decide(&job.source().resolve(&mut NoAssets)?, &job.file);
     let presets = if trials_replaced { &AUTOMATIC_TRIALS[..] } else { &[] };
-    let candidate = Contender {
-        planted: drill,
-        ..rig.contender(Side::Candidate, job.over(&job.file, presets))
-    };
-    let mut baseline = rig
-        .contender(Side::Baseline, job.over(against.file.as_ref().unwrap_or(&job.file), presets));
+    let subject = Loaded::new(job.over(&job.file, presets))?;
+    let other =
+        against.file.as_ref().map(|file| Loaded::new(job.over(file, presets))).transpose()?;
+    let candidate = Contender { planted: drill, ..rig.contender(Side::Candidate, &subject)? };
+    let mut baseline = rig.contender(Side::Baseline, other.as_ref().unwrap_or(&subject))?;
     if let Some(binary) = &against.binary {
         baseline.launcher.program = binary
             .canonicalize()
@@ -51,20 +51,21 @@ pub fn gate(
             .map_err(|error| error.with_help("--against takes the path of a harness binary"))?;
     }
 
-    let (experiment, theirs) = (candidate.source.resolve()?, baseline.source.resolve()?);
+    let (experiment, theirs) =
+        (&subject.experiment, &other.as_ref().unwrap_or(&subject).experiment);
     let variants: Vec<Name> =
-        names(&experiment).into_iter().filter(|name| theirs.variant(name).is_some()).collect();
+        names(experiment).into_iter().filter(|name| theirs.variant(name).is_some()).collect();
     if variants.is_empty() {
         return Err(Error::input("the two files have no variant in common")
             .with_help("a gate compares variants of the same name"));
     }
-    let lost = names(&theirs).into_iter().filter(|name| !variants.contains(name)).collect();
+    let lost = names(theirs).into_iter().filter(|name| !variants.contains(name)).collect();
     let contest = Contest {
-        experiment,
+        subject,
         purpose: Purpose::Gate { variants, lost, trials_replaced },
         quick: job.quick,
         contenders: vec![candidate, baseline],
-        baseline: against.file.as_ref().map(|_| theirs),
+        baseline: other,
     };
     contest.hold(lab, rig)
 }
@@ -81,7 +82,7 @@ fn can_decide(experiment: &Experiment, file: &Source) -> bool {
         // No system has more.
         Backends::All => 3,
     };
-    let count = file.resolve().ok().and_then(|file| file.settings.trials.count.0);
+    let count = file.resolve(&mut NoAssets).ok().and_then(|file| file.settings.trials.count.0);
     let design = Design {
         experiment,
         purpose: &Purpose::Gate {

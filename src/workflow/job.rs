@@ -1,6 +1,7 @@
 //! What to draw, and with what.
 
-use crate::error::Result;
+use super::inputs::Loaded;
+use crate::error::{FileContext, Result};
 use crate::experiment::{Backends, Source};
 use crate::measure::protocol::Device;
 use crate::measure::{Contender, Launcher, Progress, adapters};
@@ -18,8 +19,15 @@ pub struct Rig<'a> {
 }
 
 impl Rig<'_> {
-    pub(super) fn contender(&self, side: Side, source: Source) -> Contender {
-        Contender { side, launcher: self.launcher.clone(), source, planted: None }
+    pub(super) fn contender(&self, side: Side, loaded: &Loaded) -> Result<Contender> {
+        Ok(Contender {
+            side,
+            launcher: self.launcher.clone(),
+            source: loaded.source.clone(),
+            planted: None,
+            files: loaded.files.values().flatten().map(|file| file.sha256.clone()).collect(),
+            cache: tempfile::tempdir().writing(&std::env::temp_dir())?.into(),
+        })
     }
 
     pub(super) fn devices(&self, backends: &Backends) -> Result<Vec<Device>> {

@@ -7,7 +7,9 @@ use super::verify::{VerifyOptions, verify};
 use crate::analysis;
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::archive::{self, Content};
-use crate::evidence::{Entry, Lab, Listing, Manifest, RunKey, StoredRun, sha256, sha256_of_file};
+use crate::evidence::{
+    Entry, Lab, Listing, Manifest, RunKey, StoredRun, find_by_hash, sha256, sha256_of_file,
+};
 
 pub struct Packed {
     pub path: PathBuf,
@@ -31,10 +33,15 @@ pub fn pack(lab: &Lab, run: &Path, output: Option<&Path>, with_inputs: bool) -> 
     let mut entries: Vec<_> =
         files.0.keys().map(|path| (path.clone(), Content::File(lab.path(path)))).collect();
     for input in stored.info.inputs.iter().filter(|_| with_inputs) {
-        let path = lab.find_input(input).ok_or_else(|| {
-            Error::input(format!("the input {} is gone, or has changed since the run", input.path))
-                .with_help("put it back as it was, or pack with --no-assets")
-        })?;
+        let path =
+            find_by_hash(&[vec![lab.copy_of(input)], lab.places_of(input)].concat(), &input.sha256)
+                .ok_or_else(|| {
+                    Error::input(format!(
+                        "the input {} is gone, or has changed since the run",
+                        input.path
+                    ))
+                    .with_help("put it back as it was, or pack with --no-assets")
+                })?;
         let name = format!("{}/{}", Lab::INPUTS, input.path);
         files.0.insert(name.clone(), sha256_of_file(&path).reading(&path, Fault::Input)?);
         entries.push((name, Content::File(path)));

@@ -1,9 +1,11 @@
 //! Pictures and counts, with no timing and no evidence.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use super::inputs::Loaded;
 use super::{Job, Rig};
-use crate::error::{Error, Result};
+use crate::error::{Error, FileContext, Result};
 use crate::evidence::Lab;
 use crate::evidence::pictures::{self, Effort};
 use crate::record::{Adapter, Arm, Counts, Side};
@@ -18,10 +20,15 @@ pub struct Previewed {
     pub picture: PathBuf,
 }
 
-/// Draws `frame` of each variant into the lab's `preview` folder.
-pub fn preview(lab: &Lab, job: &Job, frame: u32, rig: &Rig<'_>) -> Result<Vec<Previewed>> {
-    let source = job.source();
-    let experiment = source.resolve()?;
+/// Draws `frame` of each variant into the lab's `preview` folder, and returns the notes on its assets too.
+pub fn preview(
+    lab: &Lab,
+    job: &Job,
+    frame: u32,
+    rig: &Rig<'_>,
+) -> Result<(Vec<Previewed>, BTreeSet<String>)> {
+    let Loaded { source, experiment, .. } = Loaded::new(job.source())?;
+    let cache = tempfile::tempdir().writing(&std::env::temp_dir())?;
     let frames = experiment
         .variants
         .iter()
@@ -33,10 +40,12 @@ pub fn preview(lab: &Lab, job: &Job, frame: u32, rig: &Rig<'_>) -> Result<Vec<Pr
             .with_help(format!("the last frame is {}", frames - 1)));
     }
     let folder = lab.path(&format!("{}/{}", Lab::PREVIEW, experiment.name.file_stem()));
-    let mut previews = Vec::new();
+    let (mut previews, mut notes) = (Vec::new(), BTreeSet::new());
     for device in rig.devices(&experiment.settings.render.backends)? {
         let mut worker = rig.launcher.start()?;
-        for variant in worker.prepare(&device, &source)?.variants {
+        let prepared = worker.prepare(&device, &source, Some(cache.path()))?;
+        notes.extend(prepared.notes);
+        for variant in prepared.variants {
             let arm = Arm { backend: device.adapter.backend, side: Side::Main, variant };
             let picture = folder.join(format!("{}.png", arm.file_stem()));
             pictures::write(&picture, &worker.capture(&arm.variant, frame, true)?, Effort::Fast)?;
@@ -59,5 +68,5 @@ pub fn preview(lab: &Lab, job: &Job, frame: u32, rig: &Rig<'_>) -> Result<Vec<Pr
             });
         }
     }
-    Ok(previews)
+    Ok((previews, notes))
 }

@@ -2,19 +2,29 @@
 
 use super::{Rig, Verification};
 use crate::analysis::flip::{ErrorMap, SAME_PICTURE};
-use crate::error::Result;
-use crate::evidence::{Discrepancy, OBSERVATIONS, StoredRun};
-use crate::experiment::Backends;
+use std::path::Path;
+
+use crate::error::{Fault, FileContext, Result};
+use crate::evidence::{Discrepancy, Lab, OBSERVATIONS, StoredRun, files, find_by_hash};
+use crate::experiment::{Backends, Source};
 use crate::measure::adapters;
-use crate::record::Captures;
+use crate::record::{Captures, Role};
 use crate::report::numbers::figure;
 
 pub fn replay(
     stored: &StoredRun,
     shown: &str,
     rig: &Rig<'_>,
+    labs: &[&Lab],
     found: &mut Verification,
 ) -> Result<()> {
+    let folder = tempfile::tempdir().writing(&std::env::temp_dir())?;
+    let lacking = gather_assets(stored, labs, folder.path())?;
+    if !lacking.is_empty() {
+        found.failures.extend(lacking);
+        return Ok(());
+    }
+    let source = Source { folder: folder.path().to_owned(), ..stored.source()? };
     let run = stored.load()?;
     let here = rig.launcher.start()?.adapters()?;
     for recorded in run.info.adapters() {
@@ -25,7 +35,9 @@ pub fn replay(
             .or_else(|_| adapters::choose(&here, &Backends::Best, wanted))?
             .remove(0);
         let mut worker = rig.launcher.start()?;
-        worker.prepare(&device, &stored.source()?)?;
+        worker.prepare(&device, &source, None).map_err(|error| {
+            if error.fault == Fault::Input { error.with_fault(Fault::Evidence) } else { error }
+        })?;
 
         let (mut worst, mut counts_agree) = (0.0, true);
         for observation in
@@ -72,4 +84,40 @@ pub fn replay(
         ));
     }
     Ok(())
+}
+
+/// Copies the run's assets into `folder`, and returns those that none of `labs` has as they were.
+fn gather_assets(stored: &StoredRun, labs: &[&Lab], folder: &Path) -> Result<Vec<Discrepancy>> {
+    let assets = || stored.info.inputs.iter().filter(|input| input.role == Role::Asset);
+    let mut lacking = Vec::new();
+    for input in assets() {
+        let places: Vec<_> = labs.iter().flat_map(|lab| lab.places_of(input)).collect();
+        let Some(source) = find_by_hash(&places, &input.sha256) else {
+            let what = if places.iter().any(|place| place.exists()) {
+                "different from the file that the run read"
+            } else {
+                "missing"
+            };
+            lacking.push(Discrepancy::new(
+                &input.path,
+                format!("{what}, so {} cannot be replayed", stored.info.id),
+            ));
+            continue;
+        };
+        let copy = folder.join(&input.path);
+        files::create_parent(&copy)?;
+        std::fs::copy(&source, &copy).writing(&copy)?;
+    }
+    // A stranger's experiment may name only what its run recorded.
+    let mut experiment = stored.experiment()?;
+    let all = experiment
+        .variants
+        .iter_mut()
+        .map(|variant| &mut variant.settings)
+        .chain([&mut experiment.settings]);
+    let unrecorded = all
+        .flat_map(|settings| settings.paths_mut())
+        .filter(|path| !assets().any(|input| input.path == **path));
+    lacking.extend(unrecorded.map(|path| Discrepancy::new(path, "not among the run's inputs")));
+    Ok(lacking)
 }

@@ -18,6 +18,8 @@ const NOT_DERIVED: &str = "not what the raw data give";
 pub struct VerifyOptions<'a> {
     /// The SHA-256 that the manifest must have.
     pub expect: Option<String>,
+    /// Another folder in which a replay may find the run's assets.
+    pub inputs: Option<Lab>,
     /// Set it to draw each run again.
     pub replay: Option<&'a Rig<'a>>,
 }
@@ -186,7 +188,11 @@ impl Verifier<'_> {
     ) -> Result<Option<Listed>> {
         let before = self.found.failures.len() + self.found.unverified.len();
         let checked = self.derived(stored, shown, lab).and_then(|()| match self.options.replay {
-            Some(rig) => replay::replay(stored, shown, rig, &mut self.found),
+            Some(rig) => {
+                let labs: Vec<&Lab> =
+                    lab.map(|(lab, _)| lab).into_iter().chain(&self.options.inputs).collect();
+                replay::replay(stored, shown, rig, &labs, &mut self.found)
+            }
             None => Ok(()),
         });
         match checked {

@@ -1,9 +1,11 @@
 //! The binary, as users call it. These tests need an adapter, and fail without one.
 
+mod assets;
 mod evidence;
 #[cfg(unix)]
 mod faults;
 mod gate;
 mod lab;
+mod manual;
 mod run;
 mod trends;

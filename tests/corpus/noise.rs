@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use harness::analysis::design::{Design, Outcome};
 use harness::analysis::timings::Timings;
 use harness::experiment::{Backend, Name, Source};
+use harness::random_stream;
 use harness::record::{Adapter, AdapterKind, Purpose, Sample, Side};
-use harness::scene::random_stream;
 
 use crate::corpus;
 
@@ -52,7 +52,7 @@ fn share(recording: &str, slowdowns: [f64; 4], outcome: Outcome) -> f64 {
         variants.iter().map(|name| format!("[[variants]]\nname = \"{name}\"\n")).collect();
     let experiment =
         Source::new("replay.toml", &format!("groups.g.model = \"builtin:conifer\"\n{entries}"))
-            .resolve()
+            .resolve(&mut harness::experiment::NoAssets)
             .unwrap();
     let purpose =
         Purpose::Gate { variants: variants.clone(), lost: Vec::new(), trials_replaced: false };

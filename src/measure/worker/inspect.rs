@@ -43,7 +43,7 @@ fn tally(renderer: &Renderer, set: &mut Set) -> Result<Option<Tally>> {
 
 fn raycasts(set: &Set) -> Vec<Raycast> {
     let Some(terrain) = &set.scene.terrain else { return Vec::new() };
-    let ground = Ground::new(&terrain.mesh);
+    let ground = Ground::new(&terrain.model.levels[0]);
     let groups = set.scene.groups.iter().zip(set.variant.settings.groups());
     groups.map(|(group, (_, spec))| ground.raycast(group, spec.sink as f32)).collect()
 }

@@ -7,11 +7,12 @@ use std::io::{BufRead, Write};
 
 use image::DynamicImage;
 
-use super::protocol::{self, Census, Device, Greeting, Prepared, Reply, Request};
+use super::protocol::{self, Census, Greeting, Prepared, Reply, Request};
+use crate::asset::{Cache, Library};
 use crate::error::{Error, Result};
 use crate::evidence::files;
 use crate::evidence::pictures::{self, Effort};
-use crate::experiment::{Name, Source, Variant};
+use crate::experiment::{Name, Variant};
 use crate::render::{self, Atlas, Renderer, Stage};
 use crate::scene::{Player, Scene};
 
@@ -52,10 +53,22 @@ fn answer(
 ) -> Result<()> {
     match request {
         Request::Adapters => reply(Reply::Adapters { adapters: render::adapters() }),
-        Request::Prepare { device, source, .. } => {
-            let Studio { renderer, sets } = studio.insert(Studio::new(&device, &source)?);
-            let variants = sets.iter().map(|set| set.variant.name.clone()).collect();
-            reply(Reply::Prepared(Prepared { adapter: renderer.adapter().clone(), variants }))
+        Request::Prepare { device, source, cache, .. } => {
+            let (experiment, mut library) = Library::open(&source, Cache(cache))?;
+            let mut renderer = Renderer::open(&device.adapter, device.nth)?;
+            let sets = experiment
+                .variants
+                .into_iter()
+                .map(|variant| Set::new(&mut renderer, variant, &mut library));
+            let sets = sets.collect::<Result<Vec<_>>>()?;
+            let prepared = Prepared {
+                adapter: renderer.adapter().clone(),
+                variants: sets.iter().map(|set| set.variant.name.clone()).collect(),
+                read: library.files.into_values().flatten().map(|file| file.sha256).collect(),
+                notes: library.notes,
+            };
+            *studio = Some(Studio { renderer, sets });
+            reply(Reply::Prepared(prepared))
         }
         Request::Draw { variant, first, count, planted } => {
             let (renderer, set) = find(studio, &variant)?;
@@ -94,15 +107,6 @@ struct Studio {
     sets: Vec<Set>,
 }
 
-impl Studio {
-    fn new(device: &Device, source: &Source) -> Result<Self> {
-        let variants = source.resolve()?.variants;
-        let mut renderer = Renderer::open(&device.adapter, device.nth)?;
-        let sets = variants.into_iter().map(|variant| Set::new(&mut renderer, variant));
-        Ok(Self { sets: sets.collect::<Result<_>>()?, renderer })
-    }
-}
-
 /// A variant, ready to draw.
 struct Set {
     variant: Variant,
@@ -113,10 +117,15 @@ struct Set {
 }
 
 impl Set {
-    fn new(renderer: &mut Renderer, variant: Variant) -> Result<Self> {
-        let scene = Scene::new(&variant.settings);
+    fn new(renderer: &mut Renderer, variant: Variant, library: &mut Library) -> Result<Self> {
+        let scene = Scene::new(&variant.settings, library)?;
         let atlases =
-            scene.groups.iter().map(|group| renderer.bake(group)).collect::<Result<Vec<_>>>()?;
+            scene.groups.iter().zip(variant.settings.groups()).map(|(group, (_, spec))| {
+                let key =
+                    format!("atlas {:?} {:?} {:?}", renderer.adapter(), spec.model, group.impostor);
+                library.cache.get_or_make(&key, || renderer.bake(group))
+            });
+        let atlases = atlases.collect::<Result<Vec<_>>>()?;
         let stage = renderer.stage(&scene, &atlases)?;
         Ok(Self { variant, player: Player::new(&scene), scene, atlases, stage })
     }

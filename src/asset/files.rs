@@ -1,0 +1,83 @@
+//! Reading users' files, and keeping a list of those that were read.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Mutex;
+
+use sha2::{Digest, Sha256};
+
+use super::Outcome;
+
+const LARGEST_FILE: u64 = 2 << 30;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ReadFile {
+    /// Absolute.
+    pub path: PathBuf,
+    pub sha256: String,
+}
+
+/// One file, and the files beside it that it names.
+pub struct Files {
+    main: PathBuf,
+    read: Mutex<Vec<ReadFile>>,
+}
+
+impl Files {
+    pub fn new(path: &Path) -> Self {
+        // Only the folder is resolved: a file that is a link looks for its side files beside the link.
+        let folder =
+            path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let main = folder
+            .canonicalize()
+            .ok()
+            .zip(path.file_name())
+            .map(|(folder, name)| folder.join(name));
+        Self { main: main.unwrap_or_else(|| path.to_owned()), read: Mutex::default() }
+    }
+
+    pub fn name(&self) -> String {
+        self.main.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    pub fn read_main(&self) -> Outcome<Vec<u8>> {
+        self.read(&self.main)
+    }
+
+    pub fn read_beside(&self, relative: &str) -> Outcome<Vec<u8>> {
+        let mut path = self.main.clone();
+        path.pop();
+        for part in Path::new(relative).components() {
+            match part {
+                Component::Normal(name) => path.push(name),
+                Component::ParentDir => drop(path.pop()),
+                Component::CurDir => {}
+                Component::RootDir | Component::Prefix(_) => {
+                    return Err(format!("{relative} is not a relative path"));
+                }
+            }
+        }
+        self.read(&path).map_err(|cause| format!("its side file {relative}: {cause}"))
+    }
+
+    /// The main file first.
+    pub fn into_list(self) -> Vec<ReadFile> {
+        self.read.into_inner().expect("no holder panics")
+    }
+
+    fn read(&self, path: &Path) -> Outcome<Vec<u8>> {
+        let metadata = fs::metadata(path).map_err(|cause| cause.to_string())?;
+        if !metadata.is_file() {
+            return Err("it is not a plain file".into());
+        } else if metadata.len() > LARGEST_FILE {
+            return Err("it is over the limit of 2 GiB".into());
+        }
+        let bytes = fs::read(path).map_err(|cause| cause.to_string())?;
+        let file = ReadFile { path: path.to_owned(), sha256: hex::encode(Sha256::digest(&bytes)) };
+        let mut read = self.read.lock().expect("no holder panics");
+        if !read.contains(&file) {
+            read.push(file);
+        }
+        Ok(bytes)
+    }
+}

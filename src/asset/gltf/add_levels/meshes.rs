@@ -1,0 +1,279 @@
+//! A glTF mesh through the simplifier, with all its attributes and morph targets.
+
+use std::hash::Hasher;
+
+use glam::{Mat4, Vec3};
+use rustc_hash::FxHasher;
+use serde_json::{Map, Value};
+
+use super::{LevelOptions, MeshReport};
+use crate::asset::gltf::Document;
+use crate::asset::gltf::flatten::require_near;
+use crate::asset::gltf::materials::{Look, TextureList};
+use crate::asset::gltf::primitive::{Attributes, Primitive};
+use crate::asset::gltf::writer::{Writer, push, remove};
+use crate::asset::mesh::{bounding_box, compact};
+use crate::asset::simplify::{self, Reduced, Surface};
+use crate::asset::{Alpha, Mesh, Outcome, Vertex};
+use crate::random_stream;
+
+/// How far each joint turns in a test pose, in radians.
+const TEST_BEND: f32 = 1.2;
+
+pub struct Ladder {
+    pub report: MeshReport,
+    inputs: Vec<Input>,
+    levels: Vec<Vec<Reduced>>,
+}
+
+/// A primitive, ready for the simplifier.
+struct Input {
+    primitive: Primitive,
+    mesh: Mesh,
+    /// The attribute that the mesh's texture coordinates are from.
+    uv: String,
+    textured: bool,
+    see_through: bool,
+    poses: Vec<[Vec3; 2]>,
+    charts: Vec<u64>,
+}
+
+impl Document<'_> {
+    pub(super) fn ladder(
+        &self,
+        mesh: usize,
+        nodes: &[usize],
+        options: &LevelOptions,
+    ) -> Outcome<Ladder> {
+        let triangles = self.triangle_count(mesh)?;
+        let names = [&self.root.meshes[mesh].name]
+            .into_iter()
+            .chain(nodes.iter().map(|node| &self.root.nodes[*node].name));
+        let name = { names }
+            .find(|name| !name.is_empty())
+            .cloned()
+            .unwrap_or_else(|| format!("mesh {mesh}"));
+        let skipped = match nodes {
+            [] => Some("it has levels already, or is one".to_owned()),
+            _ => (triangles < options.min_triangles.max(1))
+                .then(|| format!("it has under {} triangles", options.min_triangles.max(1))),
+        };
+        let mut ladder = Ladder {
+            report: MeshReport { name, triangles, skipped, levels: Vec::new() },
+            inputs: Vec::new(),
+            levels: Vec::new(),
+        };
+        if ladder.report.skipped.is_some() {
+            return Ok(ladder);
+        }
+        let skin = nodes.iter().find_map(|node| self.root.nodes[*node].skin);
+        ladder.inputs = self
+            .primitives(mesh)?
+            .into_iter()
+            .map(|primitive| self.input(primitive, skin))
+            .collect::<Outcome<_>>()?;
+        let surfaces = ladder.inputs.iter().map(|input| Surface {
+            mesh: &input.mesh,
+            textured: input.textured,
+            see_through: input.see_through,
+            poses: &input.poses,
+            charts: &input.charts,
+        });
+        for rung in simplify::ladder(&Vec::from_iter(surfaces), &options.ratios) {
+            ladder.report.levels.push(rung.report);
+            ladder.levels.extend(rung.surfaces);
+        }
+        Ok(ladder)
+    }
+
+    fn input(&self, mut primitive: Primitive, skin: Option<usize>) -> Outcome<Input> {
+        weld(&mut primitive);
+        let Look { uv, material, .. } =
+            self.look(primitive.material, &mut TextureList::default())?;
+        let mesh = Mesh { vertices: primitive.vertices(&uv), indices: primitive.indices.clone() };
+        require_near(&mesh)?;
+        // Any of a material's maps would show a smear, so it is enough that there are textures.
+        let textured = primitive.attributes.contains_key(&uv) && !self.root.textures.is_empty();
+        let further: Attributes = primitive
+            .attributes
+            .clone()
+            .into_iter()
+            .filter(|(name, _)| name.starts_with("TEXCOORD_") && *name != uv)
+            .collect();
+        let charts = primitive
+            .rows
+            .iter()
+            .filter(|_| !further.is_empty())
+            .map(|row| hash([&further], *row))
+            .collect();
+        Ok(Input {
+            poses: self.test_poses(&primitive, &mesh.vertices, skin)?,
+            primitive,
+            mesh,
+            uv,
+            textured,
+            see_through: material.alpha != Alpha::Opaque,
+            charts,
+        })
+    }
+
+    /// Bends every joint and applies every morph target, in two ways. A loop of edges that bending
+    /// needs then matters to the simplifier, even where the mesh is straight at rest.
+    fn test_poses(
+        &self,
+        primitive: &Primitive,
+        rest: &[Vertex],
+        skin: Option<usize>,
+    ) -> Outcome<Vec<[Vec3; 2]>> {
+        if skin.is_none() && primitive.targets.is_empty() {
+            return Ok(Vec::new());
+        }
+        let posed = |bend: f32, seed: u64| -> Outcome<Vec<Vec3>> {
+            let mut random = random_stream(seed, "test pose");
+            let mut signed = move || random() as f32 * 2.0 - 1.0;
+            let mut vertices = rest.to_vec();
+            let weights: Vec<f32> = primitive
+                .targets
+                .iter()
+                .map(|_| if bend > 0.0 { signed().signum() } else { 0.0 })
+                .collect();
+            primitive.morph(&mut vertices, &weights);
+            let worlds = self.hierarchy.worlds(&self.root.nodes, |_| {
+                Mat4::from_axis_angle(
+                    Vec3::new(signed(), signed(), signed()).normalize_or(Vec3::X),
+                    bend,
+                )
+            });
+            let blends = skin
+                .map(|skin| primitive.skinning(&self.joint_matrices(skin, &worlds)?))
+                .transpose()?
+                .flatten();
+            let moved = vertices.iter().enumerate().map(|(at, vertex)| {
+                blends
+                    .as_ref()
+                    .map_or(vertex.position, |blends| blends[at].transform_point3(vertex.position))
+            });
+            Ok(moved.collect())
+        };
+        // A rig may be authored at any scale against its mesh.
+        let size = |points: &mut dyn Iterator<Item = Vec3>| {
+            bounding_box(points)
+                .into_iter()
+                .reduce(|low, high| high - low)
+                .map_or(0.0, Vec3::length)
+        };
+        let scale = size(&mut rest.iter().map(|vertex| vertex.position))
+            / size(&mut posed(0.0, 0)?.into_iter());
+        let poses = posed(TEST_BEND, 1)?
+            .into_iter()
+            .zip(posed(TEST_BEND, 2)?)
+            .map(|(a, b)| [a * scale, b * scale]);
+        Ok(Some(Vec::from_iter(poses))
+            .filter(|poses| poses.as_flattened().iter().all(|point| point.is_finite()))
+            .unwrap_or_default())
+    }
+}
+
+fn hash<'a>(sets: impl IntoIterator<Item = &'a Attributes>, row: u32) -> u64 {
+    let mut hasher = FxHasher::default();
+    for value in
+        sets.into_iter().flat_map(Attributes::values).flat_map(|attribute| attribute.row(row))
+    {
+        hasher.write_u32(value.to_bits());
+    }
+    hasher.finish()
+}
+
+/// Joins the vertices that are alike in everything.
+fn weld(primitive: &mut Primitive) {
+    let keys = primitive.rows.iter().map(|&row| {
+        let position = Vec3::from_slice(primitive.attributes["POSITION"].row(row))
+            .to_array()
+            .map(f32::to_bits);
+        let rest = hash([&primitive.attributes].into_iter().chain(&primitive.targets), row);
+        [position[0], position[1], position[2], rest as u32, (rest >> 32) as u32]
+    });
+    let (count, numbers) = meshopt::generate_vertex_remap(&Vec::from_iter(keys), None);
+    let mut rows = vec![0; count];
+    for (number, row) in numbers.iter().zip(&primitive.rows) {
+        rows[*number as usize] = *row;
+    }
+    primitive.indices.iter_mut().for_each(|index| *index = numbers[*index as usize]);
+    primitive.rows = compact(&mut primitive.indices, count)
+        .into_iter()
+        .map(|number| rows[number as usize])
+        .collect();
+}
+
+impl Ladder {
+    /// Adds a copy of mesh `original` for each level, and returns their indices.
+    pub fn write(&self, writer: &mut Writer, original: usize) -> Vec<usize> {
+        let levels = (1..).zip(&self.levels).map(|(number, level)| {
+            let mut mesh = writer.json["meshes"][original].clone();
+            let mut primitives = mesh["primitives"].as_array().cloned().unwrap_or_default();
+            for (input, reduced) in self.inputs.iter().zip(level) {
+                let stored = &mut primitives[input.primitive.index];
+                *stored = if reduced.mesh.indices.is_empty() {
+                    Value::Null
+                } else {
+                    input.write(writer, stored.take(), reduced)
+                };
+            }
+            mesh["primitives"] =
+                primitives.into_iter().filter(|primitive| !primitive.is_null()).collect();
+            mesh["name"] = format!("{}_LOD{number}", self.report.name).into();
+            push(&mut writer.json, "meshes", mesh)
+        });
+        levels.collect()
+    }
+}
+
+impl Input {
+    fn write(&self, writer: &mut Writer, mut stored: Value, reduced: &Reduced) -> Value {
+        let mut set = |attributes: &Attributes, is_target: bool| -> Value {
+            let accessors = attributes.iter().map(|(name, attribute)| {
+                let mut values = Vec::with_capacity(reduced.sources.len() * attribute.width);
+                for (source, vertex) in reduced.sources.iter().zip(&reduced.mesh.vertices) {
+                    let start = values.len();
+                    values.extend(attribute.row(self.primitive.rows[*source as usize]));
+                    if !is_target {
+                        self.update(name, &mut values[start..], vertex);
+                    }
+                }
+                (name.clone(), writer.add_attribute(name, attribute.width, &values).into())
+            });
+            Map::from_iter(accessors).into()
+        };
+        stored["attributes"] = set(&self.primitive.attributes, false);
+        if !self.primitive.targets.is_empty() {
+            stored["targets"] =
+                self.primitive.targets.iter().map(|target| set(target, true)).collect();
+        }
+        stored["indices"] = writer.add_indices(&reduced.mesh.indices).into();
+        remove(&mut stored, "mode");
+        if let Some(extensions) = stored.get_mut("extensions") {
+            remove(extensions, "KHR_draco_mesh_compression");
+        }
+        stored
+    }
+
+    /// Puts what the simplifier made of a vertex over the values that it had.
+    fn update(&self, name: &str, values: &mut [f32], vertex: &Vertex) {
+        match name {
+            "POSITION" => vertex.position.write_to_slice(values),
+            "NORMAL" => vertex.normal.normalize_or(Vec3::Y).write_to_slice(values),
+            "COLOR_0" => {
+                vertex.color.write_to_slice(values);
+                values.iter_mut().for_each(|value| *value = value.clamp(0.0, 1.0));
+            }
+            // As floats, they must be nearer to unit length than quantized ones are.
+            "TANGENT" => Vec3::from_slice(values).normalize_or(Vec3::X).write_to_slice(values),
+            "WEIGHTS_0" if !self.primitive.attributes.contains_key("WEIGHTS_1") => {
+                let total: f32 = values.iter().sum();
+                values.iter_mut().filter(|_| total > 0.0).for_each(|weight| *weight /= total);
+            }
+            _ if name == self.uv => vertex.uv.write_to_slice(values),
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! A file with coarser levels of its meshes added.
+
+mod meshes;
+mod nodes;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::Document;
+use super::writer::Writer;
+use crate::asset::Outcome;
+use crate::asset::simplify::Report;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LevelStyle {
+    /// Sibling nodes named `_LOD1`, `_LOD2`…
+    Siblings,
+    MsftLod,
+}
+
+#[derive(Clone, Debug)]
+pub struct LevelOptions {
+    /// The share of a mesh's triangles in each level, falling.
+    pub ratios: Vec<f64>,
+    /// Smaller meshes are left alone.
+    pub min_triangles: usize,
+    pub style: LevelStyle,
+    /// Whether to write a `.gltf` in place of a `.glb`.
+    pub as_text: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct MeshReport {
+    pub name: String,
+    pub triangles: usize,
+    /// Why it got no levels at all.
+    pub skipped: Option<String>,
+    pub levels: Vec<Report>,
+}
+
+impl Document<'_> {
+    /// The new file, the triangles that its scene has at each level, and what became of each mesh.
+    /// Levels that an earlier call added are replaced, and any others are kept.
+    pub fn add_levels(
+        &self,
+        options: &LevelOptions,
+    ) -> Outcome<(Vec<u8>, Vec<usize>, Vec<MeshReport>)> {
+        let stripped = match self.json["asset"]["extras"].is_object() {
+            true => Writer::new(self)?.without_own_levels(self)?,
+            false => None,
+        };
+        let document = stripped.as_ref().unwrap_or(self);
+        let users = document.mesh_users();
+        let ladders = users.par_iter().map(|(mesh, nodes)| document.ladder(*mesh, nodes, options));
+        let ladders = ladders.collect::<Outcome<Vec<_>>>()?;
+
+        let mut writer = Writer::new(document)?;
+        let before = writer.lengths();
+        let mut reports = Vec::new();
+        for ((mesh, nodes), ladder) in users.iter().zip(ladders) {
+            let levels = ladder.write(&mut writer, *mesh);
+            for node in nodes.iter().filter(|_| !levels.is_empty()) {
+                nodes::add(&mut writer, document, *node, &levels, options.style);
+            }
+            reports.push(ladder.report);
+        }
+        writer.mark(before);
+
+        let root = super::parse(&writer.json)?;
+        let written = Document::assemble(self.files, serde_json::Value::Null, root, Vec::new())?;
+        let levels = written.hierarchy.levels(&written.root.nodes);
+        let triangles =
+            levels.iter().map(|nodes| written.triangles_of(nodes)).collect::<Outcome<_>>()?;
+        Ok((writer.finish(options.as_text)?, triangles, reports))
+    }
+
+    /// For each mesh in use, those of its nodes that have no levels and are none.
+    fn mesh_users(&self) -> BTreeMap<usize, Vec<usize>> {
+        let families = self.hierarchy.families.iter().filter(|family| family.len() > 1);
+        let mut pending: Vec<usize> = families.flatten().map(|(_, node)| *node).collect();
+        let mut levelled = BTreeSet::new();
+        while let Some(node) = pending.pop() {
+            if levelled.insert(node) {
+                pending.extend(&self.root.nodes[node].children);
+            }
+        }
+        let mut users: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for (index, mesh) in
+            self.root.nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.mesh?)))
+        {
+            users.entry(mesh).or_default().extend((!levelled.contains(&index)).then_some(index));
+        }
+        users
+    }
+}

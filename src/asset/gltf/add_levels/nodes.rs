@@ -1,0 +1,100 @@
+//! The nodes that hold a mesh's levels.
+
+use serde_json::{Value, json};
+
+use super::LevelStyle;
+use crate::asset::gltf::Document;
+use crate::asset::gltf::hierarchy::split_name;
+use crate::asset::gltf::writer::{Writer, entries, push};
+
+/// What a level's node has in common with the original. Children, cameras and lights are not among it.
+const SHARED: [&str; 6] = ["matrix", "translation", "rotation", "scale", "skin", "weights"];
+/// The shares of the picture's height below which each next level starts, as in experiments.
+const HEIGHTS: [f64; 8] = [0.3, 0.12, 0.05, 0.02, 0.008, 0.003, 0.001, 0.0];
+
+/// Gives node `original` a level for each of `meshes`, which moves and morphs as it does.
+pub fn add(
+    writer: &mut Writer,
+    document: &Document<'_>,
+    original: usize,
+    meshes: &[usize],
+    style: LevelStyle,
+) {
+    let json = &mut writer.json;
+    let stem = stem(json, document, original);
+    let levels = (1..).zip(meshes).map(|(number, mesh)| {
+        let source = &json["nodes"][original];
+        let mut node = json!({ "name": format!("{stem}_LOD{number}"), "mesh": mesh });
+        for (key, value) in SHARED.iter().filter_map(|key| Some((key, source.get(key)?))) {
+            node[key] = value.clone();
+        }
+        if let Some(instances) = source.pointer("/extensions/EXT_mesh_gpu_instancing") {
+            node["extensions"] = json!({ "EXT_mesh_gpu_instancing": instances });
+        }
+        push(json, "nodes", node)
+    });
+    let levels: Vec<usize> = levels.collect();
+
+    for (clip, stored) in entries(json, "animations").iter_mut().zip(&document.root.animations) {
+        let channels = stored
+            .channels
+            .iter()
+            .enumerate()
+            .filter(|(_, channel)| channel.target.node == Some(original));
+        for (channel, level) in
+            channels.flat_map(|(channel, _)| levels.iter().map(move |level| (channel, *level)))
+        {
+            let mut copy = clip["channels"][channel].clone();
+            copy["target"]["node"] = level.into();
+            push(clip, "channels", copy);
+        }
+    }
+    match style {
+        LevelStyle::Siblings => add_as_siblings(json, document, original, &levels),
+        LevelStyle::MsftLod => add_by_extension(json, original, &levels),
+    }
+}
+
+/// What the levels are named after. Names tie siblings together, so the node gets a name of its
+/// own if it has none, or shares it.
+fn stem(json: &mut Value, document: &Document<'_>, original: usize) -> String {
+    let name = &document.root.nodes[original].name;
+    let (stem, level) = split_name(name);
+    if !stem.is_empty()
+        && level.unwrap_or(0) == 0
+        && document.hierarchy.is_only_sibling_named(original, &stem)
+    {
+        return stem;
+    }
+    let unique = format!("{}_{original}", if stem.is_empty() { "node" } else { &stem });
+    json["nodes"][original]["name"] = unique.as_str().into();
+    unique
+}
+
+fn add_as_siblings(json: &mut Value, document: &Document<'_>, original: usize, levels: &[usize]) {
+    let add = |holder: &mut Value, key| {
+        for level in levels {
+            push(holder, key, (*level).into());
+        }
+    };
+    if let Some(parent) = document.hierarchy.parents[original] {
+        return add(&mut json["nodes"][parent], "children");
+    }
+    for (scene, stored) in entries(json, "scenes").iter_mut().zip(&document.root.scenes) {
+        if stored.nodes.contains(&original) {
+            add(scene, "nodes");
+        }
+    }
+}
+
+fn add_by_extension(json: &mut Value, original: usize, levels: &[usize]) {
+    let node = &mut json["nodes"][original];
+    node["extensions"]["MSFT_lod"] = json!({ "ids": levels });
+    if node.get("extras").is_none_or(Value::is_object) {
+        // The last is where the node vanishes, which is never.
+        node["extras"]["MSFT_screencoverage"] = json!([&HEIGHTS[..levels.len()], &[0.0]].concat());
+    }
+    if !entries(json, "extensionsUsed").contains(&"MSFT_lod".into()) {
+        push(json, "extensionsUsed", "MSFT_lod".into());
+    }
+}

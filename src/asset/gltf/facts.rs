@@ -1,0 +1,183 @@
+//! What a file holds.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::schema::{AlphaMode, Material};
+use super::{Document, SUPPORTED, images, item};
+use crate::asset::{Alpha, Level, Outcome, bounding_box};
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Facts {
+    /// Of the default scene's finest level, with every instance counted.
+    pub triangles: usize,
+    pub vertices: usize,
+    /// Its primitives, which is how many draw calls an engine makes of one instance.
+    pub primitives: usize,
+    pub materials: Vec<MaterialFacts>,
+    /// The width and height of each image.
+    pub textures: Vec<[u32; 2]>,
+    /// Of all of them, as RGBA8 with mips.
+    pub texture_bytes: u64,
+    pub joints: usize,
+    pub morph_targets: usize,
+    pub clips: Vec<String>,
+    pub levels: Vec<LevelFacts>,
+    /// Along x, y and z, at rest.
+    pub size: [f32; 3],
+    /// The least corner of that box.
+    pub corner: [f32; 3],
+    /// What experiments do not draw.
+    pub ignored: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct LevelFacts {
+    pub triangles: usize,
+    pub joints: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct MaterialFacts {
+    pub name: String,
+    pub alpha: &'static str,
+    pub double_sided: bool,
+    /// Whether it is masked or blended although nothing in it is see-through.
+    pub needless_alpha: bool,
+}
+
+impl Document<'_> {
+    pub fn facts(&self) -> Outcome<Facts> {
+        let (levels, mut textures) = self.levels()?;
+        let level_nodes = self.hierarchy.levels(&self.root.nodes);
+        let meshes = || {
+            level_nodes[0]
+                .iter()
+                .filter_map(|node| self.root.nodes[*node].mesh)
+                .map(|mesh| &self.root.meshes[mesh])
+        };
+        let primitives = || {
+            meshes().flat_map(|mesh| &mesh.primitives).filter(|primitive| primitive.is_triangles())
+        };
+        let used: BTreeSet<usize> =
+            primitives().filter_map(|primitive| primitive.material).collect();
+        let looks = used
+            .iter()
+            .map(|index| self.look(Some(*index), &mut textures))
+            .collect::<Outcome<Vec<_>>>()?;
+        let textures = self.textures(&textures)?;
+        let materials = used.iter().zip(looks).map(|(index, look)| {
+            let Material { name, alpha_mode, double_sided, .. } = &self.root.materials[*index];
+            let vertices = levels[0]
+                .parts
+                .iter()
+                .filter(|part| part.material == look.material)
+                .flat_map(|part| &part.mesh.vertices);
+            let mut texels = look
+                .material
+                .texture
+                .iter()
+                .flat_map(|texture| textures[*texture].mips[0].chunks(4));
+            let is_solid = { vertices }.all(|vertex| vertex.alpha >= 1.0)
+                && texels.all(|texel| texel[3] == u8::MAX);
+            MaterialFacts {
+                name: if name.is_empty() { format!("material {index}") } else { name.clone() },
+                alpha: match alpha_mode {
+                    AlphaMode::Opaque => "opaque",
+                    AlphaMode::Mask => "mask",
+                    AlphaMode::Blend => "blend",
+                },
+                double_sided: *double_sided,
+                needless_alpha: look.material.alpha != Alpha::Opaque && is_solid,
+            }
+        });
+
+        let shown: BTreeSet<usize> =
+            self.root.textures.iter().filter_map(|texture| texture.image()).collect();
+        let sizes = shown
+            .into_iter()
+            .map(|image| self.with_image(image, images::size))
+            .collect::<Outcome<Vec<_>>>()?;
+        let level = |(level, nodes): (&Level, &Vec<usize>)| LevelFacts {
+            triangles: level.triangle_count(),
+            joints: self.joints_of(nodes),
+        };
+        let [low, high] = bounding_box(levels[0].positions());
+        Ok(Facts {
+            triangles: levels[0].triangle_count(),
+            vertices: levels[0].positions().count(),
+            primitives: primitives().count(),
+            materials: materials.collect(),
+            texture_bytes: sizes
+                .iter()
+                .map(|[width, height]| u64::from(*width) * u64::from(*height) * 4 * 4 / 3)
+                .sum(),
+            textures: sizes,
+            joints: self.joints_of(&level_nodes[0]),
+            morph_targets: meshes()
+                .map(|mesh| mesh.primitives.first().map_or(0, |primitive| primitive.targets.len()))
+                .sum(),
+            clips: self.clips()?,
+            levels: levels.iter().zip(&level_nodes).map(level).collect(),
+            size: (high - low).into(),
+            corner: low.into(),
+            ignored: self.ignored(),
+        })
+    }
+
+    /// The distinct joints of the skins of `nodes`, which have been drawn.
+    fn joints_of(&self, nodes: &[usize]) -> usize {
+        let skins = nodes.iter().filter_map(|node| self.root.nodes[*node].skin);
+        skins.flat_map(|skin| &self.root.skins[skin].joints).collect::<BTreeSet<_>>().len()
+    }
+
+    /// Their names, once their data has been found sound.
+    fn clips(&self) -> Outcome<Vec<String>> {
+        let clips = self.root.animations.iter().enumerate().map(|(index, clip)| {
+            for channel in &clip.channels {
+                let sampler = item(&clip.samplers, channel.sampler, "animation sampler")?;
+                channel.target.node.map(|node| item(&self.root.nodes, node, "node")).transpose()?;
+                self.attribute(sampler.input)?;
+                self.attribute(sampler.output)?;
+            }
+            Ok(clip.name.clone().unwrap_or_else(|| format!("clip {index}")))
+        });
+        clips.collect()
+    }
+
+    pub(super) fn ignored(&self) -> Vec<String> {
+        let root = &self.root;
+        let any_material = |has: fn(&Material) -> bool| root.materials.iter().any(has);
+        let features = [
+            ("normal maps", any_material(|material| material.normal_texture.is_some())),
+            ("occlusion maps", any_material(|material| material.occlusion_texture.is_some())),
+            (
+                "metal and roughness maps",
+                any_material(|material| material.base().metallic_roughness_texture.is_some()),
+            ),
+            ("emission", any_material(|material| material.emissive_factor != [0.0; 3])),
+            ("levels of materials", any_material(|material| material.extensions.lod.is_some())),
+            (
+                "points and lines",
+                root.meshes
+                    .iter()
+                    .flat_map(|mesh| &mesh.primitives)
+                    .any(|primitive| !primitive.is_triangles()),
+            ),
+            ("clips (the model stands at rest)", !root.animations.is_empty()),
+            ("cameras", !root.cameras.is_empty()),
+            ("scenes other than the default", root.scenes.len() > 1),
+        ];
+        let features =
+            features.into_iter().filter(|(_, is_there)| *is_there).map(|(name, _)| name.to_owned());
+        features
+            .chain(
+                root.extensions_used
+                    .iter()
+                    .filter(|name| !SUPPORTED.contains(&name.as_str()))
+                    .cloned(),
+            )
+            .collect()
+    }
+}

@@ -1,0 +1,259 @@
+//! A copy of a file that can be added to. What it does not touch stays as it was, known or not.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::accessor::{FLOAT, SHAPES, UNSIGNED_INT, UNSIGNED_SHORT};
+use super::{Document, container, images, parse};
+use crate::asset::Outcome;
+
+const ARRAY_BUFFER: u32 = 34962;
+const ELEMENT_ARRAY_BUFFER: u32 = 34963;
+const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
+/// The key in `asset.extras` that says what was added, so that a second run can take it out.
+const MARK: &str = "harnessLod";
+const ADDED_TO: [&str; 4] = ["nodes", "meshes", "accessors", "bufferViews"];
+
+/// The lengths of [`ADDED_TO`], and of the binary chunk.
+type Lengths = ([usize; 4], usize);
+
+#[derive(Serialize, Deserialize)]
+struct Mark {
+    before: Lengths,
+    after: Lengths,
+}
+
+pub struct Writer {
+    pub json: Value,
+    binary: Vec<u8>,
+}
+
+/// The entries of a list that may be missing.
+pub fn entries<'a>(object: &'a mut Value, key: &str) -> &'a mut [Value] {
+    object.get_mut(key).and_then(Value::as_array_mut).map_or(&mut [], Vec::as_mut_slice)
+}
+
+/// Adds to a list that may be missing, and returns the new entry's index.
+pub fn push(object: &mut Value, key: &str, entry: Value) -> usize {
+    let mut list = if let Value::Array(list) = object[key].take() { list } else { Vec::new() };
+    list.push(entry);
+    let index = list.len() - 1;
+    object[key] = list.into();
+    index
+}
+
+/// Keeps some of a list, and removes it if that is none, as glTF asks.
+fn retain(object: &mut Value, key: &str, keep: impl FnMut(&Value) -> bool) {
+    let Some(list) = object.get_mut(key).and_then(Value::as_array_mut) else { return };
+    list.retain(keep);
+    if list.is_empty() {
+        remove(object, key);
+    }
+}
+
+pub fn remove(object: &mut Value, key: &str) {
+    if let Some(object) = object.as_object_mut() {
+        object.shift_remove(key);
+    }
+}
+
+impl Writer {
+    /// Gathers every buffer and image into one chunk.
+    pub fn new(document: &Document<'_>) -> Outcome<Self> {
+        let mut writer = Self { json: document.json.clone(), binary: Vec::new() };
+        // Each old buffer's new index, and where it starts there.
+        let mut buffers = vec![json!({})];
+        let places = document.buffers.iter().enumerate().map(|(index, bytes)| match bytes {
+            Some(bytes) => (0, writer.append(bytes)),
+            None => {
+                buffers.push(document.json["buffers"][index].clone());
+                (buffers.len() - 1, 0)
+            }
+        });
+        let places: Vec<(usize, usize)> = places.collect();
+        writer.json["buffers"] = buffers.into();
+
+        let relocate = |range: &mut Value| {
+            let Some(&(buffer, start)) =
+                range["buffer"].as_u64().and_then(|old| places.get(old as usize))
+            else {
+                return;
+            };
+            range["byteOffset"] =
+                range["byteOffset"].as_u64().unwrap_or(0).saturating_add(start as u64).into();
+            range["buffer"] = buffer.into();
+        };
+        for view in entries(&mut writer.json, "bufferViews") {
+            relocate(view);
+            for extension in MESHOPT {
+                view.pointer_mut(&format!("/extensions/{extension}")).map(relocate);
+            }
+        }
+        for (index, _) in
+            document.root.images.iter().enumerate().filter(|(_, image)| image.uri.is_some())
+        {
+            let (view, media_type) = document.with_image(index, |bytes| {
+                Ok((writer.add_view(bytes, None), images::media_type(bytes)?))
+            })?;
+            let image = &mut writer.json["images"][index];
+            remove(image, "uri");
+            (image["bufferView"], image["mimeType"]) = (view.into(), media_type.into());
+        }
+        Ok(writer)
+    }
+
+    fn append(&mut self, bytes: &[u8]) -> usize {
+        let start = self.binary.len();
+        self.binary.extend(bytes);
+        self.binary.resize(self.binary.len().next_multiple_of(4), 0);
+        start
+    }
+
+    fn add_view(&mut self, bytes: &[u8], target: Option<u32>) -> usize {
+        let mut view =
+            json!({ "buffer": 0, "byteOffset": self.append(bytes), "byteLength": bytes.len() });
+        if let Some(target) = target {
+            view["target"] = target.into();
+        }
+        push(&mut self.json, "bufferViews", view)
+    }
+
+    fn add_accessor(
+        &mut self,
+        bytes: &[u8],
+        target: u32,
+        component: u32,
+        width: usize,
+        count: usize,
+    ) -> usize {
+        let (shape, _) =
+            SHAPES.iter().find(|(_, known)| *known == width).expect("it was read as one");
+        let view = self.add_view(bytes, Some(target));
+        push(
+            &mut self.json,
+            "accessors",
+            json!({ "bufferView": view, "componentType": component, "count": count, "type": shape }),
+        )
+    }
+
+    /// Writes joints as shorts and all else as floats, which any glTF may hold.
+    pub fn add_attribute(&mut self, name: &str, width: usize, values: &[f32]) -> usize {
+        let count = values.len() / width;
+        if name.starts_with("JOINTS_") {
+            let bytes: Vec<u8> =
+                values.iter().flat_map(|joint| (*joint as u16).to_le_bytes()).collect();
+            return self.add_accessor(&bytes, ARRAY_BUFFER, UNSIGNED_SHORT, width, count);
+        }
+        let accessor =
+            self.add_accessor(bytemuck::cast_slice(values), ARRAY_BUFFER, FLOAT, width, count);
+        if name == "POSITION" {
+            let [low, high] =
+                crate::asset::bounding_box(values.chunks(3).map(glam::Vec3::from_slice));
+            let stored = &mut self.json["accessors"][accessor];
+            (stored["min"], stored["max"]) =
+                (json!(low.as_dvec3().to_array()), json!(high.as_dvec3().to_array()));
+        }
+        accessor
+    }
+
+    pub fn add_indices(&mut self, indices: &[u32]) -> usize {
+        // The largest short means a restart.
+        if indices.iter().all(|index| *index < u16::MAX.into()) {
+            let bytes: Vec<u8> =
+                indices.iter().flat_map(|index| (*index as u16).to_le_bytes()).collect();
+            return self.add_accessor(
+                &bytes,
+                ELEMENT_ARRAY_BUFFER,
+                UNSIGNED_SHORT,
+                1,
+                indices.len(),
+            );
+        }
+        self.add_accessor(
+            bytemuck::cast_slice(indices),
+            ELEMENT_ARRAY_BUFFER,
+            UNSIGNED_INT,
+            1,
+            indices.len(),
+        )
+    }
+
+    pub fn lengths(&self) -> Lengths {
+        (ADDED_TO.map(|key| self.json[key].as_array().map_or(0, Vec::len)), self.binary.len())
+    }
+
+    /// Records that all which came after `before` is levels.
+    pub fn mark(&mut self, before: Lengths) {
+        let mark = json!(Mark { before, after: self.lengths() });
+        let extras = &mut self.json["asset"]["extras"];
+        if extras.is_null() || extras.is_object() {
+            extras[MARK] = mark;
+        }
+    }
+
+    /// The file without the levels that an earlier run added, unless it has been edited since.
+    pub fn without_own_levels<'a>(
+        mut self,
+        document: &Document<'a>,
+    ) -> Outcome<Option<Document<'a>>> {
+        let mark = Mark::deserialize(&self.json["asset"]["extras"][MARK]).ok();
+        let Some(Mark { before: (counts, bytes), .. }) =
+            mark.filter(|mark| mark.after == self.lengths())
+        else {
+            return Ok(None);
+        };
+        for (key, count) in ADDED_TO.into_iter().zip(counts) {
+            let mut places = 0..;
+            retain(&mut self.json, key, |_| places.next() < Some(count));
+        }
+        self.binary.truncate(bytes);
+        let is_old = |node: &Value| node.as_u64().is_none_or(|node| node < counts[0] as u64);
+        entries(&mut self.json, "scenes")
+            .iter_mut()
+            .for_each(|scene| retain(scene, "nodes", is_old));
+        entries(&mut self.json, "animations").iter_mut().for_each(|clip| {
+            retain(clip, "channels", |channel| is_old(&channel["target"]["node"]))
+        });
+        let mut uses_extension = false;
+        for node in entries(&mut self.json, "nodes") {
+            retain(node, "children", is_old);
+            match node.pointer("/extensions/MSFT_lod/ids/0").map(is_old) {
+                Some(false) => remove_level_list(node),
+                Some(true) => uses_extension = true,
+                None => {}
+            }
+        }
+        uses_extension |=
+            document.root.materials.iter().any(|material| material.extensions.lod.is_some());
+        retain(&mut self.json, "extensionsUsed", |name| uses_extension || name != "MSFT_lod");
+        remove(&mut self.json["asset"]["extras"], MARK);
+
+        let root = parse(&self.json)?;
+        let buffers = [Some(self.binary)]
+            .into_iter()
+            .chain(std::iter::repeat(None))
+            .take(root.buffers.len())
+            .collect();
+        Document::assemble(document.files, self.json, root, buffers).map(Some)
+    }
+
+    /// A `.glb`, or if `as_text`, a `.gltf` with everything embedded.
+    pub fn finish(mut self, as_text: bool) -> Outcome<Vec<u8>> {
+        self.json["buffers"][0] = json!({ "byteLength": self.binary.len() });
+        if !as_text {
+            return container::glb(&self.json, &self.binary);
+        }
+        self.json["buffers"][0]["uri"] = container::data_uri(&self.binary).into();
+        Ok(self.json.to_string().into_bytes())
+    }
+}
+
+fn remove_level_list(node: &mut Value) {
+    for (holder, key) in [("extensions", "MSFT_lod"), ("extras", "MSFT_screencoverage")] {
+        let Some(object) = node.get_mut(holder) else { continue };
+        remove(object, key);
+        if *object == json!({}) {
+            remove(node, holder);
+        }
+    }
+}

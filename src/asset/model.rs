@@ -1,0 +1,148 @@
+//! A model as the renderer takes it: levels of parts, each with one material.
+
+use std::sync::Arc;
+
+use glam::{Vec3, Vec3Swizzles};
+use serde::{Deserialize, Serialize};
+
+use super::texture::Texture;
+use super::{Mesh, deviation};
+
+/// It stands on the origin, with +y up.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Model {
+    /// Finest first, and never empty.
+    pub levels: Vec<Level>,
+    pub textures: Vec<Arc<Texture>>,
+    pub bounds: Bounds,
+    /// What its user should know of how it was loaded.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Level {
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    pub mesh: Mesh,
+    pub material: Material,
+}
+
+/// Its base colour is in the vertices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Material {
+    /// An index into the model's textures.
+    pub texture: Option<usize>,
+    pub alpha: Alpha,
+    pub double_sided: bool,
+    pub unlit: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Alpha {
+    #[default]
+    Opaque,
+    /// What is fainter than this is not drawn.
+    Mask(f32),
+    Blend,
+}
+
+impl Level {
+    /// One opaque, untextured part.
+    pub fn plain(mesh: Mesh) -> Self {
+        Self { parts: vec![Part { mesh, material: Material::default() }] }
+    }
+
+    pub fn triangle_count(&self) -> usize {
+        self.parts.iter().map(|part| part.mesh.triangle_count()).sum()
+    }
+
+    pub fn triangles(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        self.parts.iter().flat_map(|part| part.mesh.triangles())
+    }
+
+    pub fn positions(&self) -> impl Iterator<Item = Vec3> {
+        self.parts.iter().flat_map(|part| &part.mesh.vertices).map(|vertex| vertex.position)
+    }
+
+    pub fn is_blended(&self) -> bool {
+        self.parts.iter().any(|part| part.material.alpha == Alpha::Blend)
+    }
+}
+
+impl Model {
+    pub fn new(levels: Vec<Level>, textures: Vec<Arc<Texture>>) -> Self {
+        let bounds = Bounds::around(levels.iter().flat_map(Level::positions));
+        Self { levels, textures, bounds, notes: Vec::new() }
+    }
+
+    /// The finest levels of `models`, as the levels of one.
+    pub fn stacked(models: &[Arc<Self>]) -> Self {
+        let (mut levels, mut textures) = (Vec::new(), Vec::<Arc<Texture>>::new());
+        for model in models {
+            let mut level = model.levels[0].clone();
+            for index in level.parts.iter_mut().flat_map(|part| &mut part.material.texture) {
+                let texture = &model.textures[*index];
+                *index = textures.iter().position(|known| known == texture).unwrap_or_else(|| {
+                    textures.push(texture.clone());
+                    textures.len() - 1
+                });
+            }
+            levels.push(level);
+        }
+        Self {
+            notes: models.iter().flat_map(|model| model.notes.clone()).collect(),
+            ..Self::new(levels, textures)
+        }
+    }
+
+    /// For each level after the first, how far the first's surface is from it at most.
+    pub fn level_errors(&self) -> Vec<f32> {
+        let points = deviation::sample(self.levels[0].triangles(), self.levels[0].triangle_count());
+        self.levels[1..]
+            .iter()
+            .map(|level| deviation::farthest(&points, level.triangles()))
+            .collect()
+    }
+}
+
+/// An upright cylinder about the origin, which holds whichever way a model is turned.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bounds {
+    pub radius: f32,
+    pub bottom: f32,
+    pub top: f32,
+}
+
+impl Bounds {
+    pub fn around(points: impl Iterator<Item = Vec3>) -> Self {
+        let (mut radius, mut bottom, mut top) = (0.0f32, f32::MAX, f32::MIN);
+        for point in points {
+            radius = radius.max(point.xz().length());
+            (bottom, top) = (bottom.min(point.y), top.max(point.y));
+        }
+        // A flat model still needs a volume to be framed and culled by.
+        let least = (radius.max(top - bottom) / 100.0).max(1e-6);
+        Self { radius: radius.max(least), bottom, top: top.max(bottom + least) }
+    }
+
+    pub fn height(&self) -> f32 {
+        self.top - self.bottom
+    }
+
+    pub fn middle(&self) -> f32 {
+        (self.top + self.bottom) / 2.0
+    }
+
+    /// The same cylinder, `factor` times as large about its middle.
+    pub fn grown(&self, factor: f32) -> Self {
+        let half = self.height() / 2.0 * factor;
+        Self {
+            radius: self.radius * factor,
+            bottom: self.middle() - half,
+            top: self.middle() + half,
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Coarser levels of a mesh: edges collapsed on solid parts, and leaves thinned.
+
+mod collapse;
+mod foliage;
+mod sight;
+#[cfg(test)]
+pub(crate) mod tests;
+
+use std::fmt;
+
+use glam::Vec3;
+use meshopt::SimplifyOptions;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::mesh::{bounding_box, compact};
+use super::{Alpha, Material, Mesh, deviation};
+use collapse::Soup;
+
+/// How near to its ratio a level must land, as a share of that ratio.
+const TOLERANCE: f64 = 0.02;
+/// A level that misses its ratio is kept only if it has less than this share of the one before.
+const WORTH_KEEPING: f64 = 0.9;
+
+/// The error, as a share of a plant's size, that its wood takes on to spare its leaves.
+const WOOD_ERROR: f32 = 0.03;
+
+/// Triangles of one material.
+#[derive(Clone, Copy)]
+pub struct Surface<'a> {
+    pub mesh: &'a Mesh,
+    pub textured: bool,
+    pub see_through: bool,
+    /// Where each vertex is in two test poses, at the mesh's own scale, or nothing if it is rigid.
+    pub poses: &'a [[Vec3; 2]],
+    /// For each vertex, a hash of its further texture coordinates, or nothing if there are none.
+    pub charts: &'a [u64],
+}
+
+impl<'a> Surface<'a> {
+    pub fn rigid(mesh: &'a Mesh, material: &Material) -> Self {
+        Self {
+            mesh,
+            textured: material.texture.is_some(),
+            see_through: material.alpha != Alpha::Opaque,
+            poses: &[],
+            charts: &[],
+        }
+    }
+}
+
+/// What is left of a surface.
+pub struct Reduced {
+    pub mesh: Mesh,
+    /// For each vertex, the one that it came from.
+    pub sources: Vec<u32>,
+}
+
+pub struct Rung {
+    /// `None` if the level was dropped.
+    pub surfaces: Option<Vec<Reduced>>,
+    pub report: Report,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    pub ratio: f64,
+    pub triangles: usize,
+    /// The share of the triangles that is left.
+    pub reached: f64,
+    /// How far the full surface is from the level at most, as a share of the longest side of its box.
+    pub error: f64,
+    pub dropped: bool,
+    /// Why it was dropped, or missed its ratio.
+    pub reason: Option<&'static str>,
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { ratio, triangles, error, .. } = self;
+        if self.dropped {
+            write!(formatter, "ratio {ratio} is dropped")?;
+        } else {
+            write!(
+                formatter,
+                "ratio {ratio} has {triangles} triangles and an error of {:.2}%",
+                error * 100.0
+            )?;
+        }
+        self.reason.map_or(Ok(()), |reason| write!(formatter, "; {reason}"))
+    }
+}
+
+/// A level of `surfaces` for each of `ratios`, which fall. Each is made from the full mesh.
+pub fn ladder(surfaces: &[Surface<'_>], ratios: &[f64]) -> Vec<Rung> {
+    let soup = Soup::new(surfaces);
+    let total = soup.mesh.triangle_count();
+    let (leaves, solid) = foliage::split(&soup);
+    let points = deviation::sample(soup.mesh.triangles(), total);
+    let [low, high] = bounding_box(soup.mesh.vertices.iter().map(|vertex| vertex.position));
+
+    let rungs = ratios.par_iter().map(|&ratio| {
+        let target = (total as f64 * ratio).round() as usize;
+        let mut mesh = Mesh { vertices: soup.mesh.vertices.clone(), indices: Vec::new() };
+        let mut for_wood = (solid.len() as f64 / 3.0 * ratio) as usize;
+        if !leaves.is_empty() {
+            let (least, limit) =
+                (target.saturating_sub(leaves.len() / 3), WOOD_ERROR * (high - low).max_element());
+            let coarse = soup.collapse(
+                &mut mesh.vertices.clone(),
+                &solid,
+                least,
+                limit,
+                SimplifyOptions::Prune,
+                true,
+            );
+            for_wood = for_wood.min(coarse.len() / 3);
+        }
+        let kept =
+            foliage::thin(&soup, &mut mesh.vertices, &leaves, target.saturating_sub(for_wood));
+        mesh.indices =
+            soup.reduce(&mut mesh.vertices, &solid, target.saturating_sub(kept.len() / 3));
+        mesh.indices.extend(kept);
+        let triangles = mesh.triangle_count();
+        let reason = match (triangles as f64 - total as f64 * ratio) / (total as f64 * ratio) {
+            miss if miss.abs() <= TOLERANCE => None,
+            _ if triangles.abs_diff(target) <= 2 => Some("so few triangles cannot come nearer"),
+            ..0.0 => Some("it has fewer, since a loose part can only go whole"),
+            _ => Some("fewer triangles would lose its shape or its area"),
+        };
+        let (surfaces, distance) = rayon::join(
+            || separate(&soup, &mesh),
+            || deviation::farthest(&points, mesh.triangles()),
+        );
+        let error = f64::from(distance / (high - low).max_element().max(f32::MIN_POSITIVE));
+        let report = Report {
+            ratio,
+            triangles,
+            reached: triangles as f64 / total as f64,
+            error,
+            dropped: false,
+            reason,
+        };
+        Rung { surfaces: Some(surfaces), report }
+    });
+    let mut rungs: Vec<Rung> = rungs.collect();
+
+    let mut before = total;
+    for Rung { surfaces, report } in &mut rungs {
+        let most =
+            if report.reason.is_some() { before as f64 * WORTH_KEEPING } else { before as f64 };
+        if report.triangles == 0 || report.triangles as f64 >= most {
+            (*surfaces, report.dropped) = (None, true);
+            report.reason = Some("the mesh will not shrink further and keep its shape");
+        } else {
+            before = report.triangles;
+        }
+    }
+    rungs
+}
+
+/// Hands each triangle back to the surface that it came from.
+fn separate(soup: &Soup, mesh: &Mesh) -> Vec<Reduced> {
+    let mut lists = vec![Vec::new(); soup.spans.len()];
+    for corners in mesh.indices.as_chunks::<3>().0 {
+        let owner = soup.owner(corners[0]);
+        // Borders between surfaces are protected, so this drops nothing.
+        if corners.iter().all(|corner| soup.spans[owner].contains(corner)) {
+            lists[owner].extend(corners.map(|corner| corner - soup.spans[owner].start));
+        }
+    }
+    let reduced = lists.into_iter().zip(&soup.spans).map(|(mut indices, span)| {
+        meshopt::optimize_vertex_cache_in_place(&mut indices, span.len());
+        let sources = compact(&mut indices, span.len());
+        let vertices =
+            sources.iter().map(|source| mesh.vertices[(span.start + source) as usize]).collect();
+        Reduced { mesh: Mesh { vertices, indices }, sources }
+    });
+    reduced.collect()
+}

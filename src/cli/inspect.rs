@@ -1,0 +1,41 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use harness::error::Result;
+use harness::evidence::files::pretty_json;
+use harness::report::model;
+use harness::workflow;
+
+use super::Outcome;
+use super::terminal::{printable, say};
+
+/// Say what a glTF model holds, and what in it will hurt
+#[derive(Args)]
+pub struct Inspect {
+    /// A .gltf or .glb file
+    model: PathBuf,
+    /// Print it as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Inspect {
+    pub fn execute(self) -> Result<Outcome> {
+        let facts = workflow::inspect(&self.model)?;
+        let advice = model::advice(&facts);
+        if self.json {
+            let mut json = serde_json::json!(facts);
+            json["advice"] = advice.into();
+            say(pretty_json(&json).trim_end());
+            return Ok(Outcome::Fine);
+        }
+        for (name, value) in model::facts(&facts) {
+            say(format_args!("{name:<16}{}", printable(&value)));
+        }
+        if !advice.is_empty() {
+            say("\nWhat will hurt:");
+        }
+        advice.iter().for_each(|text| say(format_args!("- {}", printable(text))));
+        Ok(Outcome::Fine)
+    }
+}

@@ -1,0 +1,128 @@
+//! The files that an experiment names, and what its defaults need to know of them.
+
+use std::fmt;
+
+use serde::de::{Error as _, IntoDeserializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::Settings;
+use crate::error::Result;
+
+/// The least and the greatest corner of a box.
+pub type Extent = [[f64; 3]; 2];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    Heightmap,
+    Ground,
+    Placements,
+}
+
+/// Loads what an experiment names, which this module cannot.
+pub trait Assets {
+    /// The box that the model stays in as it turns about its origin.
+    fn model_extent(&mut self, model: &ModelRef) -> Result<Extent>;
+    fn file_extent(&mut self, kind: FileKind, path: &str) -> Result<Extent>;
+}
+
+/// Opens nothing. It suits a resolved experiment, which has no default left to fit.
+pub struct NoAssets;
+
+impl Assets for NoAssets {
+    fn model_extent(&mut self, _: &ModelRef) -> Result<Extent> {
+        Ok([[0.0; 3], [1.0; 3]])
+    }
+
+    fn file_extent(&mut self, _: FileKind, _: &str) -> Result<Extent> {
+        Ok([[0.0; 3], [1.0; 3]])
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Builtin {
+    #[serde(rename = "builtin:conifer")]
+    Conifer,
+    #[serde(rename = "builtin:broadleaf")]
+    Broadleaf,
+    #[serde(rename = "builtin:grass")]
+    Grass,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub enum ModelRef {
+    Builtin(Builtin),
+    File(String),
+}
+
+impl ModelRef {
+    /// Without the folders, which could say whose machine it was on.
+    pub fn name(&self) -> String {
+        self.to_string().rsplit(['/', '\\']).next().unwrap_or_default().to_owned()
+    }
+}
+
+impl fmt::Display for ModelRef {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+impl<'de> Deserialize<'de> for ModelRef {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        match text.to_lowercase().rsplit_once('.') {
+            Some((_, "gltf" | "glb")) => Ok(Self::File(text)),
+            Some(_) => Err(D::Error::custom(format!(
+                "{text} is not glTF, expected a .gltf or .glb file; export it as one"
+            ))),
+            None => Builtin::deserialize(text.into_deserializer()).map(Self::Builtin),
+        }
+    }
+}
+
+/// One model, or one for each level.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ModelSource(pub Vec<ModelRef>);
+
+impl Serialize for ModelSource {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0.as_slice() {
+            [only] => only.serialize(serializer),
+            list => list.serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for ModelSource {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let list = match toml::Value::deserialize(deserializer)? {
+            toml::Value::Array(list) => list,
+            one => vec![one],
+        };
+        let models = list.into_iter().map(|one| {
+            one.try_into().map_err(|cause: toml::de::Error| D::Error::custom(cause.message()))
+        });
+        models.collect::<Result<_, _>>().map(Self)
+    }
+}
+
+impl Settings {
+    /// Every path in them.
+    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let terrain = self
+            .terrain
+            .0
+            .iter_mut()
+            .flat_map(|terrain| terrain.heightmap.iter_mut().chain(&mut terrain.mesh));
+        let groups = self.groups.values_mut().flat_map(|group| &mut group.0).flat_map(|group| {
+            let models = group.model.iter_mut().flat_map(|source| &mut source.0);
+            let files =
+                models.filter_map(
+                    |model| if let ModelRef::File(path) = model { Some(path) } else { None },
+                );
+            files.chain(&mut group.placements)
+        });
+        terrain.chain(groups)
+    }
+}

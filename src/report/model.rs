@@ -1,0 +1,99 @@
+//! What a model holds, and what will hurt, in words.
+
+use super::numbers::{bytes, counted, figure, whole};
+use crate::asset::gltf::{Facts, MaterialFacts};
+
+/// Below this, levels are hardly worth making.
+pub const FEWEST_TRIANGLES_FOR_LEVELS: usize = 2000;
+
+pub fn facts(facts: &Facts) -> Vec<(&'static str, String)> {
+    let list = |items: Vec<String>| if items.is_empty() { "none".into() } else { items.join(", ") };
+    let material = |material: &MaterialFacts| {
+        format!(
+            "{} ({}{})",
+            material.name,
+            material.alpha,
+            if material.double_sided { ", double-sided" } else { "" }
+        )
+    };
+    vec![
+        ("Triangles", whole(facts.triangles as f64)),
+        ("Vertices", whole(facts.vertices as f64)),
+        ("Primitives", whole(facts.primitives as f64)),
+        ("Size", facts.size.map(|side| figure(side.into())).join(" × ")),
+        (
+            "Levels",
+            list(facts.levels.iter().map(|level| whole(level.triangles as f64)).collect())
+                .replace(", ", " / "),
+        ),
+        ("Materials", list(facts.materials.iter().map(material).collect())),
+        (
+            "Textures",
+            list(
+                facts.textures.iter().map(|[width, height]| format!("{width}×{height}")).collect(),
+            ),
+        ),
+        ("Texture memory", format!("{}, as RGBA8 with mips", bytes(facts.texture_bytes))),
+        ("Joints", whole(facts.joints as f64)),
+        ("Morph targets", whole(facts.morph_targets as f64)),
+        ("Clips", list(facts.clips.clone())),
+        ("Not drawn", list(facts.ignored.clone())),
+    ]
+}
+
+pub fn advice(facts: &Facts) -> Vec<String> {
+    let mut advice = Vec::new();
+    let mut add = |applies: bool, text: String| advice.extend(applies.then_some(text));
+    let [width, height, depth] = facts.size;
+    add(
+        facts.levels.len() == 1 && facts.triangles >= FEWEST_TRIANGLES_FOR_LEVELS,
+        "It has no coarser levels, so a distant instance costs as many triangles as a near one. `harness lod` makes them.".into(),
+    );
+    for MaterialFacts { name, alpha, needless_alpha, .. } in &facts.materials {
+        add(
+            *needless_alpha,
+            format!(
+                "{name} is set to {alpha}, but nothing in it is see-through. Opaque is cheaper for every pixel."
+            ),
+        );
+        add(
+            *alpha == "blend" && !needless_alpha,
+            format!(
+                "{name} is blended, so it hides nothing behind it and must be sorted. Foliage is cheaper as a mask."
+            ),
+        );
+    }
+    add(
+        facts.primitives > 8,
+        format!(
+            "Its {} take a draw call each in most engines. Join those that share a material.",
+            counted(facts.primitives, "primitive")
+        ),
+    );
+    add(
+        facts.triangles >= 500 && facts.vertices > 2 * facts.triangles,
+        "It has over two vertices a triangle, from flat shading or from not being welded. Each is shaded on its own.".into(),
+    );
+    add(
+        facts.texture_bytes > 16 << 20,
+        format!(
+            "Its textures take {}. Halving their sides saves three quarters of that.",
+            bytes(facts.texture_bytes)
+        ),
+    );
+    add(
+        facts.joints > 40,
+        format!("Its {} joints are each animated in every frame, fingers and all.", facts.joints),
+    );
+    add(
+        width.max(height).max(depth) > 150.0,
+        "glTF is in metres, and this is very large for that. It may be in centimetres.".into(),
+    );
+    let off_center = (facts.corner[0] + width / 2.0).hypot(facts.corner[2] + depth / 2.0);
+    add(off_center > width.max(depth) / 2.0, "Its origin is off to one side. Instances turn about it, and impostors waste most of their area.".into());
+    add(
+        facts.corner[1].abs() > 0.2 * height && height > 0.0,
+        "Its origin is not at its foot, so instances need `sink` to stand on the ground.".into(),
+    );
+    advice
+}
