@@ -6,6 +6,9 @@ use crate::asset::gltf::{Facts, MaterialFacts};
 /// Below this, levels are hardly worth making.
 pub const FEWEST_TRIANGLES_FOR_LEVELS: usize = 2000;
 
+/// A model larger than this is probably in a smaller unit.
+pub const LARGEST_IN_METRES: f64 = 150.0;
+
 pub fn facts(facts: &Facts) -> Vec<(&'static str, String)> {
     let list = |items: Vec<String>| if items.is_empty() { "none".into() } else { items.join(", ") };
     let material = |material: &MaterialFacts| {
@@ -86,7 +89,7 @@ pub fn advice(facts: &Facts) -> Vec<String> {
         format!("Its {} joints are each animated in every frame, fingers and all.", facts.joints),
     );
     add(
-        width.max(height).max(depth) > 150.0,
+        f64::from(width.max(height).max(depth)) > LARGEST_IN_METRES,
         "glTF is in metres, and this is very large for that. It may be in centimetres.".into(),
     );
     let off_center = (facts.corner[0] + width / 2.0).hypot(facts.corner[2] + depth / 2.0);

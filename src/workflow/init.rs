@@ -8,6 +8,7 @@ use crate::asset::{Bounds, Cache, Library};
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::{Lab, files};
 use crate::experiment::{Builtin, ModelRef, ModelSource, tidy};
+use crate::report::model::LARGEST_IN_METRES;
 
 /// About what a software adapter draws in a tenth of a second.
 const TRIANGLES: usize = 1_000_000;
@@ -24,6 +25,8 @@ struct Subject {
     bounds: Bounds,
     levels: usize,
     triangles: usize,
+    /// What `bounds` has been multiplied by.
+    scale: f32,
 }
 
 impl Subject {
@@ -62,8 +65,11 @@ pub fn init(lab: &Lab, models: &[PathBuf]) -> Result<PathBuf> {
             bounds: model.bounds,
             levels,
             triangles,
+            scale: 1.0,
         });
     }
+
+    match_units(&mut subjects);
 
     let path = folder.join(format!("{}.toml", subjects[0].key));
     if path.exists() {
@@ -75,6 +81,20 @@ pub fn init(lab: &Lab, models: &[PathBuf]) -> Result<PathBuf> {
         .and_then(|mut file| file.write_all(experiment(&subjects).as_bytes()))
         .writing(&path)?;
     Ok(path)
+}
+
+/// Among models in metres, one in centimetres or millimetres is scaled to fit in.
+fn match_units(subjects: &mut [Subject]) {
+    let smallest = subjects.iter().map(Subject::size).fold(f64::INFINITY, f64::min);
+    for subject in subjects
+        .iter_mut()
+        .filter(|subject| subject.size() > LARGEST_IN_METRES && smallest < LARGEST_IN_METRES)
+    {
+        subject.scale = if subject.size() > 100.0 * LARGEST_IN_METRES { 0.001 } else { 0.01 };
+        let Bounds { radius, bottom, top } = subject.bounds;
+        let [radius, bottom, top] = [radius, bottom, top].map(|length| length * subject.scale);
+        subject.bounds = Bounds { radius, bottom, top };
+    }
 }
 
 /// A bare key for a model's group, and the way to the model from `folder`.
@@ -132,12 +152,8 @@ slope = [0.03, 0.01]
         size = tidy((width + 2.0 * spacing) * 1.1),
     );
     for subject in subjects {
-        text += &group(
-            subject,
-            columns * columns,
-            spacing,
-            if subjects.len() > 1 { 0.5 } else { 0.25 },
-        );
+        text +=
+            &group(subject, columns * columns, spacing, if subjects.len() > 1 { 0.5 } else { 0.4 });
     }
     text + "
 # A variant is a name and a set of overrides. Ratios and image errors are against the first.
@@ -155,8 +171,10 @@ groups.\"*\".impostor = { views = 8, cell = 128, from_level = 2 }  # cards past 
 }
 
 fn group(subject: &Subject, count: usize, spacing: f64, jitter: f64) -> String {
-    let Subject { key, path, bounds, levels, triangles } = subject;
+    let Subject { key, path, bounds, levels, triangles, scale } = subject;
     let (height, jitter) = (tidy(bounds.height().into()), tidy(spacing * jitter));
+    let [least, most] = [0.8, 1.2].map(|factor| tidy(factor * f64::from(*scale)));
+    let unit = if *scale < 1.0 { "  # its unit seems to be smaller than the others'" } else { "" };
     let [near, far] = SWITCHES.map(|share| tidy(subject.size() / (share * SPAN)));
     let mut text = format!(
         "
@@ -165,7 +183,7 @@ model = {path}  # {triangles} triangles, {height} units high
 count = {count}  # on a jittered grid; or placements = \"x.csv\"
 spacing = {spacing}
 jitter = {jitter}
-scale = [0.85, 1.15]
+scale = [{least}, {most}]{unit}
 lod.distances = [{near}, {far}]  # where it is a quarter and an eighth of the picture's height
 "
     );

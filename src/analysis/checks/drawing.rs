@@ -8,8 +8,10 @@ use crate::analysis::quality::Shot;
 use crate::error::Result;
 use crate::record::{Arm, Counts};
 
-/// Between a card's blur at the smallest cell, about 0.2, and an upside-down one, over 0.5.
+/// A card's error may be this much. Soft or very fine models are never matched so well, so it may
+/// also be this share of an upside-down card's.
 const CARD_FLIP: f64 = 0.3;
+const SHARE_OF_FLIPPED: f64 = 0.75;
 const FEWEST_PIXELS: f64 = 16.0;
 
 fn differing_pixels(a: &RgbImage, b: &RgbImage) -> f64 {
@@ -34,7 +36,11 @@ pub fn atlas_orientation(subject: &Subject<'_>) -> Result<Vec<Check>> {
         let (_, flipped) = mesh.error_of(&shot(&atlas.flipped_card)?)?;
         let check = check.clone().in_group(&atlas.group);
         Ok(match card {
-            Some(card) => check.judged(card, Limit::AtMost(CARD_FLIP), flipped),
+            Some(card) => check.judged(
+                card,
+                Limit::AtMost(CARD_FLIP.max(SHARE_OF_FLIPPED * flipped.unwrap_or(0.0))),
+                flipped,
+            ),
             None => check.noting("the model cannot be seen from the side"),
         })
     });
