@@ -32,6 +32,12 @@ impl Heightmap {
         })
     }
 
+    /// Its least and greatest height.
+    pub fn range(&self) -> [f64; 2] {
+        [self.samples.iter().min(), self.samples.iter().max()]
+            .map(|sample| sample.map_or(0.0, |sample| f64::from(*sample) / f64::from(u16::MAX)))
+    }
+
     /// From 0 for black to 1 for white, between the pixels around `at`. The corner pixels are at
     /// (0, 0), top left, and (1, 1).
     pub fn height(&self, at: DVec2) -> f64 {

@@ -188,7 +188,7 @@ impl Assets for Library {
 
     fn file_extent(&mut self, kind: FileKind, path: &str) -> Result<Extent> {
         Ok(match kind {
-            FileKind::Heightmap => self.heightmap(path).map(|_| [[0.0; 3], [1.0; 3]])?,
+            FileKind::Heightmap => self.heightmap(path)?.range().map(|y| [0.0, y, 0.0]),
             FileKind::Ground => {
                 let model = self.single_model(&ModelRef::File(path.to_owned()))?;
                 bounding_box(model.levels[0].positions()).map(|corner| corner.as_dvec3().into())

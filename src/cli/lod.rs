@@ -62,23 +62,18 @@ impl Lod {
         if self.json {
             say(pretty_json(&levelled).trim_end());
         } else {
-            show(&levelled, self.min_triangles);
+            show(&levelled);
             say(format_args!("Wrote {}", output.display()));
         }
         Ok(Outcome::Fine)
     }
 }
 
-fn show(Levelled { triangles, meshes }: &Levelled, min_triangles: usize) {
+fn show(Levelled { triangles, meshes }: &Levelled) {
     let columns = vec!["mesh", "level", "triangles", "asked", "reached", "error", "note"];
     show_grid(&Grid { columns, rows: meshes.iter().flat_map(rows).collect() }, 1..6);
     let totals: Vec<_> = triangles.iter().map(|count| whole(*count as f64)).collect();
     say(format_args!("\nThe whole model has {} triangles.", totals.join(" / ")));
-    if meshes.iter().any(|mesh| (1..min_triangles).contains(&mesh.triangles)) {
-        say(
-            "Small meshes count in full at every level. Pass --min-triangles 0 to simplify them too.",
-        );
-    }
 }
 
 fn rows(mesh: &MeshReport) -> Vec<Vec<String>> {

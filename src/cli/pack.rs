@@ -6,7 +6,7 @@ use harness::workflow;
 
 use super::Outcome;
 use super::options::LabOption;
-use super::terminal::say;
+use super::terminal::{printable, remark, say};
 
 /// Make one zip of a run, its report and its inputs, for a reviewer
 #[derive(Args)]
@@ -27,6 +27,12 @@ impl Pack {
     pub fn execute(self) -> Result<Outcome> {
         let packed =
             workflow::pack(&self.lab.lab(), &self.run, self.output.as_deref(), !self.no_assets)?;
+        for name in &packed.left_out {
+            remark(format_args!(
+                "{} has absolute paths, so only its resolved form is packed",
+                printable(name)
+            ));
+        }
         say(packed.path.display());
         say(format_args!("Manifest SHA-256: {}", packed.digest));
         Ok(Outcome::Fine)

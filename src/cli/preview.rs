@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use harness::analysis::checks::OFF_THE_GROUND;
 use harness::error::Result;
 use harness::experiment::Source;
 use harness::report::numbers::{bytes, counted, whole};
@@ -45,7 +46,7 @@ impl Preview {
         if let Some(preview) = previews.iter().find(|preview| preview.off_the_ground > 0) {
             let instances = counted(preview.off_the_ground as usize, "instance");
             remark(format_args!(
-                "warning: {} has {instances} off the ground, which fails a run; raise terrain.size",
+                "warning: {} has {instances} off the ground, which fails a run; {OFF_THE_GROUND}",
                 preview.arm.label()
             ));
         }

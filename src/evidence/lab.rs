@@ -151,8 +151,12 @@ impl Lab {
     pub fn places_of(&self, input: &Input) -> Vec<PathBuf> {
         let origin = std::fs::read_to_string(self.copy_of(input).with_extension("origin"))
             .map(PathBuf::from);
-        [self.path(Self::INPUTS).join(&input.path), self.path(&input.path)]
+        // The folder that a reviewer names may be any of those above the file.
+        let ends =
+            std::iter::successors(Some(input.path.as_str()), |path| Some(path.split_once('/')?.1));
+        [self.path(Self::INPUTS).join(&input.path)]
             .into_iter()
+            .chain(ends.map(|end| self.path(end)))
             .chain(origin)
             .collect()
     }

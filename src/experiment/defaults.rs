@@ -56,10 +56,10 @@ impl Fit {
         };
         if let Some(terrain) = settings.terrain.get() {
             if let Some(path) = &terrain.heightmap {
-                assets
+                let extent = assets
                     .file_extent(FileKind::Heightmap, path)
                     .map_err(at(&["terrain", "heightmap"]))?;
-                widen(&mut self.ground, [0.0, terrain.height]);
+                widen(&mut self.ground, extent.map(|corner| corner[1] * terrain.height));
             }
             if let Some(path) = &terrain.mesh {
                 let [low, high] =

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::asset::{Bounds, Cache, Library};
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::{Lab, files};
-use crate::experiment::{Builtin, ModelRef, ModelSource, tidy};
+use crate::experiment::{Builtin, ModelRef, ModelSource, NoAssets, Source, tidy};
 use crate::report::model::LARGEST_IN_METRES;
 
 /// About what a software adapter draws in a tenth of a second.
@@ -76,20 +76,23 @@ pub fn init(lab: &Lab, models: &[PathBuf]) -> Result<PathBuf> {
         return Err(Error::input(format!("{} exists already", path.display()))
             .with_help("move it away, or name another folder"));
     }
+    let text = experiment(&subjects);
+    Source::new("it", &text).resolve(&mut NoAssets).map_err(|_| {
+        let sizes: Vec<_> = subjects.iter().map(|subject| subject.size().to_string()).collect();
+        Error::input(format!("no scene can be fitted to a size of {} units", sizes.join(" and ")))
+            .with_help("export the model in metres")
+    })?;
     files::create_parent(&path)?;
-    File::create_new(&path)
-        .and_then(|mut file| file.write_all(experiment(&subjects).as_bytes()))
-        .writing(&path)?;
+    File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).writing(&path)?;
     Ok(path)
 }
 
-/// Among models in metres, one in centimetres or millimetres is scaled to fit in.
+/// A model in millimetres is scaled to metres, as is one in centimetres among models in metres.
 fn match_units(subjects: &mut [Subject]) {
     let smallest = subjects.iter().map(Subject::size).fold(f64::INFINITY, f64::min);
-    for subject in subjects
-        .iter_mut()
-        .filter(|subject| subject.size() > LARGEST_IN_METRES && smallest < LARGEST_IN_METRES)
-    {
+    for subject in subjects.iter_mut().filter(|subject| {
+        subject.size() > LARGEST_IN_METRES * if smallest < LARGEST_IN_METRES { 1.0 } else { 100.0 }
+    }) {
         subject.scale = if subject.size() > 100.0 * LARGEST_IN_METRES { 0.001 } else { 0.01 };
         let Bounds { radius, bottom, top } = subject.bounds;
         let [radius, bottom, top] = [radius, bottom, top].map(|length| length * subject.scale);
@@ -174,7 +177,7 @@ fn group(subject: &Subject, count: usize, spacing: f64, jitter: f64) -> String {
     let Subject { key, path, bounds, levels, triangles, scale } = subject;
     let (height, jitter) = (tidy(bounds.height().into()), tidy(spacing * jitter));
     let [least, most] = [0.8, 1.2].map(|factor| tidy(factor * f64::from(*scale)));
-    let unit = if *scale < 1.0 { "  # its unit seems to be smaller than the others'" } else { "" };
+    let unit = if *scale < 1.0 { "  # its unit seems to be smaller than a metre" } else { "" };
     let [near, far] = SWITCHES.map(|share| tidy(subject.size() / (share * SPAN)));
     let mut text = format!(
         "

@@ -15,6 +15,8 @@ pub struct Packed {
     pub path: PathBuf,
     /// The SHA-256 of the manifest in the zip, to publish beside it.
     pub digest: String,
+    /// Experiment files that would have said whose machine it was.
+    pub left_out: Vec<String>,
 }
 
 /// `run` is a run's folder, its id in `lab`, or an experiment whose newest run is meant.
@@ -32,6 +34,7 @@ pub fn pack(lab: &Lab, run: &Path, output: Option<&Path>, with_inputs: bool) -> 
     let mut files = Listing::scan(&lab.root, &[&key.results(), &key.charts()])?;
     let mut entries: Vec<_> =
         files.0.keys().map(|path| (path.clone(), Content::File(lab.path(path)))).collect();
+    let mut left_out = Vec::new();
     for input in stored.info.inputs.iter().filter(|_| with_inputs) {
         let path =
             find_by_hash(&[vec![lab.copy_of(input)], lab.places_of(input)].concat(), &input.sha256)
@@ -42,6 +45,13 @@ pub fn pack(lab: &Lab, run: &Path, output: Option<&Path>, with_inputs: bool) -> 
                     ))
                     .with_help("put it back as it was, or pack with --no-assets")
                 })?;
+        if input.path.ends_with(".toml") {
+            let text = std::fs::read_to_string(&path).reading(&path, Fault::Input)?;
+            if toml::from_str(&text).is_ok_and(|value| has_absolute_path(&value)) {
+                left_out.push(input.path.clone());
+                continue;
+            }
+        }
         let name = format!("{}/{}", Lab::INPUTS, input.path);
         files.0.insert(name.clone(), sha256_of_file(&path).reading(&path, Fault::Input)?);
         entries.push((name, Content::File(path)));
@@ -60,7 +70,16 @@ pub fn pack(lab: &Lab, run: &Path, output: Option<&Path>, with_inputs: bool) -> 
         return Err(Error::input(format!("{} does not end in .zip", path.display())));
     }
     archive::write(&path, &entries)?;
-    Ok(Packed { path, digest })
+    Ok(Packed { path, digest, left_out })
+}
+
+fn has_absolute_path(value: &toml::Value) -> bool {
+    match value {
+        toml::Value::String(text) => Path::new(text).has_root(),
+        toml::Value::Array(list) => list.iter().any(has_absolute_path),
+        toml::Value::Table(table) => table.values().any(has_absolute_path),
+        _ => false,
+    }
 }
 
 fn find(lab: &Lab, run: &Path) -> Result<(Lab, RunKey)> {

@@ -149,7 +149,17 @@ fn instances_from_a_csv_stand_on_a_heightmap_or_a_mesh_and_misses_are_counted() 
     }
     lab.write("trees.csv", "x,z,y\n0,0,\n1,1,5\n30,0,\n");
     let output = lab.harness(&["run", "ground.toml", "--set", "terrain.mesh=hill.gltf"], 1);
-    assert_has(&output, &["1 of 3 instances are off the ground", "max is 4."]);
+    assert_has(
+        &output,
+        &["1 of 3 instances are off the ground", "max is 4.", "at x = 1.00, z = 1.00"],
+    );
+
+    image::GrayImage::from_pixel(2, 2, [255].into()).save(lab.path("plateau.png")).unwrap();
+    lab.write("trees.csv", "x,z\n0,0\n");
+    lab.harness(
+        &["run", "ground.toml", "--set", "terrain={ heightmap = 'plateau.png', height = 100 }"],
+        0,
+    );
 }
 
 #[test]
@@ -190,6 +200,40 @@ fn every_file_read_is_recorded_packed_and_named_when_a_replay_lacks_it() {
     assert_has(
         &lab.harness(&["verify", "bare.zip", "--replay"], 1),
         &["models/near.gltf: missing"],
+    );
+}
+
+#[test]
+fn a_pack_has_no_absolute_path_and_replays_from_the_assets_own_folder() {
+    let (lab, elsewhere) = (Lab::new(), Lab::new());
+    write_cone(&elsewhere, "far", 5, 6.0);
+    let (model, folder) = (elsewhere.path("far.gltf"), elsewhere.path(""));
+    lab.write(
+        "own.toml",
+        format!("{BRIEF}groups.a = {{ model = '{}', count = 4 }}", model.display()),
+    );
+    lab.harness(&["run", "own.toml"], 0);
+    assert_has(
+        &lab.harness(&["pack", "own", "-o", "whole.zip"], 0),
+        &["own.toml has absolute paths"],
+    );
+    let zip = zip::ZipArchive::new(fs::File::open(lab.path("whole.zip")).unwrap()).unwrap();
+    assert!(!zip.file_names().any(|name| name.unwrap().ends_with("own.toml")));
+    lab.harness(&["verify", "whole.zip", "--replay"], 0);
+    lab.harness(&["pack", "own", "--no-assets", "-o", "bare.zip"], 0);
+    lab.harness(&["verify", "bare.zip", "--replay", "--inputs", folder.to_str().unwrap()], 0);
+}
+
+#[test]
+fn init_writes_only_an_experiment_that_resolves() {
+    let lab = Lab::new();
+    write_cone(&lab, "millimetres", 4, 70_000.0);
+    lab.harness(&["init", ".", "--model", "millimetres.gltf"], 0);
+    lab.harness(&["preview", "experiments/millimetres.toml", "--set", "render.size=[64, 36]"], 0);
+    write_cone(&lab, "speck", 4, 1e-7);
+    assert_has(
+        &lab.harness(&["init", ".", "--model", "speck.gltf"], 2),
+        &["no scene can be fitted"],
     );
 }
 

@@ -9,7 +9,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub use terrain::residual_limit;
+pub use terrain::{OFF_THE_GROUND, residual_limit};
 
 use super::{Pictures, Tables};
 use crate::error::Result;

@@ -2,7 +2,10 @@
 
 use super::{Check, Kind, Limit, Subject};
 use crate::experiment::{Experiment, Name};
-use crate::record::Raycast;
+use crate::record::{Raycast, Residual};
+
+pub const OFF_THE_GROUND: &str =
+    "place them closer, or widen the ground (terrain.size, or its mesh)";
 
 /// The largest residual that a variant allows one of its groups.
 pub fn residual_limit(experiment: &Experiment, variant: &Name, raycast: &Raycast) -> Option<f64> {
@@ -17,13 +20,17 @@ pub(super) fn residuals(subject: &Subject<'_>) -> Vec<Check> {
         let Raycast { placed, control, misses, .. } = raycast;
         let check = |metric| subject.check(Kind::TerrainResidual, metric).in_group(&raycast.group);
         let limit = residual_limit(&run.experiment, &observation.arm.variant, raycast);
-        if let Some(limit) = limit.filter(|_| *misses < raycast.instances).map(Limit::AtMost) {
-            checks.push(check("max").judged(placed.max, limit, Some(control.max)));
-            checks.push(check("rms").judged(placed.rms, limit, Some(control.rms)));
+        if let Some(limit) = limit.filter(|_| *misses < raycast.instances) {
+            let max = check("max").judged(placed.max, Limit::AtMost(limit), Some(control.max));
+            checks.push(match raycast.worst.first().filter(|_| placed.max > limit) {
+ Some(Residual { position: [x, y, z], ground_y, .. }) => max.noting(format!("at x = {x:.2}, z = {z:.2}, its y is {y:.3} and the ground's {ground_y:.3}; with no y in the placements, anchor = \"mesh\" gives contact")),
+ None => max,
+});
+            checks.push(check("rms").judged(placed.rms, Limit::AtMost(limit), Some(control.rms)));
         }
         if *misses > 0 {
             let note = format!(
-                "{misses} of {} instances are off the ground; raise terrain.size",
+                "{misses} of {} instances are off the ground; {OFF_THE_GROUND}",
                 raycast.instances
             );
             checks.push(

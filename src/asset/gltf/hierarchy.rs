@@ -6,7 +6,7 @@ use glam::{Mat4, Quat, Vec3};
 
 use super::item;
 use super::schema::{Node, Root};
-use crate::asset::Outcome;
+use crate::asset::{Outcome, bounding_box};
 
 /// As many as an experiment can choose among.
 const MOST_LEVELS: usize = 8;
@@ -61,6 +61,25 @@ pub fn trs(translation: Option<&[f32]>, rotation: Option<&[f32]>, scale: Option<
         rotation,
         translation.map_or(Vec3::ZERO, Vec3::from_slice),
     )
+}
+
+/// Whether two siblings' meshes fill about the same box, by the bounds that the file states.
+fn coincide(root: &Root, first: usize, second: usize) -> Option<bool> {
+    let extent = |node: &Node| {
+        let transform = node.transform().unwrap_or_default();
+        let primitives = root.meshes.get(node.mesh?)?.primitives.iter();
+        let corners = primitives.map(|primitive| {
+            let accessor = root.accessors.get(*primitive.attributes.get("POSITION")?)?;
+            let corner = |values: &[f32]| {
+                Some(transform.transform_point3(Vec3::from_array(values.try_into().ok()?)))
+            };
+            Some([corner(&accessor.min)?, corner(&accessor.max)?])
+        });
+        Some(bounding_box(corners.collect::<Option<Vec<_>>>()?.into_iter().flatten()))
+    };
+    let ([low, high], [other_low, other_high]) =
+        (extent(&root.nodes[first])?, extent(&root.nodes[second])?);
+    Some(low.distance(other_low).max(high.distance(other_high)) <= low.distance(high) / 4.0)
 }
 
 impl Hierarchy {
@@ -118,7 +137,7 @@ impl Hierarchy {
         for siblings in
             sibling_lists.chain(nodes.iter().map(|node| node.children.clone())).collect::<Vec<_>>()
         {
-            hierarchy.link_by_name(nodes, &siblings)?;
+            hierarchy.link_by_name(root, &siblings)?;
         }
         Ok(hierarchy)
     }
@@ -143,7 +162,8 @@ impl Hierarchy {
         Ok(())
     }
 
-    fn link_by_name(&mut self, nodes: &[Node], siblings: &[usize]) -> Outcome<()> {
+    fn link_by_name(&mut self, root: &Root, siblings: &[usize]) -> Outcome<()> {
+        let nodes = &root.nodes;
         let mut stems: BTreeMap<String, Vec<(Option<u32>, usize)>> = BTreeMap::new();
         for &sibling in siblings {
             let node = item(nodes, sibling, "node")?;
@@ -155,14 +175,16 @@ impl Hierarchy {
         let (mut families, plain): (Vec<_>, Vec<_>) = stems
             .into_values()
             .partition(|members| members.iter().any(|(level, _)| level.is_some()));
-        // A finest level that was renamed is still known if nothing else could be it.
+        // A finest level that was renamed is known by its place, if nothing else could be it.
         let meshes: Vec<_> =
             plain.iter().flatten().filter(|(_, node)| nodes[*node].mesh.is_some()).collect();
         let orphans: Vec<_> = families
             .iter_mut()
             .filter(|members| members.iter().all(|(level, _)| *level > Some(0)))
             .collect();
-        if let (Ok([orphan]), [only]) = (<[_; 1]>::try_from(orphans), meshes.as_slice()) {
+        if let (Ok([orphan]), [only]) = (<[_; 1]>::try_from(orphans), meshes.as_slice())
+            && coincide(root, orphan[0].1, only.1) == Some(true)
+        {
             orphan.push(**only);
         }
         for members in families {

@@ -8,7 +8,7 @@ use glam::{Vec2, Vec3};
 use super::accessor::Attribute;
 use super::{Document, compression, item, schema};
 use crate::asset::mesh::compact;
-use crate::asset::{MOST_TRIANGLES, Outcome, Vertex};
+use crate::asset::{MOST_TRIANGLES, MOST_VERTICES, Outcome, Vertex};
 
 const TRIANGLES: u32 = 4;
 const STRIP: u32 = 5;
@@ -97,6 +97,14 @@ impl Document<'_> {
     }
 
     fn primitive(&self, index: usize, stored: &schema::Primitive) -> Outcome<Primitive> {
+        let corners = stored.indices.and_then(|indices| self.root.accessors.get(indices));
+        if !stored.attributes.contains_key("NORMAL")
+            && corners.is_some_and(|corners| corners.count > MOST_VERTICES)
+        {
+            return Err(format!(
+                "flat-shaded for lack of normals, it is over the limit of {MOST_VERTICES} vertices"
+            ));
+        }
         let (mut attributes, packed_indices) = match &stored.extensions.draco {
             Some(draco) => self
                 .unpack(stored, draco)

@@ -182,6 +182,8 @@ objects! {
         #[serde(rename = "type")]
         shape: String,
         sparse: Option<Sparse>,
+        min: Vec<f32>,
+        max: Vec<f32>,
     }
     struct Sparse {
         count: usize,

@@ -55,8 +55,9 @@ impl Document<'_> {
             .unwrap_or_else(|| format!("mesh {mesh}"));
         let skipped = match nodes {
             [] => Some("it has levels already, or is one".to_owned()),
-            _ => (triangles < options.min_triangles.max(1))
-                .then(|| format!("it has under {} triangles", options.min_triangles.max(1))),
+            _ => (triangles < options.min_triangles.max(1)).then(|| {
+                format!("it has under {} triangles (--min-triangles)", options.min_triangles.max(1))
+            }),
         };
         let mut ladder = Ladder {
             report: MeshReport { name, triangles, skipped, levels: Vec::new() },

@@ -59,10 +59,16 @@ impl Document<'_> {
         let mut writer = Writer::new(document)?;
         let before = writer.lengths();
         let mut reports = Vec::new();
-        for ((mesh, nodes), ladder) in users.iter().zip(ladders) {
+        let (ties, formerly_bare) = (nodes::Ties::new(document), self.mesh_users());
+        for ((mesh, nodes), mut ladder) in users.iter().zip(ladders) {
             let levels = ladder.write(&mut writer, *mesh);
             for node in nodes.iter().filter(|_| !levels.is_empty()) {
-                nodes::add(&mut writer, document, *node, &levels, options.style);
+                nodes::add(&mut writer, document, &ties, *node, &levels, options.style);
+            }
+            if let Some(why) = &mut ladder.report.skipped
+                && formerly_bare.get(mesh) != Some(nodes)
+            {
+                *why += "; its earlier levels were removed";
             }
             reports.push(ladder.report);
         }

@@ -12,10 +12,40 @@ const SHARED: [&str; 6] = ["matrix", "translation", "rotation", "scale", "skin",
 /// The shares of the picture's height below which each next level starts, as in experiments.
 const HEIGHTS: [f64; 8] = [0.3, 0.12, 0.05, 0.02, 0.008, 0.003, 0.001, 0.0];
 
+/// For each node, what refers to it.
+pub struct Ties {
+    /// Clips, and channels in them.
+    channels: Vec<Vec<(usize, usize)>>,
+    scenes: Vec<Vec<usize>>,
+}
+
+impl Ties {
+    pub fn new(document: &Document<'_>) -> Self {
+        let root = &document.root;
+        let mut ties = Self {
+            channels: vec![Vec::new(); root.nodes.len()],
+            scenes: vec![Vec::new(); root.nodes.len()],
+        };
+        for (clip, stored) in root.animations.iter().enumerate() {
+            for (channel, stored) in stored.channels.iter().enumerate() {
+                if let Some(list) = stored.target.node.and_then(|node| ties.channels.get_mut(node))
+                {
+                    list.push((clip, channel));
+                }
+            }
+        }
+        for (scene, stored) in root.scenes.iter().enumerate() {
+            stored.nodes.iter().for_each(|node| ties.scenes[*node].push(scene));
+        }
+        ties
+    }
+}
+
 /// Gives node `original` a level for each of `meshes`, which moves and morphs as it does.
 pub fn add(
     writer: &mut Writer,
     document: &Document<'_>,
+    ties: &Ties,
     original: usize,
     meshes: &[usize],
     style: LevelStyle,
@@ -35,22 +65,21 @@ pub fn add(
     });
     let levels: Vec<usize> = levels.collect();
 
-    for (clip, stored) in entries(json, "animations").iter_mut().zip(&document.root.animations) {
-        let channels = stored
-            .channels
-            .iter()
-            .enumerate()
-            .filter(|(_, channel)| channel.target.node == Some(original));
-        for (channel, level) in
-            channels.flat_map(|(channel, _)| levels.iter().map(move |level| (channel, *level)))
-        {
+    for &(clip, channel) in &ties.channels[original] {
+        let clip = &mut json["animations"][clip];
+        for level in &levels {
             let mut copy = clip["channels"][channel].clone();
-            copy["target"]["node"] = level.into();
+            copy["target"]["node"] = (*level).into();
             push(clip, "channels", copy);
         }
     }
     match style {
-        LevelStyle::Siblings => add_as_siblings(json, document, original, &levels),
+        LevelStyle::Siblings => add_as_siblings(
+            json,
+            document.hierarchy.parents[original],
+            &ties.scenes[original],
+            &levels,
+        ),
         LevelStyle::MsftLod => add_by_extension(json, original, &levels),
     }
 }
@@ -71,19 +100,17 @@ fn stem(json: &mut Value, document: &Document<'_>, original: usize) -> String {
     unique
 }
 
-fn add_as_siblings(json: &mut Value, document: &Document<'_>, original: usize, levels: &[usize]) {
+fn add_as_siblings(json: &mut Value, parent: Option<usize>, scenes: &[usize], levels: &[usize]) {
     let add = |holder: &mut Value, key| {
         for level in levels {
             push(holder, key, (*level).into());
         }
     };
-    if let Some(parent) = document.hierarchy.parents[original] {
+    if let Some(parent) = parent {
         return add(&mut json["nodes"][parent], "children");
     }
-    for (scene, stored) in entries(json, "scenes").iter_mut().zip(&document.root.scenes) {
-        if stored.nodes.contains(&original) {
-            add(scene, "nodes");
-        }
+    for scene in scenes {
+        add(&mut json["scenes"][*scene], "nodes");
     }
 }
 

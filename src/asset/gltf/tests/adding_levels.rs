@@ -137,7 +137,7 @@ fn levels_that_an_artist_made_and_small_meshes_are_left_alone() {
         open(&file.bytes(), |document| document.add_levels(&options)).unwrap().2.remove(0).skipped
     };
     assert_eq!(skipped(&file, 1024), None);
-    assert_eq!(skipped(&file, 2000).unwrap(), "it has under 2000 triangles");
+    assert_eq!(skipped(&file, 2000).unwrap(), "it has under 2000 triangles (--min-triangles)");
     file.node(json!({ "name": "Arm_LOD1", "mesh": 0 }));
     assert_eq!(skipped(&file, 0).unwrap(), "it has levels already, or is one");
 }

@@ -17,6 +17,7 @@ fn each_fault_is_named() {
         ("/accessors/0/type", json!("VEC2"), "POSITION has 4 elements of 2 numbers"),
         ("/accessors/0", huge, "over the limit of 2 GiB"),
         ("/accessors/1/count", json!(90_000_000), "30000000 triangles, over the limit"),
+        ("/accessors/1/count", json!(57_000_000), "limit of 30000000 vertices"),
         ("/bufferViews/0/byteOffset", json!(u64::MAX), "past the end of buffer 0"),
         ("/nodes/0", json!({ "mesh": 0, "children": [0] }), "node 0 is in a cycle"),
         (

@@ -172,7 +172,13 @@ fn levels_survive_renaming_and_props_stay_on_their_node() {
     let prop = push(&mut file.json, "nodes", json!({ "mesh": 0 }));
     file.node(json!({ "name": "Renamed", "mesh": 9, "children": [prop] }));
     file.node(json!({ "name": "Body_LOD1", "mesh": 4 }));
+    for accessor in file.json["accessors"].as_array_mut().unwrap() {
+        (accessor["min"], accessor["max"]) = (json!([0, 0, 0]), json!([1, 1, 0]));
+    }
     assert_eq!(triangle_counts(&file.model().unwrap()), [11, 6]);
+    // One that is elsewhere is another thing, and is drawn beside the level.
+    file.json["nodes"][1]["translation"] = json!([3, 0, 0]);
+    assert_eq!(triangle_counts(&file.model().unwrap()), [16]);
 
     let mut alone = countable_meshes();
     alone.node(json!({ "name": "Tree_LOD2", "mesh": 2 }));
