@@ -90,10 +90,12 @@ pub fn init(lab: &Lab, models: &[PathBuf]) -> Result<PathBuf> {
 /// A model in millimetres is scaled to metres, as is one in centimetres among models in metres.
 fn match_units(subjects: &mut [Subject]) {
     let smallest = subjects.iter().map(Subject::size).fold(f64::INFINITY, f64::min);
-    for subject in subjects.iter_mut().filter(|subject| {
-        subject.size() > LARGEST_IN_METRES * if smallest < LARGEST_IN_METRES { 1.0 } else { 100.0 }
-    }) {
-        subject.scale = if subject.size() > 100.0 * LARGEST_IN_METRES { 0.001 } else { 0.01 };
+    for subject in subjects {
+        subject.scale = match subject.size() {
+            size if size > 100.0 * LARGEST_IN_METRES => 0.001,
+            size if size > LARGEST_IN_METRES && smallest < LARGEST_IN_METRES => 0.01,
+            _ => 1.0,
+        };
         let Bounds { radius, bottom, top } = subject.bounds;
         let [radius, bottom, top] = [radius, bottom, top].map(|length| length * subject.scale);
         subject.bounds = Bounds { radius, bottom, top };

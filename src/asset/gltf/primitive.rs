@@ -62,20 +62,18 @@ impl Document<'_> {
             .primitives
             .iter()
             .filter(|primitive| primitive.is_triangles());
-        let counts = primitives.map(|primitive| {
-            let corners = item(
-                &self.root.accessors,
-                primitive.indices.unwrap_or(primitive.attributes["POSITION"]),
-                "accessor",
-            )?
-            .count;
-            Ok(if primitive.mode.unwrap_or(TRIANGLES) == TRIANGLES {
-                corners / 3
-            } else {
-                corners.saturating_sub(2)
-            })
-        });
-        { counts }.try_fold(0usize, |sum, count: Outcome<usize>| Ok(sum.saturating_add(count?)))
+        { primitives }.try_fold(0usize, |sum, primitive| {
+            Ok(sum.saturating_add(self.stated_triangles(primitive)?))
+        })
+    }
+
+    fn stated_triangles(&self, primitive: &schema::Primitive) -> Outcome<usize> {
+        let accessor = primitive.indices.unwrap_or(primitive.attributes["POSITION"]);
+        let corners = item(&self.root.accessors, accessor, "accessor")?.count;
+        Ok(match primitive.mode.unwrap_or(TRIANGLES) {
+            TRIANGLES => corners / 3,
+            _ => corners.saturating_sub(2),
+        })
     }
 
     /// The primitives of a mesh that have triangles.
@@ -97,9 +95,8 @@ impl Document<'_> {
     }
 
     fn primitive(&self, index: usize, stored: &schema::Primitive) -> Outcome<Primitive> {
-        let corners = stored.indices.and_then(|indices| self.root.accessors.get(indices));
         if !stored.attributes.contains_key("NORMAL")
-            && corners.is_some_and(|corners| corners.count > MOST_VERTICES)
+            && self.stated_triangles(stored)? > MOST_VERTICES / 3
         {
             return Err(format!(
                 "flat-shaded for lack of normals, it is over the limit of {MOST_VERTICES} vertices"

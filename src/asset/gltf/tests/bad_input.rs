@@ -39,6 +39,14 @@ fn each_fault_is_named() {
 }
 
 #[test]
+fn a_strip_too_long_to_shade_flat_is_refused_before_it_is_read() {
+    let mut file = Builder::quad();
+    file.json["meshes"][0]["primitives"][0]["mode"] = 5.into();
+    file.json["accessors"][1]["count"] = 15_000_000.into();
+    assert!(file.model().unwrap_err().contains("limit of 30000000 vertices"));
+}
+
+#[test]
 fn a_position_that_is_not_a_number_is_named() {
     let mut file = Builder::quad();
     file.binary[12..16].copy_from_slice(&f32::NAN.to_le_bytes());
