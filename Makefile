@@ -1,7 +1,7 @@
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 EXPERIMENT ?= experiments/forest.toml
 
-.PHONY: run test setup lint
+.PHONY: run test test-corpus setup setup-node lint
 
 # Measures EXPERIMENT. Flags go in ARGS, as in: make run ARGS=--quick
 run:
@@ -14,16 +14,25 @@ test: setup
 	@scripts/setup tool pgrep procps
 	cargo test --locked
 
+# Needs HARNESS_CORPUS: see docs/architecture.md.
+test-corpus: setup setup-node
+	cargo test --locked --test corpus -- --ignored
+
+setup-node:
+	@scripts/setup tool npm npm
+	cd engines/three && npm ci --silent
+
 setup:
 	@scripts/setup compiler
 	cargo build --locked
 	@scripts/setup adapter $(TARGET)/debug/harness
 
-lint:
+lint: setup-node
 	@scripts/setup compiler
 	@scripts/setup tool shellcheck shellcheck
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- --deny warnings
+	cd engines/three && npm run --silent lint
 	shellcheck .ci/run scripts/* tests/*.sh
 	@scripts/setup actionlint $(TARGET)/tools
 	PATH="$$PATH:$(TARGET)/tools/bin" actionlint .github/workflows/*.yml docs/examples/*.yml

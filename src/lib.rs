@@ -2,7 +2,7 @@
 //! does to the picture.
 //!
 //! [`workflow`] has each command as a library call. Every module uses only those before it in
-//! this order: [`error`], [`experiment`], [`asset`], [`scene`], [`record`], [`render`],
+//! this order: [`error`], [`experiment`], [`asset`], [`record`], [`scene`], [`render`],
 //! [`analysis`], [`evidence`], [`measure`], [`report`], [`workflow`].
 
 pub mod analysis;

@@ -36,15 +36,16 @@ fn bytes_during<T>(work: impl FnOnce() -> T) -> (usize, T) {
 #[test]
 fn a_frame_of_100_000_instances_allocates_less_than_a_byte_for_each() {
     let text = "render.size = [64, 64]\ncamera.orbit = {}\n\
-        groups.trees = { model = \"builtin:conifer\", count = 100000, impostor = {} }";
+        groups.trees = { model = \"builtin:conifer\", count = 100000, impostor = {} }\n\
+        groups.bots = { model = \"builtin:bot\", count = 40, animation = { interpolate = true } }";
     let (experiment, mut library) =
         Library::open(&Source::new("large.toml", text), Cache::default()).unwrap();
     let scene = Scene::new(&experiment.settings, &mut library).unwrap();
     let adapter =
         render::adapters().into_iter().next().expect("no adapter: `make setup` installs one");
     let mut renderer = Renderer::open(&adapter, 0).unwrap();
-    let atlas = renderer.bake(&scene.groups[0]).unwrap();
-    let mut stage = renderer.stage(&scene, &[atlas]).unwrap();
+    let atlases: Vec<_> = scene.groups.iter().map(|group| renderer.bake(group).unwrap()).collect();
+    let mut stage = renderer.stage(&scene, &atlases).unwrap();
 
     let (control, mut player) = bytes_during(|| Player::new(&scene));
     assert!(control > 1_000_000, "the counter must see a scene-sized allocation");

@@ -92,6 +92,8 @@ impl<'a> Design<'a> {
             Metric::Submit => margins.submit,
             Metric::Wait => margins.wait,
             Metric::Gpu => margins.gpu,
+            Metric::Animate => margins.animate,
+            Metric::Skin => margins.skin,
         }
     }
 

@@ -28,6 +28,9 @@ pub struct Quality {
     pub frames: usize,
     /// Which of them is worst, from 0.
     pub worst_capture: usize,
+    /// How far the joints in the picture are from where every track at full rate puts them.
+    pub joint_error_px: Option<f64>,
+    pub joint_error_max_px: Option<f64>,
 }
 
 /// A capture, and the same frame without its instances.
@@ -77,6 +80,7 @@ pub fn score(run: &Run, arm: &Arm, reference: &Arm, pictures: Pictures<'_>) -> R
         .max_by(|a, b| frames[*a].0.total_cmp(&frames[*b].0))
         .expect("checked on loading");
     let maps = || frames.iter().map(|(_, map, _)| map);
+    let joint_error = ours.crowd.as_ref().and_then(|crowd| crowd.joint_error);
     let quality = Quality {
         backend: arm.backend,
         variant: arm.variant.clone(),
@@ -87,6 +91,8 @@ pub fn score(run: &Run, arm: &Arm, reference: &Arm, pictures: Pictures<'_>) -> R
         side: arm.side,
         frames: frames.len(),
         worst_capture: worst,
+        joint_error_px: joint_error.map(|error| error.mean),
+        joint_error_max_px: joint_error.map(|error| error.max),
     };
     let (worst_mean, map, _) = frames.swap_remove(worst);
     Ok(Score { quality, map, worst_mean })

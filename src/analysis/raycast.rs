@@ -17,7 +17,7 @@ use super::stats::{histogram, mean};
 use crate::asset::Level;
 use crate::experiment::Name;
 use crate::record::{Raycast, Residual, Residuals, Run};
-use crate::scene::Group;
+use crate::scene::{Group, Instance};
 
 const WORST_KEPT: usize = 2000;
 const BINS: usize = 40;
@@ -55,13 +55,14 @@ impl Ground {
         })
     }
 
-    /// Casts a ray at each instance of a group that is sunk by `sink` on purpose.
-    pub fn raycast(&self, group: &Group, sink: f32) -> Raycast {
+    /// Casts a ray at each instance of a group that is sunk by `sink` on purpose, and at `later`
+    /// places of theirs.
+    pub fn raycast(&self, group: &Group, later: &[Instance], sink: f32) -> Raycast {
         let positions = || group.instances.iter().map(|instance| instance.position);
         let center =
             (positions().fold(Vec3::MAX, Vec3::min) + positions().fold(Vec3::MIN, Vec3::max)) / 2.0;
         let center_height = self.height(center.xz()).unwrap_or(center.y);
-        let hits = group.instances.par_iter().filter_map(|instance| {
+        let cast = |instance: &Instance| {
             let ground_y = self.height(instance.position.xz())?;
             Some(Residual {
                 position: instance.position.into(),
@@ -69,11 +70,12 @@ impl Ground {
                 residual: instance.position.y + sink - ground_y,
                 control: center_height - ground_y,
             })
-        });
-        let mut hits: Vec<Residual> = hits.collect();
+        };
+        let mut hits: Vec<Residual> = group.instances.par_iter().filter_map(cast).collect();
+        let misses = group.instances.len() - hits.len();
+        hits.par_extend(later.par_iter().filter_map(cast));
         let (placed, control) =
             (spread(&hits, |hit| hit.residual), spread(&hits, |hit| hit.control));
-        let misses = group.instances.len() - hits.len();
         hits.par_sort_by(|a, b| b.residual.abs().total_cmp(&a.residual.abs()));
         hits.truncate(WORST_KEPT);
         Raycast {

@@ -6,7 +6,7 @@ use super::stats::{mean, quantile, sorted};
 use super::timings::{Metric, Timings};
 use crate::error::{Error, Result};
 use crate::experiment::{Backend, Name};
-use crate::record::{Arm, Observation, Run, Side};
+use crate::record::{Activity, Arm, Observation, Run, Sample, Side};
 
 /// A row of `summary.csv`. Times are means over recorded frames, unless named otherwise.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,6 +36,20 @@ pub struct Summary {
     pub page_faults: Option<f64>,
     pub side: Side,
     pub software: bool,
+    pub animate_ms: Option<f64>,
+    pub skin_ms: Option<f64>,
+    pub shadow_gpu_ms: Option<f64>,
+    pub scene_gpu_ms: Option<f64>,
+    /// From here on, means over the timeline. These four are instances in view.
+    pub level_0: Option<f64>,
+    pub level_1: Option<f64>,
+    pub level_2: Option<f64>,
+    /// With all coarser ones.
+    pub level_3: Option<f64>,
+    pub culled: Option<f64>,
+    pub switches: Option<f64>,
+    pub joints: Option<f64>,
+    pub events: Option<f64>,
 }
 
 impl Summary {
@@ -65,6 +79,12 @@ fn summary(run: &Run, observation: &Observation, timings: &Timings<'_>) -> Optio
         sorted(timings.recorded(arm).filter_map(|sample| Metric::Frame.milliseconds(sample)));
     let interval_ms = 1000.0 / run.experiment.settings.render.refresh_hz;
     let paced_ms = times.iter().map(|time| (time / interval_ms).ceil().max(1.0) * interval_ms);
+    let pass = |time: fn(&Sample) -> Option<u64>| {
+        mean(timings.recorded(arm).filter_map(time).map(|time| time as f64 / 1e6))
+    };
+    let a_frame = |count: fn(&Activity) -> u32| {
+        mean(observation.activity.iter().map(|frame| count(frame).into()))
+    };
     Some(Summary {
         backend: arm.backend,
         variant: arm.variant.clone(),
@@ -92,5 +112,19 @@ fn summary(run: &Run, observation: &Observation, timings: &Timings<'_>) -> Optio
         ),
         side: arm.side,
         software: run.adapter(arm.backend)?.is_software(),
+        animate_ms: stage(Metric::Animate),
+        skin_ms: stage(Metric::Skin),
+        shadow_gpu_ms: pass(|sample| sample.shadow_gpu_ns),
+        scene_gpu_ms: pass(|sample| sample.scene_gpu_ns),
+        level_0: a_frame(|frame| frame.levels.0[0]),
+        level_1: a_frame(|frame| frame.levels.0[1]),
+        level_2: a_frame(|frame| frame.levels.0[2]),
+        level_3: a_frame(|frame| {
+            frame.levels.0[3..].iter().fold(0, |sum, count| sum.saturating_add(*count))
+        }),
+        culled: a_frame(|frame| frame.culled),
+        switches: a_frame(|frame| frame.switches),
+        joints: a_frame(|frame| frame.joints),
+        events: a_frame(|frame| frame.events),
     })
 }

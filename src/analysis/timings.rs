@@ -15,7 +15,7 @@ use crate::record::{Arm, Sample, Side};
 pub enum Metric {
     /// The sum of the next three.
     Frame,
-    /// The CPU's scene work: culling, level choice and sorting.
+    /// The CPU's scene work: animation, culling, level choice and sorting.
     Update,
     /// Encoding, and `queue.submit`.
     Submit,
@@ -23,10 +23,15 @@ pub enum Metric {
     Wait,
     /// Between the GPU's timestamps.
     Gpu,
+    /// Clocks, root motion, tracks and the hierarchy.
+    Animate,
+    /// Making palettes, and uploading them.
+    Skin,
 }
 
 impl Metric {
-    pub const ALL: [Self; 5] = [Self::Frame, Self::Update, Self::Submit, Self::Wait, Self::Gpu];
+    pub const ALL: [Self; 7] =
+        [Self::Frame, Self::Update, Self::Submit, Self::Wait, Self::Gpu, Self::Animate, Self::Skin];
 
     pub fn milliseconds(self, sample: &Sample) -> Option<f64> {
         let nanoseconds = match self {
@@ -35,6 +40,8 @@ impl Metric {
             Self::Submit => sample.submit_ns as f64,
             Self::Wait => sample.wait_ns as f64,
             Self::Gpu => sample.gpu_ns? as f64,
+            Self::Animate => sample.animate_ns? as f64,
+            Self::Skin => sample.skin_ns? as f64,
         };
         Some(nanoseconds / 1e6)
     }

@@ -11,12 +11,31 @@ use serde::de::DeserializeOwned;
 
 use super::gltf::Document;
 use super::mesh::bounding_box;
+use super::rig::Gait;
 use super::{
-    Cache, Files, Heightmap, Level, Model, Outcome, Placement, ReadFile, builtin, placements,
-    simplify,
+    AT_REST, Cache, Files, Heightmap, Model, Outcome, Placement, ReadFile, builtin, placements,
 };
 use crate::error::{Error, Result};
-use crate::experiment::{Assets, Experiment, Extent, FileKind, ModelRef, ModelSource, Source};
+use crate::experiment::{
+    Assets, ClipFacts, Experiment, Extent, FileKind, ModelRef, Source, Travel,
+};
+
+/// What a group's model is made from.
+#[derive(Clone, Copy, Debug)]
+pub struct Recipe<'a> {
+    /// One model, or one for each level.
+    pub source: &'a [ModelRef],
+    /// Of the levels to make, in place of the model's own.
+    pub ratios: &'a [f64],
+    pub animated: bool,
+}
+
+impl<'a> Recipe<'a> {
+    /// One model as it is, at rest.
+    pub fn plain(model: &'a ModelRef) -> Self {
+        Self { source: std::slice::from_ref(model), ratios: &[], animated: false }
+    }
+}
 
 pub struct Library {
     folder: PathBuf,
@@ -45,36 +64,48 @@ impl Library {
         }
     }
 
-    /// A model with its own levels, or with those of `ratios` if there are any.
-    pub fn model(&mut self, source: &ModelSource, ratios: &[f64]) -> Result<Arc<Model>> {
-        let model = match (source.0.as_slice(), ratios) {
-            ([only], []) => self.single_model(only)?,
-            (list, []) => self.get(format!("stack {list:?}"), |library| {
-                Ok(Model::stacked(
-                    &list
-                        .iter()
-                        .map(|one| library.single_model(one))
-                        .collect::<Result<Vec<_>>>()?,
-                ))
-            })?,
-            ([finest, ..], _) => self.get(format!("levels {finest:?} {ratios:?}"), |library| {
-                Ok(simplified(&*library.single_model(finest)?, &finest.name(), ratios))
-            })?,
+    pub fn model(&mut self, recipe: &Recipe<'_>) -> Result<Arc<Model>> {
+        let Recipe { source, ratios, animated } = *recipe;
+        let model = match (source, ratios) {
             ([], _) => return Err(Error::input("a model's list of files is empty")),
+            ([only], []) => self.single_model(only, animated)?,
+            (list, []) => self.get(format!("stack {list:?}"), |library| {
+                let models = list.iter().map(|one| library.single_model(one, false));
+                Ok(Model::stacked(&models.collect::<Result<Vec<_>>>()?))
+            })?,
+            ([finest, ..], _) => self.get(format!("levels {recipe:?}"), |library| {
+                Ok(library.single_model(finest, animated)?.simplified(&finest.name(), ratios))
+            })?,
         };
         self.notes.extend(model.notes.iter().cloned());
         Ok(model)
     }
 
+    /// See [`Model::switched`].
+    pub fn switched_model(
+        &mut self,
+        recipe: &Recipe<'_>,
+        mesh: bool,
+        bones: bool,
+        coarsest: u8,
+    ) -> Result<Arc<Model>> {
+        let model = self.model(recipe)?;
+        if mesh && !(bones && recipe.animated) {
+            return Ok(model);
+        }
+        let key = format!("switched {recipe:?} {mesh} {bones} {coarsest}");
+        self.get(key, |_| Ok(model.switched(mesh, bones, coarsest)))
+    }
+
     /// Like [`Self::model`], with a note on the levels that a user's files hold.
-    pub fn described_model(&mut self, source: &ModelSource, ratios: &[f64]) -> Result<Arc<Model>> {
-        let model = self.model(source, ratios)?;
+    pub fn described_model(&mut self, recipe: &Recipe<'_>) -> Result<Arc<Model>> {
+        let model = self.model(recipe)?;
         if model.levels.len() > 1
-            && ratios.is_empty()
-            && !matches!(source.0[..], [ModelRef::Builtin(_)])
+            && recipe.ratios.is_empty()
+            && !matches!(recipe.source, [ModelRef::Builtin(_)])
         {
             let [low, high] = bounding_box(model.levels[0].positions());
-            let errors = self.level_errors(source, ratios)?;
+            let errors = self.level_errors(recipe)?;
             let levels = model.levels[1..].iter().zip(errors.iter()).map(|(level, error)| {
                 format!(
                     "{} triangles and an error of {:.2}%",
@@ -82,7 +113,7 @@ impl Library {
                     error / (high - low).max_element() * 100.0
                 )
             });
-            let names: Vec<_> = source.0.iter().map(ModelRef::name).collect();
+            let names: Vec<_> = recipe.source.iter().map(ModelRef::name).collect();
             self.notes.insert(format!(
                 "{}: coarser levels have {}",
                 names.join(", "),
@@ -93,10 +124,8 @@ impl Library {
     }
 
     /// See [`Model::level_errors`].
-    pub fn level_errors(&mut self, source: &ModelSource, ratios: &[f64]) -> Result<Arc<Vec<f32>>> {
-        self.get(format!("errors {source:?} {ratios:?}"), |library| {
-            Ok(library.model(source, ratios)?.level_errors())
-        })
+    pub fn level_errors(&mut self, recipe: &Recipe<'_>) -> Result<Arc<Vec<f32>>> {
+        self.get(format!("errors {recipe:?}"), |library| Ok(library.model(recipe)?.level_errors()))
     }
 
     pub fn heightmap(&mut self, path: &str) -> Result<Arc<Heightmap>> {
@@ -116,13 +145,23 @@ impl Library {
         Ok(rows.clone())
     }
 
-    fn single_model(&mut self, model: &ModelRef) -> Result<Arc<Model>> {
-        match model {
-            ModelRef::Builtin(name) => {
-                self.get(format!("builtin {name:?}"), |_| Ok(builtin::model(*name)))
+    fn single_model(&mut self, model: &ModelRef, animated: bool) -> Result<Arc<Model>> {
+        match (model, animated) {
+            (ModelRef::Builtin(name), _) => {
+                self.get(format!("builtin {name:?} {animated}"), |_| {
+                    let mut made = builtin::model(*name);
+                    if made.rig.is_some() && !animated {
+                        made =
+                            Model { notes: vec![format!("{model}: {AT_REST}")], ..made.at_rest() };
+                    }
+                    Ok(made)
+                })
             }
-            ModelRef::File(path) => {
+            (ModelRef::File(path), false) => {
                 self.get_file("model", path, |files| Document::open(files)?.model())
+            }
+            (ModelRef::File(path), true) => {
+                self.get_file("character", path, |files| Document::open(files)?.animated_model())
             }
         }
     }
@@ -159,38 +198,32 @@ impl Library {
     }
 }
 
-fn simplified(model: &Model, name: &str, ratios: &[f64]) -> Model {
-    let finest = &model.levels[0];
-    let surfaces: Vec<_> = finest
-        .parts
-        .iter()
-        .map(|part| simplify::Surface::rigid(&part.mesh, &part.material))
-        .collect();
-    let (mut levels, mut notes) = (vec![finest.clone()], model.notes.clone());
-    for rung in simplify::ladder(&surfaces, ratios) {
-        notes.push(format!("{name}: {}", rung.report));
-        let Some(reduced) = rung.surfaces else { continue };
-        let parts = reduced
-            .into_iter()
-            .zip(&finest.parts)
-            .map(|(reduced, part)| super::Part { mesh: reduced.mesh, material: part.material });
-        levels.push(Level { parts: parts.filter(|part| part.mesh.triangle_count() > 0).collect() });
-    }
-    Model { notes, ..Model::new(levels, model.textures.clone()) }
-}
-
 impl Assets for Library {
     fn model_extent(&mut self, model: &ModelRef) -> Result<Extent> {
-        let bounds = self.single_model(model)?.bounds;
+        let bounds = self.single_model(model, false)?.bounds;
         let corner = |side: f32, y: f32| [side, y, side].map(f64::from);
         Ok([corner(-bounds.radius, bounds.bottom), corner(bounds.radius, bounds.top)])
+    }
+
+    fn clips(&mut self, model: &ModelRef, travel: Travel) -> Result<Option<Vec<ClipFacts>>> {
+        let facts = self.get(format!("clips {model:?} {travel:?}"), |library| {
+            let model = library.single_model(model, true)?;
+            let clips = model.rig.iter().flat_map(|rig| &rig.clips).map(|clip| ClipFacts {
+                name: clip.name.clone(),
+                seconds: clip.seconds.into(),
+                pace: (Gait::new(&model, clip, travel).stride.length() / clip.seconds.max(1e-3))
+                    .into(),
+            });
+            Ok(Vec::from_iter(clips))
+        })?;
+        Ok(Some(facts.to_vec()))
     }
 
     fn file_extent(&mut self, kind: FileKind, path: &str) -> Result<Extent> {
         Ok(match kind {
             FileKind::Heightmap => self.heightmap(path)?.range().map(|y| [0.0, y, 0.0]),
             FileKind::Ground => {
-                let model = self.single_model(&ModelRef::File(path.to_owned()))?;
+                let model = self.single_model(&ModelRef::File(path.to_owned()), false)?;
                 bounding_box(model.levels[0].positions()).map(|corner| corner.as_dvec3().into())
             }
             FileKind::Placements => {

@@ -32,9 +32,16 @@ pub struct Mesh {
 impl Mesh {
     /// Orders the triangles for the vertex cache, and the vertices by first use.
     pub fn optimized(mut self) -> Self {
-        meshopt::optimize_vertex_cache_in_place(&mut self.indices, self.vertices.len());
-        self.vertices = meshopt::optimize_vertex_fetch(&mut self.indices, &self.vertices);
+        self.optimize();
         self
+    }
+
+    /// Returns the old number of each vertex.
+    pub(super) fn optimize(&mut self) -> Vec<u32> {
+        meshopt::optimize_vertex_cache_in_place(&mut self.indices, self.vertices.len());
+        let sources = compact(&mut self.indices, self.vertices.len());
+        self.vertices = sources.iter().map(|source| self.vertices[*source as usize]).collect();
+        sources
     }
 
     pub fn triangle_count(&self) -> usize {
@@ -50,6 +57,16 @@ impl Mesh {
         let first = self.vertices.len() as u32;
         self.vertices.extend(&other.vertices);
         self.indices.extend(other.indices.iter().map(|index| first + index));
+    }
+
+    /// Adds the band between two rings of vertices. A ring may be one vertex, repeated.
+    pub fn join_rings(&mut self, below: &[u32], above: &[u32]) {
+        for here in 0..below.len() {
+            let next = (here + 1) % below.len();
+            let halves =
+                [[below[here], below[next], above[next]], [below[here], above[next], above[here]]];
+            self.indices.extend(halves.into_iter().filter(|[a, b, c]| a != b && b != c).flatten());
+        }
     }
 
     /// Adds the two triangles between four corners that go round counter-clockwise.

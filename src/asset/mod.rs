@@ -1,28 +1,32 @@
 //! Models, textures, heightmaps and placement files, with no knowledge of scenes or of the GPU.
 
-mod builtin;
+pub(crate) mod builtin;
 mod cache;
 mod deviation;
 mod files;
 pub mod gltf;
 mod heightmap;
+mod levelled;
 mod library;
 mod mesh;
 mod model;
 mod placements;
+pub mod rig;
 pub mod simplify;
 pub mod texture;
 
 pub use cache::Cache;
 pub use files::{Files, ReadFile};
 pub use heightmap::Heightmap;
-pub use library::Library;
+pub use library::{Library, Recipe};
 pub use mesh::{Mesh, Vertex, bounding_box};
 pub use model::{Alpha, Bounds, Level, Material, Model, Part};
 pub use placements::Placement;
 
 /// Why a file cannot be used. Whoever opened the file adds its name.
 type Outcome<T> = Result<T, String>;
+
+const AT_REST: &str = "it stands at rest; `animation = {}` plays a clip";
 
 /// Of one level of a model, with every instance counted.
 pub const MOST_TRIANGLES: usize = 20_000_000;

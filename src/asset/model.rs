@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
+use super::rig::{Clip, Influence, Rig};
 use super::texture::Texture;
 use super::{Mesh, deviation};
 
@@ -14,6 +15,9 @@ pub struct Model {
     /// Finest first, and never empty.
     pub levels: Vec<Level>,
     pub textures: Vec<Arc<Texture>>,
+    /// Only if it was loaded to be animated.
+    pub rig: Option<Arc<Rig>>,
+    /// At rest.
     pub bounds: Bounds,
     /// What its user should know of how it was loaded.
     pub notes: Vec<String>,
@@ -22,12 +26,39 @@ pub struct Model {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Level {
     pub parts: Vec<Part>,
+    /// Those of the rig that its vertices follow, in order.
+    pub bones: Vec<u16>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Part {
     pub mesh: Mesh,
     pub material: Material,
+    /// One for each vertex, if the model has a rig.
+    pub influences: Vec<Influence>,
+}
+
+impl Part {
+    pub fn new(mesh: Mesh, material: Material) -> Self {
+        Self { mesh, material, influences: Vec::new() }
+    }
+
+    pub fn influences_of(&self, vertices: &[u32]) -> Vec<Influence> {
+        vertices
+            .iter()
+            .filter_map(|vertex| self.influences.get(*vertex as usize))
+            .copied()
+            .collect()
+    }
+
+    /// See [`Mesh::optimized`]. Blended triangles keep their order, which shows in the picture.
+    pub fn optimized(mut self) -> Self {
+        if self.material.alpha == Alpha::Blend {
+            return self;
+        }
+        let sources = self.mesh.optimize();
+        Self { influences: self.influences_of(&sources), ..self }
+    }
 }
 
 /// Its base colour is in the vertices.
@@ -50,9 +81,13 @@ pub enum Alpha {
 }
 
 impl Level {
+    pub fn new(parts: impl IntoIterator<Item = Part>) -> Self {
+        Self { parts: Vec::from_iter(parts), bones: Vec::new() }
+    }
+
     /// One opaque, untextured part.
     pub fn plain(mesh: Mesh) -> Self {
-        Self { parts: vec![Part { mesh, material: Material::default() }] }
+        Self::new([Part::new(mesh, Material::default())])
     }
 
     pub fn triangle_count(&self) -> usize {
@@ -75,7 +110,22 @@ impl Level {
 impl Model {
     pub fn new(levels: Vec<Level>, textures: Vec<Arc<Texture>>) -> Self {
         let bounds = Bounds::around(levels.iter().flat_map(Level::positions));
-        Self { levels, textures, bounds, notes: Vec::new() }
+        Self { levels, textures, rig: None, bounds, notes: Vec::new() }
+    }
+
+    pub fn rigged(levels: Vec<Level>, textures: Vec<Arc<Texture>>, rig: Option<Arc<Rig>>) -> Self {
+        let mut model = Self { rig, ..Self::new(levels, textures) };
+        if model.rig.is_some() {
+            model.bounds = model.at_rest().bounds;
+        }
+        model
+    }
+
+    /// A copy with no rig.
+    pub fn at_rest(&self) -> Self {
+        let Some(rig) = &self.rig else { return self.clone() };
+        let levels = self.levels.iter().map(|level| level.posed(rig, &Clip::default(), 0.0));
+        Self { notes: self.notes.clone(), ..Self::new(levels.collect(), self.textures.clone()) }
     }
 
     /// The finest levels of `models`, as the levels of one.
@@ -134,6 +184,11 @@ impl Bounds {
 
     pub fn middle(&self) -> f32 {
         (self.top + self.bottom) / 2.0
+    }
+
+    /// How far from the origin its furthest point is.
+    pub fn reach(&self) -> f32 {
+        glam::Vec2::new(self.radius, self.top.max(-self.bottom)).length()
     }
 
     /// The same cylinder, `factor` times as large about its middle.

@@ -15,7 +15,9 @@ use super::terminal::{printable, say, show_grid};
 
 /// Write a copy of a glTF model with coarser levels of its meshes
 #[derive(Args)]
-#[command(after_help = "Example:\n  harness lod tree.gltf --ratios 0.5,0.2 -o tree-lod.glb")]
+#[command(
+    after_help = "Examples:\n  harness lod tree.gltf --ratios 0.5,0.2 -o tree-lod.glb\n  harness lod knight.glb --bones"
+)]
 pub struct Lod {
     /// A .gltf or .glb file
     model: PathBuf,
@@ -28,6 +30,9 @@ pub struct Lod {
     /// Leave smaller meshes as they are
     #[arg(long, value_name = "N", default_value_t = FEWEST_TRIANGLES_FOR_LEVELS)]
     min_triangles: usize,
+    /// Give the last level skins without fingers, toes and twist helpers
+    #[arg(long)]
+    bones: bool,
     /// Link the levels by the MSFT_lod extension, in place of _LOD1, _LOD2... siblings
     #[arg(long)]
     msft_lod: bool,
@@ -56,24 +61,39 @@ impl Lod {
             }
         };
         let style = if self.msft_lod { LevelStyle::MsftLod } else { LevelStyle::Siblings };
-        let options =
-            LevelOptions { ratios: self.ratios, min_triangles: self.min_triangles, style, as_text };
+        let options = LevelOptions {
+            ratios: self.ratios,
+            min_triangles: self.min_triangles,
+            bones: self.bones,
+            style,
+            as_text,
+        };
         let levelled = workflow::lod(&self.model, &output, &options)?;
         if self.json {
             say(pretty_json(&levelled).trim_end());
         } else {
-            show(&levelled);
+            show(&levelled, self.bones);
             say(format_args!("Wrote {}", output.display()));
         }
         Ok(Outcome::Fine)
     }
 }
 
-fn show(Levelled { triangles, meshes }: &Levelled) {
+fn show(Levelled { triangles, joints, meshes }: &Levelled, bones: bool) {
     let columns = vec!["mesh", "level", "triangles", "asked", "reached", "error", "note"];
     show_grid(&Grid { columns, rows: meshes.iter().flat_map(rows).collect() }, 1..6);
-    let totals: Vec<_> = triangles.iter().map(|count| whole(*count as f64)).collect();
-    say(format_args!("\nThe whole model has {} triangles.", totals.join(" / ")));
+    let totals = |counts: &[usize]| {
+        Vec::from_iter(counts.iter().map(|count| whole(*count as f64))).join(" / ")
+    };
+    say(format_args!("\nThe whole model has {} triangles.", totals(triangles)));
+    match joints.as_slice() {
+        _ if !bones => {}
+        [0, ..] => say("It has no skin, so --bones changes nothing."),
+        [first, .., last] if last < first => {
+            say(format_args!("Its skins have {} joints.", totals(joints)))
+        }
+        _ => say("None of its joints is small enough to do without."),
+    }
 }
 
 fn rows(mesh: &MeshReport) -> Vec<Vec<String>> {

@@ -137,9 +137,11 @@ fn show(results: Results<'_>) {
     let Results { run, tables, .. } = results;
     for adapter in run.info.adapters() {
         say(format_args!("\n{adapter}\n"));
-        let grid = overview::results(&overview::standings(tables, adapter.backend));
-        show_grid(&grid, 1..grid.columns.len());
-        say("");
+        let standings = overview::standings(tables, adapter.backend);
+        for grid in [overview::results(&standings)].into_iter().chain(overview::crowd(&standings)) {
+            show_grid(&grid, 1..grid.columns.len());
+            say("");
+        }
         finding::sentences(run, tables, adapter.backend).iter().for_each(say);
     }
     run.info.notes.iter().for_each(|note| say(printable(note)));

@@ -109,8 +109,10 @@ fn read_info(path: &Path) -> Result<RunInfo, String> {
     }
 
     let Versioned { format } = files::read_json(path).map_err(|error| error.message)?;
-    if format != FORMAT {
-        return Err(format!("its format is {format}, and this harness reads format {FORMAT}"));
+    if !(1..=FORMAT).contains(&format) {
+        return Err(format!(
+            "its format is {format}, and this harness reads formats 1 to {FORMAT}"
+        ));
     }
     let info: RunInfo = files::read_json(path).map_err(|error| error.message)?;
     let id_is_plain = info.id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use serde::de::{Error as _, IntoDeserializer};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use super::Settings;
+use super::{ClipFacts, OneOrMore, Settings, Travel};
 use crate::error::Result;
 
 /// The least and the greatest corner of a box.
@@ -23,6 +23,8 @@ pub trait Assets {
     /// The box that the model stays in as it turns about its origin.
     fn model_extent(&mut self, model: &ModelRef) -> Result<Extent>;
     fn file_extent(&mut self, kind: FileKind, path: &str) -> Result<Extent>;
+    /// `None` if they cannot be known.
+    fn clips(&mut self, model: &ModelRef, travel: Travel) -> Result<Option<Vec<ClipFacts>>>;
 }
 
 /// Opens nothing. It suits a resolved experiment, which has no default left to fit.
@@ -36,6 +38,10 @@ impl Assets for NoAssets {
     fn file_extent(&mut self, _: FileKind, _: &str) -> Result<Extent> {
         Ok([[0.0; 3], [1.0; 3]])
     }
+
+    fn clips(&mut self, _: &ModelRef, _: Travel) -> Result<Option<Vec<ClipFacts>>> {
+        Ok(None)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +52,8 @@ pub enum Builtin {
     Broadleaf,
     #[serde(rename = "builtin:grass")]
     Grass,
+    #[serde(rename = "builtin:bot")]
+    Bot,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -82,30 +90,7 @@ impl<'de> Deserialize<'de> for ModelRef {
 }
 
 /// One model, or one for each level.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ModelSource(pub Vec<ModelRef>);
-
-impl Serialize for ModelSource {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.0.as_slice() {
-            [only] => only.serialize(serializer),
-            list => list.serialize(serializer),
-        }
-    }
-}
-
-impl<'de> Deserialize<'de> for ModelSource {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let list = match toml::Value::deserialize(deserializer)? {
-            toml::Value::Array(list) => list,
-            one => vec![one],
-        };
-        let models = list.into_iter().map(|one| {
-            one.try_into().map_err(|cause: toml::de::Error| D::Error::custom(cause.message()))
-        });
-        models.collect::<Result<_, _>>().map(Self)
-    }
-}
+pub type ModelSource = OneOrMore<ModelRef>;
 
 impl Settings {
     /// Every path in them.

@@ -1,12 +1,16 @@
 //! Defaults that depend on other keys, and on the sizes of the assets.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use toml::de::DeTable;
 
 use super::overrides::locate;
 use super::problem::Problem;
-use super::{Assets, Camera, FARTHEST, FileKind, Group, Name, Settings};
+use super::{
+    Animation, Assets, Camera, ClipFacts, FARTHEST, FileKind, Group, ModelRef, Name, OneOrMore,
+    Settings, default_clip,
+};
 
 /// From the lecodes engine's guide "Many characters on screen".
 const HEIGHTS: [f64; 3] = [0.30, 0.12, 0.05];
@@ -32,6 +36,10 @@ pub struct Fit {
     ground: Option<[f64; 2]>,
     /// Of the shortest and the tallest model.
     heights: Option<[f64; 2]>,
+    /// The default clip of each animated model.
+    clips: BTreeMap<String, String>,
+    /// How far the fastest body gets in a second.
+    pace: f64,
 }
 
 fn widen(range: &mut Option<[f64; 2]>, [low, high]: [f64; 2]) {
@@ -79,6 +87,14 @@ impl Fit {
                 "model",
             ]))?;
             let Some([low, high]) = extents.first() else { continue };
+            if let Some((animation, model)) = group.animation.get().zip(group.finest_model()) {
+                let path = ["groups", name.as_str(), "animation"];
+                if let Some(clips) = assets.clips(model, animation.travel).map_err(at(&path))? {
+                    let span = |key| locate(file, &[&path[..], &[key]].concat());
+                    let pace = self.include_clips(animation, model, &clips, span)?;
+                    self.pace = self.pace.max(pace * animation.speed[1] * group.scale[1]);
+                }
+            }
             let scale = (group.scale[0] + group.scale[1]) / 2.0;
             widen(&mut self.heights, [(high[1] - low[1]) * scale; 2]);
             let fitted = *self
@@ -112,12 +128,48 @@ impl Fit {
         Ok(())
     }
 
+    /// Checks the names of an animation's clips, and returns the pace of the fastest.
+    fn include_clips<'k>(
+        &mut self,
+        animation: &Animation,
+        model: &ModelRef,
+        clips: &[ClipFacts],
+        span: impl Fn(&'k str) -> Option<Range<usize>>,
+    ) -> Result<f64, Problem> {
+        let names: Vec<&str> = clips.iter().map(|clip| clip.name.as_str()).collect();
+        let Some(default) = default_clip(&names) else {
+            let message = format!("{} has no clips to play", model.name());
+            return Err(Problem::new(span("clip"), message, "remove `animation`"));
+        };
+        let find = |key, name: &String| {
+            clips.iter().find(|clip| clip.name == *name).ok_or_else(|| {
+                let message = format!("{} has no clip `{name}`", model.name());
+                Problem::new(span(key), message, format!("its clips are: {}", names.join(", ")))
+            })
+        };
+        for event in &animation.events {
+            let ClipFacts { name, seconds, .. } = find("events", &event.clip)?;
+            // A clip's length is stored as a 32-bit number.
+            if !(0.0..=seconds + 1e-4).contains(&event.time) {
+                let message = format!("the event `{}` is outside its clip", event.name);
+                let help = format!("use a time from 0 to {seconds:.3}, where {name} ends");
+                return Err(Problem::new(span("events"), message, help));
+            }
+        }
+        let mut played =
+            animation.clips().iter().chain(animation.clip.is_none().then_some(&default));
+        let pace =
+            played.try_fold(0.0, |most, name| find("clip", name).map(|clip| clip.pace.max(most)));
+        self.clips.insert(model.to_string(), default);
+        pace
+    }
+
     /// Fills in what the file left out.
     pub fn fill(&self, settings: &mut Settings) {
         self.fill_camera(&mut settings.camera);
         let last_key = settings.camera.keys.as_ref().and_then(|keys| keys.last());
         let path_seconds = last_key.map(|key| key.time).filter(|time| *time > 0.0);
-        settings.render.duration.get_or_insert(path_seconds.unwrap_or(DURATION));
+        let seconds = *settings.render.duration.get_or_insert(path_seconds.unwrap_or(DURATION));
         if settings.trials.count.0.is_none() {
             settings.trials.max_seconds.get_or_insert(AUTO_TRIALS_SECONDS);
         }
@@ -129,7 +181,9 @@ impl Fit {
                 .flatten()
                 .fold(0.0, |most: f64, edge| most.max(edge.abs()));
             // Rounding may take a twentieth off.
-            terrain.size.get_or_insert(tidy(2.1 * reach).clamp(1e-3, FARTHEST));
+            terrain
+                .size
+                .get_or_insert(tidy(2.1 * (reach + self.pace * seconds)).clamp(1e-3, FARTHEST));
             if terrain.heightmap.is_none() && terrain.mesh.is_none() {
                 terrain.slope.get_or_insert([0.0; 2]);
             }
@@ -137,6 +191,10 @@ impl Fit {
         for (name, group) in
             settings.groups.iter_mut().filter_map(|(name, group)| Some((name, group.0.as_mut()?)))
         {
+            let clip = group.finest_model().and_then(|model| self.clips.get(&model.to_string()));
+            if let Some((animation, clip)) = group.animation.0.as_mut().zip(clip) {
+                animation.clip.get_or_insert_with(|| OneOrMore(vec![clip.clone()]));
+            }
             fill_group(group, self.spacings.get(name).copied().unwrap_or(1.0));
         }
     }

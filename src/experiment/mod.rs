@@ -1,5 +1,6 @@
 //! TOML in, a validated [`Experiment`] out.
 
+mod animation;
 mod assets;
 mod defaults;
 mod limits;
@@ -15,6 +16,7 @@ mod tests;
 mod validate;
 mod values;
 
+pub use animation::*;
 pub use assets::{Assets, Builtin, Extent, FileKind, ModelRef, ModelSource, NoAssets};
 pub use defaults::tidy;
 pub use limits::{Budgets, Gate, Margins};
@@ -22,8 +24,8 @@ pub use name::Name;
 pub use scene::*;
 pub use settings::*;
 pub use source::Source;
-pub use validate::{FARTHEST, MOST_INSTANCES, RATIOS_RULE, are_ratios};
-pub use values::{Auto, Switch};
+pub use validate::{FARTHEST, MOST_INSTANCES, MOST_LEVELS, RATIOS_RULE, are_ratios};
+pub use values::{Auto, OneOrMore, Switch};
 
 /// Frame *n* is the scene at *n* / 60 seconds.
 pub const FRAME_RATE: f64 = 60.0;

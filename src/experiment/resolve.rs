@@ -12,10 +12,11 @@ use super::{Assets, Experiment, Name, Settings, Variant, defaults, validate};
 pub const OUTLINE_KEYS: [&str; 3] = ["name", "baseline", "variants"];
 
 /// What all variants of a run must have in common.
-const SHARED_KEYS: [&[&str]; 6] = [
+const SHARED_KEYS: [&[&str]; 7] = [
     &["baseline"],
     &["variants"],
     &["trials"],
+    &["quality"],
     &["gate"],
     &["render", "backends"],
     &["render", "refresh_hz"],

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::validate::MOST_THRESHOLDS;
 use super::values::{exactly, point};
-use super::{Auto, ModelSource, Switch};
+use super::{Animation, Auto, ModelRef, ModelSource, Switch};
 
 /// After resolving, exactly one of `eye`, `orbit` and `keys` is set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,6 +132,7 @@ pub struct Group {
     pub culling: bool,
     pub lod: Switch<Lod>,
     pub impostor: Switch<Impostor>,
+    pub animation: Switch<Animation>,
 }
 
 impl Default for Group {
@@ -149,7 +150,14 @@ impl Default for Group {
             culling: true,
             lod: Switch::default(),
             impostor: Switch::off(),
+            animation: Switch::off(),
         }
+    }
+}
+
+impl Group {
+    pub fn finest_model(&self) -> Option<&ModelRef> {
+        self.model.as_ref()?.0.first()
     }
 }
 
@@ -176,6 +184,10 @@ pub struct Lod {
     pub pixel_error: Option<f64>,
     /// The share of the triangles in each level that is made on the fly.
     pub ratios: Vec<f64>,
+    /// Whether coarser levels have coarser meshes.
+    pub mesh: bool,
+    /// Whether an animated model's last level has fewer joints.
+    pub bones: bool,
     pub bias: f64,
     pub hysteresis: f64,
 }
@@ -188,6 +200,8 @@ impl Default for Lod {
             heights: None,
             pixel_error: None,
             ratios: Vec::new(),
+            mesh: true,
+            bones: true,
             bias: 1.0,
             hysteresis: 1.25,
         }

@@ -16,6 +16,7 @@ pub struct Settings {
     pub seed: u64,
     pub render: Render,
     pub trials: Trials,
+    pub quality: Quality,
     pub gate: Gate,
     pub budgets: Switch<Budgets>,
     pub camera: Camera,
@@ -31,8 +32,10 @@ impl Settings {
 
     /// How many different frames the scene has: one, unless something moves.
     pub fn timeline_frames(&self) -> u32 {
+        let moves =
+            self.camera.moves() || self.groups().any(|(_, group)| group.animation.get().is_some());
         match self.render.duration {
-            Some(seconds) if self.camera.moves() => ((seconds * FRAME_RATE).round() as u32).max(1),
+            Some(seconds) if moves => ((seconds * FRAME_RATE).round() as u32).max(1),
             _ => 1,
         }
     }
@@ -46,6 +49,10 @@ pub struct Render {
     pub backends: Backends,
     pub refresh_hz: f64,
     pub shadows: bool,
+    /// The side of the shadow map, in texels.
+    pub shadow_size: u32,
+    /// How far from the eye there are shadows. Without it, the map spans all instances.
+    pub shadow_distance: Option<f64>,
     /// Seconds of scene time.
     pub duration: Option<f64>,
 }
@@ -57,9 +64,18 @@ impl Default for Render {
             backends: Backends::Best,
             refresh_hz: 60.0,
             shadows: false,
+            shadow_size: 2048,
+            shadow_distance: None,
             duration: None,
         }
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Quality {
+    /// Every how many frames of the timeline pictures are compared.
+    pub every: Auto,
 }
 
 /// A graphics API, in order of preference.

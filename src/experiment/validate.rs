@@ -6,7 +6,9 @@ use toml::de::DeTable;
 
 use super::overrides::{find, locate};
 use super::problem::Problem;
-use super::{Backends, Budgets, Camera, Group, Lod, Margins, Render, Settings, Terrain, Trials};
+use super::{
+    Animation, Backends, Budgets, Camera, Group, Lod, Margins, Render, Settings, Terrain, Trials,
+};
 
 /// Past this, 32-bit positions are coarser than a tenth of a unit.
 pub const FARTHEST: f64 = 1e6;
@@ -14,8 +16,10 @@ const COORDINATE: RangeInclusive<f64> = -FARTHEST..=FARTHEST;
 const LENGTH: RangeInclusive<f64> = 1e-4..=FARTHEST;
 const FOV: RangeInclusive<f64> = 0.1..=170.0;
 pub const MOST_INSTANCES: u32 = 10_000_000;
+const MOST_EVENTS: usize = 1000;
 const MOST_SAMPLES: u64 = 10_000_000;
 pub const MOST_THRESHOLDS: usize = 7;
+pub const MOST_LEVELS: usize = MOST_THRESHOLDS + 1;
 const LONGEST_TIMELINE: f64 = 600.0;
 
 pub const RATIOS_RULE: &str =
@@ -58,6 +62,11 @@ impl<'a> Place<'a> {
         let help = format!("use a value from {} to {}", range.start(), range.end());
         self.at(key).require(holds, "is out of range", &help)
     }
+
+    fn spans(&self, key: &'a str, ends: [f64; 2], range: RangeInclusive<f64>) -> Checked {
+        self.within(key, ends, range)?;
+        self.at(key).require(ends[0] <= ends[1], "runs backwards", "write [smallest, largest]")
+    }
 }
 
 pub fn settings<'a>(settings: &'a Settings, file: &'a DeTable<'a>) -> Checked {
@@ -81,18 +90,22 @@ pub fn settings<'a>(settings: &'a Settings, file: &'a DeTable<'a>) -> Checked {
     camera(&settings.camera, &top.at("camera"))?;
     render(&settings.render, &top.at("render"))?;
     trials(&settings.trials, &top.at("trials"))?;
+    top.at("quality").within("every", settings.quality.every.0, 1.0..=1e6)?;
     margins(&settings.gate.margin, &top.at("gate").at("margin"))?;
     settings.budgets.get().map_or(Ok(()), |spec| budgets(spec, &top.at("budgets")))
 }
 
 fn margins(margins: &Margins, place: &Place<'_>) -> Checked {
-    let Margins { frame, update, submit, wait, gpu, triangles, draws, bytes, flip } = *margins;
+    let Margins { frame, update, submit, wait, gpu, animate, skin, triangles, draws, bytes, flip } =
+        *margins;
     let shares = [
         ("frame", Some(frame)),
         ("update", update),
         ("submit", submit),
         ("wait", wait),
         ("gpu", gpu),
+        ("animate", animate),
+        ("skin", skin),
         ("triangles", Some(triangles)),
         ("draws", Some(draws)),
         ("bytes", Some(bytes)),
@@ -129,7 +142,8 @@ fn render(render: &Render, place: &Place<'_>) -> Checked {
     place.within("size", render.size, 16.0..=8192.0)?;
     place.within("refresh_hz", [render.refresh_hz], 1.0..=10_000.0)?;
     place.within("duration", render.duration, 1e-4..=LONGEST_TIMELINE)?;
-    place.at("shadows").require(!render.shadows, "is not supported", "set it to false")?;
+    place.within("shadow_size", [render.shadow_size], 64.0..=8192.0)?;
+    place.within("shadow_distance", render.shadow_distance, LENGTH)?;
     let Backends::These(list) = &render.backends else { return Ok(()) };
     let is_set = !list.is_empty() && (1..list.len()).all(|end| !list[..end].contains(&list[end]));
     place.at("backends").require(is_set, "is empty or repeats a backend", "name each once")
@@ -201,7 +215,7 @@ fn group(group: &Group, place: &Place<'_>) -> Checked {
     )?;
     let files = group.model.iter().flat_map(|source| &source.0).count();
     place.at("model").require(
-        (1..=MOST_THRESHOLDS + 1).contains(&files),
+        (1..=MOST_LEVELS).contains(&files),
         "must list 1 to 8 levels",
         "list the finest first",
     )?;
@@ -212,13 +226,16 @@ fn group(group: &Group, place: &Place<'_>) -> Checked {
     let help = format!("lower `spacing` or `count` until it is under {FARTHEST} units wide");
     place.at("spacing").require(fits, "makes the grid too wide", &help)?;
     place.within("jitter", group.jitter, 0.0..=FARTHEST)?;
-    place.within("scale", group.scale, 1e-4..=1e4)?;
-    let [least, most] = group.scale;
-    place.at("scale").require(least <= most, "runs backwards", "write [smallest, largest]")?;
+    place.spans("scale", group.scale, 1e-4..=1e4)?;
     place.within("sink", [group.sink], COORDINATE)?;
     place.within("residual_limit", [group.residual_limit], 0.0..=100.0)?;
     if let Some(spec) = group.lod.get() {
         lod(spec, &place.at("lod"))?;
+    }
+    if let Some(spec) = group.animation.get() {
+        let help = "name one file; `harness lod` and lod.ratios give it levels";
+        place.at("model").require(files == 1, "is a list, which cannot be animated", help)?;
+        animation(spec, &place.at("animation"))?;
     }
     let Some(impostor) = group.impostor.get() else { return Ok(()) };
     let place = place.at("impostor");
@@ -227,6 +244,18 @@ fn group(group: &Group, place: &Place<'_>) -> Checked {
     let chosen = group.lod.get().filter(|lod| lod.level.0.is_none());
     let last = chosen.map_or(MOST_THRESHOLDS as u32, Lod::last_level);
     place.within("from_level", impostor.from_level, 0.0..=last.into())
+}
+
+fn animation(animation: &Animation, place: &Place<'_>) -> Checked {
+    let has_clips = animation.clip.as_ref().is_none_or(|clips| !clips.0.is_empty());
+    place.at("clip").require(has_clips, "is empty", "name a clip, or leave the key out")?;
+    place.spans("speed", animation.speed, 0.0..=100.0)?;
+    place.spans("phase", animation.phase, 0.0..=1.0)?;
+    let fits = (1..=MOST_LEVELS).contains(&animation.intervals.len());
+    place.at("intervals").require(fits, "must have 1 to 8 values", "give one for each level")?;
+    place.within("intervals", animation.intervals.iter().copied(), 1.0..=60.0)?;
+    let fits = animation.events.len() <= MOST_EVENTS;
+    place.at("events").require(fits, "is too long", &format!("list {MOST_EVENTS} at most"))
 }
 
 fn lod(lod: &Lod, place: &Place<'_>) -> Checked {

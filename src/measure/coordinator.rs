@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use super::load::LoadWatch;
 use super::progress::{Meter, Progress};
-use super::protocol::{Device, FrameTiming};
+use super::protocol::{Device, Effort, FrameTiming};
 use super::schedule::{self, Lane, Schedule, Turn};
 use super::{Contender, Worker, gpu_state, survey};
 use crate::analysis::design::Design;
@@ -15,6 +15,10 @@ use crate::record::{Arm, BackendInfo, Sample, Trial};
 
 /// An automatic warm-up is stored in about this many lines.
 const WARMUP_LINES: u32 = 32;
+
+/// Of each backend, for all variants together.
+const EFFORT: u64 = 600_000_000;
+const QUICK_EFFORT: u64 = 20_000_000;
 
 pub struct Coordinator<'a> {
     pub design: Design<'a>,
@@ -80,10 +84,12 @@ impl Coordinator<'_> {
         meter.begin(format!("{backend}: pictures and counts"));
         let mut workers = self.start_all(device, 0, draft)?;
         let mut entrants = Vec::new();
+        let effort = if draft.info.quick { QUICK_EFFORT } else { EFFORT };
+        let effort = Effort(effort / experiment.variants.len() as u64);
         for arm in self.design.arms(backend) {
             let contender = self.contenders.iter().position(|contender| contender.side == arm.side);
             let contender = contender.expect("every side has one");
-            let observation = survey::observe(&mut workers[contender], &arm, draft)?;
+            let observation = survey::observe(&mut workers[contender], &arm, effort, draft)?;
             let timeline = observation.timeline.len() as u32;
             draft.observations.push(observation);
             let pilot_ms = survey::pilot(&mut workers[contender], &arm.variant)?;
@@ -231,7 +237,7 @@ fn sample(arm: &Arm, trial: u32, turn: &Turn, frame: u32, frames: &[FrameTiming]
         update_ns: average(|frame| Some(frame.update_ns)).expect("not empty"),
         submit_ns: average(|frame| Some(frame.submit_ns)).expect("not empty"),
         wait_ns: average(|frame| Some(frame.wait_ns)).expect("not empty"),
-        gpu_ns: average(|frame| frame.gpu_ns),
+        gpu_ns: average(|frame| frame.gpu.gpu_ns),
         triangles: frames[0].counts.triangles,
         draws: frames[0].counts.draws,
         side: arm.side,
@@ -239,5 +245,10 @@ fn sample(arm: &Arm, trial: u32, turn: &Turn, frame: u32, frames: &[FrameTiming]
         burst: turn.burst,
         page_faults: average(|frame| frame.page_faults),
         mean_of: (frames.len() > 1).then_some(frames.len() as u32),
+        animate_ns: average(|frame| frame.animate_ns),
+        skin_ns: average(|frame| frame.skin_ns),
+        shadow_gpu_ns: average(|frame| frame.gpu.shadow_gpu_ns),
+        scene_gpu_ns: average(|frame| frame.gpu.scene_gpu_ns),
+        activity: frames[0].activity,
     }
 }

@@ -87,7 +87,11 @@ impl Worker {
 
     /// The next reply, which `expected` must accept.
     pub(super) fn receive<T>(&mut self, expected: impl FnOnce(Reply) -> Option<T>) -> Result<T> {
-        match self.process.receive(self.process.launcher.patience)? {
+        let mut reply = Reply::Working;
+        while reply == Reply::Working {
+            reply = self.process.receive(self.process.launcher.patience)?;
+        }
+        match reply {
             Reply::Failed { fault, message, help } => {
                 let mut error = Error::new(fault, message);
                 error.help = help;

@@ -1,7 +1,8 @@
 //! What a coordinator and a worker say to each other: one JSON object a line.
 //!
 //! The worker speaks first, with a [`Greeting`]. Each request then gets one reply, but for
-//! [`Request::Draw`], which gets [`Reply::Frames`] until all are drawn. Unknown fields are ignored.
+//! [`Request::Draw`], which gets [`Reply::Frames`] until all are drawn. [`Reply::Working`] may come
+//! before any reply. Unknown fields are ignored.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -10,7 +11,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Fault;
 use crate::experiment::{Name, Source};
-use crate::record::{Adapter, AtlasEvidence, Counts, Raycast, Tally};
+use crate::record::{
+    Activity, Adapter, AtlasEvidence, Counts, CrowdEvidence, CullingEvidence, GpuTimes, Raycast,
+    Tally,
+};
 
 pub const VERSION: u32 = 1;
 
@@ -77,19 +81,42 @@ pub enum Request {
     Inspect {
         variant: Name,
         folder: PathBuf,
+        /// Without it, nothing is followed along the timeline.
+        effort: Option<Effort>,
     },
+}
+
+/// How much untimed drawing a task may do, in triangles. A pixel of the picture counts as one.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Effort(pub u64);
+
+impl Effort {
+    /// How many frames of that work it pays for, and two in any case.
+    pub fn frames(self, triangles: u64, [width, height]: [u32; 2]) -> usize {
+        (self.0 / (triangles + u64::from(width) * u64::from(height))).max(2) as usize
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum Reply {
-    Adapters { adapters: Vec<Adapter> },
+    Adapters {
+        adapters: Vec<Adapter>,
+    },
     Prepared(Prepared),
-    Frames { frames: Vec<FrameTiming> },
+    Frames {
+        frames: Vec<FrameTiming>,
+    },
     Captured,
+    /// It is not hanging.
+    Working,
     Counted(Census),
     Inspected(Inspection),
-    Failed { fault: Fault, message: String, help: Option<String> },
+    Failed {
+        fault: Fault,
+        message: String,
+        help: Option<String>,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,7 +135,11 @@ pub struct FrameTiming {
     pub update_ns: u64,
     pub submit_ns: u64,
     pub wait_ns: u64,
-    pub gpu_ns: Option<u64>,
+    #[serde(flatten)]
+    pub gpu: GpuTimes,
+    pub animate_ns: Option<u64>,
+    pub skin_ns: Option<u64>,
+    pub activity: Option<Activity>,
     pub counts: Counts,
     pub scene_frame: u32,
     pub page_faults: Option<u64>,
@@ -119,6 +150,8 @@ pub struct Census {
     pub instances: u64,
     pub atlas_bytes: u64,
     pub timeline: Vec<Counts>,
+    #[serde(default)]
+    pub activity: Vec<Activity>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -127,4 +160,6 @@ pub struct Inspection {
     /// Paths are relative to the folder of the request.
     pub atlases: Vec<AtlasEvidence>,
     pub raycasts: Vec<Raycast>,
+    pub culling: Option<CullingEvidence>,
+    pub crowd: Option<CrowdEvidence>,
 }

@@ -5,7 +5,9 @@ use std::path::Path;
 use image::DynamicImage;
 
 use super::Worker;
-use super::protocol::{self, Census, Device, FrameTiming, Inspection, Prepared, Reply, Request};
+use super::protocol::{
+    self, Census, Device, Effort, FrameTiming, Inspection, Prepared, Reply, Request,
+};
 use crate::error::{Fault, Result};
 use crate::evidence::pictures;
 use crate::experiment::{Name, Source};
@@ -75,13 +77,14 @@ impl Worker {
     }
 
     /// Empty if the worker cannot. Its pictures can be had until the next inspection.
-    pub fn inspect(&mut self, variant: &Name) -> Result<Inspection> {
+    pub fn inspect(&mut self, variant: &Name, effort: Option<Effort>) -> Result<Inspection> {
         if !self.greeting.capabilities.iter().any(|capability| capability == protocol::INSPECT) {
             return Ok(Inspection::default());
         }
         self.send(Request::Inspect {
             variant: variant.clone(),
             folder: self.scratch().to_owned(),
+            effort,
         })?;
         self.receive(
             |reply| if let Reply::Inspected(inspection) = reply { Some(inspection) } else { None },

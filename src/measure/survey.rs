@@ -1,7 +1,7 @@
 //! What is taken from a worker outside the trials: pictures, counts, and a pilot's timing.
 
 use super::Worker;
-use super::protocol::Inspection;
+use super::protocol::{Effort, Inspection};
 use crate::error::Result;
 use crate::evidence::Draft;
 use crate::experiment::Name;
@@ -10,7 +10,12 @@ use crate::record::{Arm, Captures, Observation};
 const MOVING_CAPTURES: u32 = 4;
 const PILOT_MS: f64 = 80.0;
 
-pub fn observe(worker: &mut Worker, arm: &Arm, draft: &mut Draft) -> Result<Observation> {
+pub fn observe(
+    worker: &mut Worker,
+    arm: &Arm,
+    effort: Effort,
+    draft: &mut Draft,
+) -> Result<Observation> {
     let stem = arm.file_stem();
     let census = worker.count(&arm.variant)?;
     let keep = if arm.side.is_subject() { Draft::add_picture } else { Draft::share_picture };
@@ -24,8 +29,11 @@ pub fn observe(worker: &mut Worker, arm: &Arm, draft: &mut Draft) -> Result<Obse
     });
     let mut captures: Vec<Captures> = captures.collect::<Result<_>>()?;
     captures[0].scene = first_path;
-    let Inspection { tally, mut atlases, raycasts } =
-        if arm.side.is_subject() { worker.inspect(&arm.variant)? } else { Inspection::default() };
+    let Inspection { tally, mut atlases, raycasts, culling, crowd } = if arm.side.is_subject() {
+        worker.inspect(&arm.variant, Some(effort))?
+    } else {
+        Inspection::default()
+    };
     for atlas in &mut atlases {
         let path = format!("atlases/{stem}/{}.png", atlas.group.file_stem());
         atlas.atlas = draft.add_picture(path, &worker.picture(&atlas.atlas)?)?;
@@ -41,6 +49,9 @@ pub fn observe(worker: &mut Worker, arm: &Arm, draft: &mut Draft) -> Result<Obse
         atlas_bytes: census.atlas_bytes,
         timeline: census.timeline,
         captures,
+        activity: census.activity,
+        culling,
+        crowd,
         repeats: None,
         tally,
         atlases,

@@ -1,10 +1,12 @@
 //! Plain types for what is measured. Their serialized form is the stored format.
 
+mod activity;
 mod adapter;
 mod info;
 mod observation;
 mod sample;
 
+pub use activity::{Activity, LevelCounts};
 pub use adapter::{Adapter, AdapterKind};
 pub use info::*;
 pub use observation::*;
@@ -12,8 +14,8 @@ pub use sample::*;
 
 use crate::experiment::{Backend, Experiment};
 
-/// The version of a run's raw files.
-pub const FORMAT: u32 = 1;
+/// The version of a run's raw files. Each only adds to the one before, so all are read alike.
+pub const FORMAT: u32 = 2;
 
 /// All of a run's raw evidence but the pixels of its pictures.
 #[derive(Clone, Debug)]

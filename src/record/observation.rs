@@ -1,8 +1,10 @@
 //! What is measured outside timed frames.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Arm, Counts};
+use super::{Activity, Arm, Counts};
 use crate::experiment::Name;
 
 /// A picture's path in the run folder. Identical pictures may share one.
@@ -24,6 +26,11 @@ pub struct Observation {
     pub atlases: Vec<AtlasEvidence>,
     /// Indices into the run's raycasts, one for each group on terrain.
     pub raycasts: Vec<usize>,
+    /// Of each frame of the timeline, if the worker tells.
+    #[serde(default)]
+    pub activity: Vec<Activity>,
+    pub culling: Option<CullingEvidence>,
+    pub crowd: Option<CrowdEvidence>,
 }
 
 impl Observation {
@@ -31,6 +38,49 @@ impl Observation {
     pub fn capture(&self, index: usize) -> &Captures {
         &self.captures[index % self.captures.len()]
     }
+}
+
+/// A figure, and the same with a fault planted.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Planted<T> {
+    pub value: T,
+    pub control: T,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CullingEvidence {
+    /// Those that differ with culling off, over all frames that were drawn both ways.
+    pub pixels: Planted<u64>,
+    pub frames: u32,
+    /// How many frames of the timeline cull anything.
+    pub frames_culled: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CrowdEvidence {
+    pub drift: Planted<Drift>,
+    pub flickers: Planted<u64>,
+    /// `None` if no joint is ever in the picture.
+    pub joint_error: Option<JointError>,
+    /// How often each happens over the timeline.
+    pub events: BTreeMap<String, u64>,
+}
+
+/// How far a crowd gets from the same at full rate.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Drift {
+    /// The most that any clock, and any body's place, is off.
+    pub seconds: f64,
+    pub distance: f64,
+    /// How many came in another frame, or not at all.
+    pub events: u64,
+}
+
+/// In pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JointError {
+    pub mean: f64,
+    pub max: f64,
 }
 
 /// A frame with and without its instances.

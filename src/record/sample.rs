@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Activity;
 use crate::experiment::{Backend, Name};
 
 /// One of the worker processes that take turns in a trial.
@@ -79,6 +80,14 @@ pub struct Counts {
     pub draws: u32,
 }
 
+/// Between the GPU's timestamps: over the frame, and over each of its passes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GpuTimes {
+    pub gpu_ns: Option<u64>,
+    pub shadow_gpu_ns: Option<u64>,
+    pub scene_gpu_ns: Option<u64>,
+}
+
 /// One line of `samples.jsonl.gz`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sample {
@@ -105,6 +114,18 @@ pub struct Sample {
     /// How many frames of a long automatic warm-up this line is the mean of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mean_of: Option<u32>,
+    /// The part of `update_ns` spent on clocks, root motion, tracks and the hierarchy.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub animate_ns: Option<u64>,
+    /// Making palettes, which is part of `update_ns`, and uploading them, which is of `submit_ns`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skin_ns: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shadow_gpu_ns: Option<u64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scene_gpu_ns: Option<u64>,
+    #[serde(flatten)]
+    pub activity: Option<Activity>,
 }
 
 impl Sample {

@@ -133,6 +133,28 @@ impl Gpu {
         }))
     }
 
+    /// Flat, with one mip.
+    pub fn texture(
+        &self,
+        label: &str,
+        [width, height]: [u32; 2],
+        format: wgpu::TextureFormat,
+        usage: wgpu::TextureUsages,
+    ) -> Result<wgpu::Texture> {
+        self.require_side(width.max(height))?;
+        Ok(self.device.create_texture(&wgpu::TextureDescriptor {
+            label: Some(label),
+            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage,
+            view_formats: &[],
+            texture_binding_view_dimension: None,
+        }))
+    }
+
     pub fn require_side(&self, pixels: u32) -> Result<()> {
         let most = self.device.limits().max_texture_dimension_2d;
         if pixels > most {

@@ -6,6 +6,7 @@ mod model;
 mod pass;
 mod pipelines;
 mod queries;
+mod shaders;
 mod stage;
 mod target;
 #[cfg(test)]
@@ -15,6 +16,7 @@ mod upload;
 
 pub use atlas::Atlas;
 pub use gpu::adapters;
+pub use pass::Submitted;
 pub use queries::TIMED_FRAMES;
 pub use stage::Stage;
 
@@ -24,7 +26,7 @@ use image::RgbaImage;
 
 use crate::asset::Model;
 use crate::error::Result;
-use crate::record::{Adapter, Counts};
+use crate::record::{Adapter, Counts, GpuTimes};
 use crate::scene::{DrawList, Instance, Scene, Shape};
 use gpu::Gpu;
 use model::StagedModel;
@@ -38,6 +40,7 @@ pub struct Renderer {
     queries: Queries,
     /// One for each size and each model, so that memory does not grow with the number of variants.
     targets: Vec<Target>,
+    shadow_maps: Vec<wgpu::TextureView>,
     models: Vec<(Arc<Model>, Arc<StagedModel>)>,
 }
 
@@ -51,6 +54,7 @@ impl Renderer {
             pipelines,
             gpu,
             targets: Vec::new(),
+            shadow_maps: Vec::new(),
             models: Vec::new(),
         })
     }
@@ -68,7 +72,9 @@ impl Renderer {
                 let meshes = (0..group.model.levels.len() as u8).map(Shape::Mesh);
                 meshes.chain(atlas.as_ref().map(|_| Shape::Card)).map(move |shape| (index, shape))
             });
-        let list = DrawList::of(scene.view(0), Instance::AT_ORIGIN, shapes);
+        let mut list = DrawList::of(scene.view(0), Instance::AT_ORIGIN, shapes);
+        list.shadow = scene.shadows.as_ref().map(|shadows| shadows.view(&list.view));
+        list.casters.extend(list.batches.iter().filter(|_| scene.shadows.is_some()).cloned());
         self.draw(&mut stage, &list, Query::None);
         self.wait()?;
         Ok(stage)
@@ -81,18 +87,25 @@ impl Renderer {
         Ok(self.targets.push_mut(Target::new(&self.gpu, size)?).clone())
     }
 
+    fn shadow_map(&mut self, side: u32) -> Result<wgpu::TextureView> {
+        if let Some(known) = self.shadow_maps.iter().find(|map| map.texture().width() == side) {
+            return Ok(known.clone());
+        }
+        Ok(self.shadow_maps.push_mut(target::shadow_map(&self.gpu, side)?).clone())
+    }
+
     fn model(&mut self, model: &Arc<Model>) -> Result<Arc<StagedModel>> {
         if let Some((_, staged)) = self.models.iter().find(|(known, _)| Arc::ptr_eq(known, model)) {
             return Ok(staged.clone());
         }
-        let staged = Arc::new(StagedModel::new(&self.gpu, &mut self.pipelines, model)?);
+        let staged = Arc::new(StagedModel::new(&self.gpu, &self.pipelines, model)?);
         self.models.push((model.clone(), staged.clone()));
         Ok(staged)
     }
 
     /// Encodes and submits a frame, whose GPU time goes into `slot`, below [`TIMED_FRAMES`].
-    pub fn submit(&self, stage: &mut Stage, list: &DrawList, slot: u32) -> Counts {
-        self.draw(stage, list, self.queries.timestamps(slot))
+    pub fn submit(&self, stage: &mut Stage, list: &DrawList, slot: u32) -> Submitted {
+        self.draw(stage, list, self.queries.timestamps(slot, stage.passes()))
     }
 
     /// Blocks until the GPU has finished all that was submitted.
@@ -100,9 +113,9 @@ impl Renderer {
         self.gpu.wait()
     }
 
-    /// The GPU time of the first `slots` slots, all of which must have been submitted.
-    pub fn gpu_nanoseconds(&self, slots: u32) -> Result<Vec<Option<u64>>> {
-        self.queries.durations(&self.gpu, slots)
+    /// The GPU time of the first `slots` slots, all of which must have been submitted for `stage`.
+    pub fn gpu_times(&self, stage: &Stage, slots: u32) -> Result<Vec<GpuTimes>> {
+        self.queries.durations(&self.gpu, slots, stage.passes())
     }
 
     pub fn capture(&self, stage: &mut Stage, list: &DrawList) -> Result<RgbaImage> {
@@ -113,7 +126,7 @@ impl Renderer {
     /// Our counts of a frame and the triangles that the driver counted, if it can.
     pub fn tally(&self, stage: &mut Stage, list: &DrawList) -> Result<Option<(Counts, u64)>> {
         let Some(query) = self.queries.statistics() else { return Ok(None) };
-        let counts = self.draw(stage, list, query);
-        Ok(Some((counts, self.queries.triangles(&self.gpu)?)))
+        let counts = self.draw(stage, list, query).counts;
+        Ok(Some((counts, self.queries.triangles(&self.gpu, stage.passes())?)))
     }
 }

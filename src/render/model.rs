@@ -1,58 +1,76 @@
 //! A model on the GPU.
 
-use image::{Rgba, RgbaImage};
-
 use super::gpu::Gpu;
 use super::pipelines::{Pipelines, bind_group};
-use super::textures;
-use crate::asset::texture::{Sampling, Texture};
-use crate::asset::{Alpha, Material, Model, Part};
+use super::shaders::Surface;
+use super::{textures, upload};
+use crate::asset::{Material, Model, Part};
 use crate::error::Result;
 
 pub struct StagedModel {
     pub levels: Vec<Vec<StagedPart>>,
 }
 
+#[derive(Clone)]
 pub struct StagedPart {
-    pub vertices: wgpu::Buffer,
+    /// Its vertices, and their influences if it has any.
+    pub vertices: Vec<wgpu::Buffer>,
     pub indices: wgpu::Buffer,
     pub index_count: u32,
-    pub pipeline: wgpu::RenderPipeline,
-    /// The plainest material needs none.
-    pub texture: Option<wgpu::BindGroup>,
-    pub is_blended: bool,
+    pub surface: Surface,
+    /// Its texture, and its morph targets.
+    pub bindings: [Option<wgpu::BindGroup>; 2],
 }
 
 impl StagedModel {
-    pub fn new(gpu: &Gpu, pipelines: &mut Pipelines, model: &Model) -> Result<Self> {
-        let white = Texture::new(
-            RgbaImage::from_pixel(1, 1, Rgba([u8::MAX; 4])),
-            Alpha::Opaque,
-            Sampling::default(),
-        );
-        let bindings = model.textures.iter().map(AsRef::as_ref).chain([&white]).map(|texture| {
+    pub fn new(gpu: &Gpu, pipelines: &Pipelines, model: &Model) -> Result<Self> {
+        use wgpu::BindingResource::{Sampler, TextureView};
+        let textures = model.textures.iter().map(|texture| {
             let (view, sampler) =
                 textures::upload(gpu, &[texture], wgpu::TextureViewDimension::D2)?;
-            let resources = [
-                wgpu::BindingResource::TextureView(&view),
-                wgpu::BindingResource::Sampler(&sampler),
-            ];
-            Ok(bind_group(&gpu.device, "material", &pipelines.material_layout, resources))
+            Ok(bind_group(
+                &gpu.device,
+                "material",
+                &pipelines.material_layout,
+                [TextureView(&view), Sampler(&sampler)],
+            ))
         });
-        let bindings = bindings.collect::<Result<Vec<_>>>()?;
+        let textures = textures.collect::<Result<Vec<_>>>()?;
+        let deltas = model.rig.as_ref().filter(|rig| !rig.deltas.is_empty()).map(|rig| {
+            let view = upload::deltas(gpu, &rig.deltas)?;
+            Ok(bind_group(&gpu.device, "deltas", &pipelines.deltas_layout, [TextureView(&view)]))
+        });
+        let deltas = deltas.transpose()?;
 
-        let mut part = |Part { mesh, material }: &Part| {
+        let part = |Part { mesh, material, influences }: &Part| {
+            let surface = Surface {
+                material: Material { texture: material.texture.map(|_| 0), ..*material },
+                pulls: influences
+                    .iter()
+                    .map(|influence| influence.pulls().count())
+                    .max()
+                    .unwrap_or(0),
+                morphs: influences
+                    .iter()
+                    .any(|influence| influence.deltas[0] < influence.deltas[1]),
+            };
+            let mut vertices =
+                vec![gpu.filled("vertices", &mesh.vertices, wgpu::BufferUsages::VERTEX)?];
+            if surface.pulls > 0 {
+                vertices.push(gpu.filled("influences", influences, wgpu::BufferUsages::VERTEX)?);
+            }
             Ok(StagedPart {
-                vertices: gpu.filled("vertices", &mesh.vertices, wgpu::BufferUsages::VERTEX)?,
+                vertices,
                 indices: gpu.filled("indices", &mesh.indices, wgpu::BufferUsages::INDEX)?,
                 index_count: mesh.indices.len() as u32,
-                pipeline: pipelines.for_material(&gpu.device, material),
-                texture: (*material != Material::default())
-                    .then(|| bindings[material.texture.unwrap_or(model.textures.len())].clone()),
-                is_blended: material.alpha == Alpha::Blend,
+                bindings: [
+                    material.texture.map(|texture| textures[texture].clone()),
+                    deltas.clone().filter(|_| surface.morphs),
+                ],
+                surface,
             })
         };
-        let levels = model.levels.iter().map(|level| level.parts.iter().map(&mut part).collect());
+        let levels = model.levels.iter().map(|level| level.parts.iter().map(part).collect());
         Ok(Self { levels: levels.collect::<Result<_>>()? })
     }
 }

@@ -1,93 +1,115 @@
-//! The one render pass behind every frame, capture and bake.
+//! The passes behind every frame, capture and bake: the shadow map, if there is one, and the scene.
+
+use std::time::Duration;
 
 use super::Renderer;
 use super::queries::Query;
-use super::stage::{Draw, Geometry, Stage};
+use super::stage::{Draw, Stage};
 use crate::record::Counts;
 use crate::scene::{DrawList, Instance};
 
-impl Renderer {
-    pub(super) fn draw(&self, stage: &mut Stage, list: &DrawList, query: Query<'_>) -> Counts {
-        let mut encoder = self.gpu.encoder("frame");
-        stage.frame_data.write(&mut encoder, list);
+pub struct Submitted {
+    pub counts: Counts,
+    /// Spent on copying palettes for the GPU.
+    pub skin_time: Duration,
+}
 
-        let mut pass = begin(&mut encoder, stage, query);
-        if let Query::Statistics(set) = query {
-            pass.begin_pipeline_statistics_query(set, 0);
-        }
-        pass.set_bind_group(0, &stage.frame_data.camera_binding, &[]);
-        for draw in stage.draws(list) {
-            self.encode(&mut pass, stage, &draw);
-        }
-        if let Query::Statistics(_) = query {
-            pass.end_pipeline_statistics_query();
-        }
-        drop(pass);
-
-        self.gpu.queue.submit([encoder.finish()]);
-        stage.counts(list)
-    }
-
-    fn encode(&self, pass: &mut wgpu::RenderPass<'_>, stage: &Stage, draw: &Draw<'_>) {
-        let corners = draw.geometry.corners();
-        let indices = match draw.geometry {
-            Geometry::Mesh(part) => {
-                pass.set_pipeline(&part.pipeline);
-                if let Some(texture) = &part.texture {
-                    pass.set_bind_group(1, texture, &[]);
-                }
-                pass.set_vertex_buffer(1, part.vertices.slice(..));
-                &part.indices
-            }
-            Geometry::Card(atlas) => {
-                pass.set_pipeline(&self.pipelines.card);
-                pass.set_bind_group(1, atlas, &[]);
-                &stage.quad
-            }
-            Geometry::Sky => {
-                pass.set_pipeline(&self.pipelines.sky);
-                return pass.draw(corners, 0..1);
-            }
-        };
-        // An offset into the buffer, since not every GL has a base instance.
-        let first = u64::from(draw.instances.start) * size_of::<Instance>() as u64;
-        if !draw.instances.is_empty() {
-            pass.set_vertex_buffer(0, draw.instance_buffer.slice(first..));
-            pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
-            pass.draw_indexed(corners, 0, 0..draw.instances.len() as u32);
-        }
+impl Stage {
+    pub fn passes(&self) -> u32 {
+        1 + u32::from(self.shadow_map.is_some())
     }
 }
 
+impl Renderer {
+    pub(super) fn draw(&self, stage: &mut Stage, list: &DrawList, query: Query<'_>) -> Submitted {
+        let mut encoder = self.gpu.encoder("frame");
+        let skin_time = stage.frame_data.write(&mut encoder, list);
+        let [scene_binding, shadow_binding] = &stage.frame_data.bindings;
+        if let Some(map) = &stage.shadow_map {
+            let draws = stage
+                .casts(list)
+                .map(|draw| (draw.piece.casting.as_ref().expect("it casts"), draw));
+            encode(begin(&mut encoder, None, map, query), shadow_binding, draws, query);
+        }
+        let (query, target) = (query.for_pass(stage.passes() - 1), &stage.target);
+        let draws = stage.draws(list).map(|draw| (&draw.piece.pipeline, draw));
+        encode(
+            begin(&mut encoder, Some(&target.color), &target.depth, query),
+            scene_binding,
+            draws,
+            query,
+        );
+        self.gpu.queue.submit([encoder.finish()]);
+        Submitted { counts: stage.counts(list), skin_time }
+    }
+}
+
+fn encode<'a>(
+    mut pass: wgpu::RenderPass<'_>,
+    binding: &wgpu::BindGroup,
+    draws: impl Iterator<Item = (&'a wgpu::RenderPipeline, Draw<'a>)>,
+    query: Query<'_>,
+) {
+    if let Query::Statistics(set, index) = query {
+        pass.begin_pipeline_statistics_query(set, index);
+    }
+    pass.set_bind_group(0, binding, &[]);
+    for (pipeline, Draw { piece, instance_buffer, instances }) in
+        draws.filter(|(_, draw)| !draw.instances.is_empty())
+    {
+        pass.set_pipeline(pipeline);
+        let Some(indices) = &piece.indices else {
+            pass.draw(0..piece.corners, 0..1);
+            continue;
+        };
+        for (group, binding) in (1..).zip(&piece.bindings).filter(|(_, binding)| binding.is_some())
+        {
+            pass.set_bind_group(group, binding.as_ref(), &[]);
+        }
+        // An offset into the buffer, since not every GL has a base instance.
+        let first = u64::from(instances.start) * size_of::<Instance>() as u64;
+        pass.set_vertex_buffer(0, instance_buffer.slice(first..));
+        (1..)
+            .zip(&piece.vertices)
+            .for_each(|(slot, buffer)| pass.set_vertex_buffer(slot, buffer.slice(..)));
+        pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
+        pass.draw_indexed(0..piece.corners, 0, 0..instances.len() as u32);
+    }
+    if let Query::Statistics(..) = query {
+        pass.end_pipeline_statistics_query();
+    }
+}
+
+/// Without a `color`, depth is what the pass is for, and is kept.
 fn begin<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
-    stage: &Stage,
+    color: Option<&wgpu::TextureView>,
+    depth: &wgpu::TextureView,
     query: Query<'_>,
 ) -> wgpu::RenderPass<'a> {
     use wgpu::{LoadOp, Operations, StoreOp};
+    let attachment = [color.map(|view| wgpu::RenderPassColorAttachment {
+        view,
+        depth_slice: None,
+        resolve_target: None,
+        ops: Operations { load: LoadOp::Clear(wgpu::Color::TRANSPARENT), store: StoreOp::Store },
+    })];
+    let store = if color.is_some() { StoreOp::Discard } else { StoreOp::Store };
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        label: Some("scene"),
-        color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-            view: &stage.target.color,
-            depth_slice: None,
-            resolve_target: None,
-            ops: Operations {
-                load: LoadOp::Clear(wgpu::Color::TRANSPARENT),
-                store: StoreOp::Store,
-            },
-        })],
+        label: Some(if color.is_some() { "scene" } else { "shadows" }),
+        color_attachments: &attachment[..usize::from(color.is_some())],
         depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-            view: &stage.target.depth,
-            depth_ops: Some(Operations { load: LoadOp::Clear(0.0), store: StoreOp::Discard }),
+            view: depth,
+            depth_ops: Some(Operations { load: LoadOp::Clear(0.0), store }),
             stencil_ops: None,
         }),
         timestamp_writes: match query {
-            Query::Timestamps(query_set, first) => Some(wgpu::RenderPassTimestampWrites {
+            Query::Timestamps(query_set, pass) => Some(wgpu::RenderPassTimestampWrites {
                 query_set,
-                beginning_of_pass_write_index: Some(first),
-                end_of_pass_write_index: Some(first + 1),
+                beginning_of_pass_write_index: Some(2 * pass),
+                end_of_pass_write_index: Some(2 * pass + 1),
             }),
-            Query::None | Query::Statistics(_) => None,
+            Query::None | Query::Statistics(..) => None,
         },
         ..Default::default()
     })

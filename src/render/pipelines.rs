@@ -1,29 +1,22 @@
-//! Shaders, and the layouts of what they read.
+//! Pipelines, and the layouts of what they read.
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Vec3};
+use wgpu::{BindingType, ShaderStages, TextureSampleType, TextureViewDimension};
 
-use super::target::{COLOR_FORMAT, DEPTH_FORMAT};
-use crate::asset::{Alpha, Material, Vertex};
+use super::shaders::{Pass, Program, Subject};
+use super::target::{COLOR_FORMAT, DEPTH_FORMAT, SHADOW_FORMAT};
+use crate::asset::Vertex;
+use crate::asset::rig::Influence;
 use crate::scene::Instance;
-
-macro_rules! shader {
-    ($($file:literal),*) => {
-        concat!($(include_str!(concat!("shaders/", $file))),*)
-    };
-}
-
-const MESH: &str = shader!("common.wgsl", "light.wgsl", "mesh.wgsl");
-const MATERIAL: &str = shader!("common.wgsl", "light.wgsl", "material.wgsl");
-const CARD: &str = shader!("common.wgsl", "card.wgsl");
-const SKY: &str = shader!("sky.wgsl");
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct CameraUniform {
     pub clip_from_world: Mat4,
+    pub shadow_from_world: Mat4,
     pub eye: Vec3,
-    pub padding: f32,
+    pub shadow_texel: f32,
 }
 
 #[repr(C)]
@@ -35,104 +28,153 @@ pub struct CardUniform {
     pub views: f32,
 }
 
-const INSTANCES: wgpu::VertexBufferLayout<'_> = wgpu::VertexBufferLayout {
-    array_stride: size_of::<Instance>() as u64,
-    step_mode: wgpu::VertexStepMode::Instance,
-    attributes: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x2],
-};
-
-const VERTICES: wgpu::VertexBufferLayout<'_> = wgpu::VertexBufferLayout {
-    array_stride: size_of::<Vertex>() as u64,
-    step_mode: wgpu::VertexStepMode::Vertex,
-    attributes: &wgpu::vertex_attr_array![2 => Float32x3, 3 => Float32x3, 4 => Float32x4, 5 => Float32x2],
-};
+const BUFFERS: [Option<wgpu::VertexBufferLayout<'_>>; 3] = [
+    Some(wgpu::VertexBufferLayout {
+        array_stride: size_of::<Instance>() as u64,
+        step_mode: wgpu::VertexStepMode::Instance,
+        attributes: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x2, 2 => Uint32],
+    }),
+    Some(wgpu::VertexBufferLayout {
+        array_stride: size_of::<Vertex>() as u64,
+        step_mode: wgpu::VertexStepMode::Vertex,
+        attributes: &wgpu::vertex_attr_array![4 => Float32x3, 5 => Float32x3, 6 => Float32x4, 7 => Float32x2],
+    }),
+    Some(wgpu::VertexBufferLayout {
+        array_stride: size_of::<Influence>() as u64,
+        step_mode: wgpu::VertexStepMode::Vertex,
+        attributes: &wgpu::vertex_attr_array![8 => Uint16x4, 9 => Float32x4, 10 => Uint32x2],
+    }),
+];
 
 pub struct Pipelines {
-    pub camera_layout: wgpu::BindGroupLayout,
+    /// The camera, the palettes, and the shadow map with its sampler.
+    pub pass_layout: wgpu::BindGroupLayout,
     pub card_layout: wgpu::BindGroupLayout,
     pub material_layout: wgpu::BindGroupLayout,
-    /// Made when a material first needs one. Which texture it has makes no difference.
-    materials: Vec<(Material, wgpu::RenderPipeline)>,
-    pub card: wgpu::RenderPipeline,
-    pub sky: wgpu::RenderPipeline,
+    pub deltas_layout: wgpu::BindGroupLayout,
+    /// Made when a scene first needs them.
+    made: Vec<(Program, wgpu::RenderPipeline)>,
 }
 
 impl Pipelines {
     pub fn new(device: &wgpu::Device) -> Self {
-        use wgpu::{BindingType, ShaderStages};
         let uniform = BindingType::Buffer {
             ty: wgpu::BufferBindingType::Uniform,
             has_dynamic_offset: false,
             min_binding_size: None,
         };
-        let texture = |view_dimension| {
-            let sample_type = wgpu::TextureSampleType::Float { filterable: true };
-            (
+        let uniform = (ShaderStages::VERTEX_FRAGMENT, uniform);
+        let texture = |stage, sample_type, view_dimension| {
+            (stage, BindingType::Texture { sample_type, view_dimension, multisampled: false })
+        };
+        let picture = |dimension| {
+            texture(
                 ShaderStages::FRAGMENT,
-                BindingType::Texture { sample_type, view_dimension, multisampled: false },
+                TextureSampleType::Float { filterable: true },
+                dimension,
             )
         };
-        let sampler =
-            (ShaderStages::FRAGMENT, BindingType::Sampler(wgpu::SamplerBindingType::Filtering));
-        let camera = bind_group_layout(device, "camera", &[(ShaderStages::VERTEX, uniform)]);
-        let card = [
-            (ShaderStages::VERTEX, uniform),
-            texture(wgpu::TextureViewDimension::D2Array),
-            sampler,
-        ];
-        let card = bind_group_layout(device, "card", &card);
-        let plain = &Material::default();
+        let table = texture(
+            ShaderStages::VERTEX,
+            TextureSampleType::Float { filterable: false },
+            TextureViewDimension::D2,
+        );
+        let shadow_map =
+            texture(ShaderStages::FRAGMENT, TextureSampleType::Depth, TextureViewDimension::D2);
+        let sampler = |kind| (ShaderStages::FRAGMENT, BindingType::Sampler(kind));
+        let (filtering, comparing) = (
+            sampler(wgpu::SamplerBindingType::Filtering),
+            sampler(wgpu::SamplerBindingType::Comparison),
+        );
         Self {
-            card: pipeline(
+            pass_layout: bind_group_layout(
+                device,
+                "pass",
+                &[uniform, table, shadow_map, comparing],
+            ),
+            card_layout: bind_group_layout(
                 device,
                 "card",
-                CARD,
-                plain,
-                &[Some(&camera), Some(&card)],
-                &[Some(INSTANCES)],
+                &[uniform, picture(TextureViewDimension::D2Array), filtering],
             ),
-            sky: pipeline(device, "sky", SKY, plain, &[], &[]),
             material_layout: bind_group_layout(
                 device,
                 "material",
-                &[texture(wgpu::TextureViewDimension::D2), sampler],
+                &[picture(TextureViewDimension::D2), filtering],
             ),
-            materials: Vec::new(),
-            camera_layout: camera,
-            card_layout: card,
+            deltas_layout: bind_group_layout(device, "deltas", &[table]),
+            made: Vec::new(),
         }
     }
 
-    pub fn for_material(
-        &mut self,
-        device: &wgpu::Device,
-        material: &Material,
-    ) -> wgpu::RenderPipeline {
-        let material = Material { texture: material.texture.map(|_| 0), ..*material };
-        if let Some((_, known)) = self.materials.iter().find(|(known, _)| *known == material) {
+    pub fn get(&mut self, device: &wgpu::Device, program: Program) -> wgpu::RenderPipeline {
+        if let Some((_, known)) = self.made.iter().find(|(known, _)| *known == program) {
             return known.clone();
         }
-        let (layouts, buffers) = (
-            [Some(&self.camera_layout), Some(&self.material_layout)],
-            [Some(INSTANCES), Some(VERTICES)],
-        );
-        let made = if material == Material::default() {
-            pipeline(device, "mesh", MESH, &material, &layouts[..1], &buffers)
-        } else {
-            pipeline(device, "material", &material_shader(&material), &material, &layouts, &buffers)
-        };
-        self.materials.push((material, made.clone()));
+        let made = self.make(device, &program);
+        self.made.push((program, made.clone()));
         made
     }
-}
 
-fn material_shader(Material { texture, alpha, double_sided, unlit }: &Material) -> String {
-    let (textured, blended) = (texture.is_some(), *alpha == Alpha::Blend);
-    let cutoff = if let Alpha::Mask(cutoff) = alpha { cutoff.clamp(0.0, 2.0) } else { 0.0 };
-    format!(
-        "const TEXTURED = {textured}; const UNLIT = {unlit}; const DOUBLE_SIDED = {double_sided}; \
-         const BLENDED = {blended}; const CUTOFF = {cutoff:.6};\n{MATERIAL}"
-    )
+    fn make(&self, device: &wgpu::Device, program: &Program) -> wgpu::RenderPipeline {
+        let surface = program.surface();
+        let (label, layouts, buffers): (_, &[_], _) = match program.subject {
+            Subject::Mesh(_) => (
+                "mesh",
+                &[
+                    Some(&self.pass_layout),
+                    surface.material.texture.map(|_| &self.material_layout),
+                    surface.morphs.then_some(&self.deltas_layout),
+                ],
+                2 + usize::from(surface.pulls > 0),
+            ),
+            Subject::Card => ("card", &[Some(&self.pass_layout), Some(&self.card_layout)], 1),
+            Subject::Sky => ("sky", &[], 0),
+        };
+        let (label, casts) = (Some(label), program.pass == Pass::Shadow);
+        let source = wgpu::ShaderSource::Wgsl(program.source().into());
+        let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+        let layout = wgpu::PipelineLayoutDescriptor {
+            label,
+            bind_group_layouts: layouts,
+            immediate_size: 0,
+        };
+        let color = [Some(wgpu::ColorTargetState {
+            blend: program.blends().then_some(wgpu::BlendState::ALPHA_BLENDING),
+            ..COLOR_FORMAT.into()
+        })];
+        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label,
+            layout: Some(&device.create_pipeline_layout(&layout)),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers: &BUFFERS[..buffers],
+            },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets: if casts { &[] } else { &color },
+            }),
+            primitive: wgpu::PrimitiveState {
+                cull_mode: (!surface.material.double_sided).then_some(wgpu::Face::Back),
+                ..Default::default()
+            },
+            depth_stencil: Some(wgpu::DepthStencilState {
+                format: if casts { SHADOW_FORMAT } else { DEPTH_FORMAT },
+                depth_write_enabled: Some(!program.blends()),
+                // Or equal, so that the sky passes at the cleared depth of infinity.
+                depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: Default::default(),
+            multiview_mask: None,
+            cache: None,
+        })
+    }
 }
 
 fn bind_group_layout(
@@ -170,90 +212,4 @@ pub fn bind_group<'a>(
         layout,
         entries: &entries,
     })
-}
-
-fn pipeline(
-    device: &wgpu::Device,
-    label: &str,
-    source: &str,
-    material: &Material,
-    bind_group_layouts: &[Option<&wgpu::BindGroupLayout>],
-    buffers: &[Option<wgpu::VertexBufferLayout<'_>>],
-) -> wgpu::RenderPipeline {
-    let (label, is_blended) = (Some(label), material.alpha == Alpha::Blend);
-    let source = wgpu::ShaderSource::Wgsl(source.into());
-    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-    let layout = wgpu::PipelineLayoutDescriptor { label, bind_group_layouts, immediate_size: 0 };
-    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label,
-        layout: Some(&device.create_pipeline_layout(&layout)),
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            buffers,
-        },
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: None,
-            compilation_options: Default::default(),
-            targets: &[Some(wgpu::ColorTargetState {
-                blend: is_blended.then_some(wgpu::BlendState::ALPHA_BLENDING),
-                ..COLOR_FORMAT.into()
-            })],
-        }),
-        primitive: wgpu::PrimitiveState {
-            cull_mode: (!material.double_sided).then_some(wgpu::Face::Back),
-            ..Default::default()
-        },
-        depth_stencil: Some(wgpu::DepthStencilState {
-            format: DEPTH_FORMAT,
-            depth_write_enabled: Some(!is_blended),
-            // Or equal, so that the sky passes at the cleared depth of infinity.
-            depth_compare: Some(wgpu::CompareFunction::GreaterEqual),
-            stencil: Default::default(),
-            bias: Default::default(),
-        }),
-        multisample: Default::default(),
-        multiview_mask: None,
-        cache: None,
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use wgpu::naga;
-
-    use super::*;
-
-    #[test]
-    fn shaders_are_valid_with_no_optional_capability() {
-        let foliage = Material {
-            texture: Some(0),
-            alpha: Alpha::Mask(0.5),
-            double_sided: true,
-            unlit: false,
-        };
-        for source in [MESH, CARD, SKY, &material_shader(&foliage)] {
-            let module = naga::front::wgsl::parse_str(source).unwrap();
-            naga::valid::Validator::new(
-                naga::valid::ValidationFlags::all(),
-                naga::valid::Capabilities::empty(),
-            )
-            .validate(&module)
-            .unwrap();
-        }
-    }
-
-    #[test]
-    fn uniforms_are_as_large_as_the_shaders_expect() {
-        let module = naga::front::wgsl::parse_str(CARD).unwrap();
-        let size = |name| {
-            let (_, ty) =
-                module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name)).unwrap();
-            ty.inner.size(module.to_ctx()) as usize
-        };
-        assert_eq!(size("Camera"), size_of::<CameraUniform>());
-        assert_eq!(size("Card"), size_of::<CardUniform>());
-    }
 }

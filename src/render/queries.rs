@@ -2,17 +2,30 @@
 
 use super::gpu::Gpu;
 use crate::error::Result;
+use crate::record::GpuTimes;
 
 /// How many frames can be timed before their timestamps must be read.
 pub const TIMED_FRAMES: u32 = 1024;
+const MOST_PASSES: u32 = 2;
 
 /// What a pass is asked to record.
 #[derive(Clone, Copy)]
 pub enum Query<'a> {
     None,
-    /// Two timestamps, from this index on.
+    /// Into the pair of timestamps of this number.
     Timestamps(&'a wgpu::QuerySet, u32),
-    Statistics(&'a wgpu::QuerySet),
+    Statistics(&'a wgpu::QuerySet, u32),
+}
+
+impl Query<'_> {
+    /// The same for a later pass of the frame.
+    pub fn for_pass(self, pass: u32) -> Self {
+        match self {
+            Self::None => Self::None,
+            Self::Timestamps(set, first) => Self::Timestamps(set, first + pass),
+            Self::Statistics(set, first) => Self::Statistics(set, first + pass),
+        }
+    }
 }
 
 pub struct Queries {
@@ -31,36 +44,49 @@ impl Queries {
             wgpu::QueryType::PipelineStatistics(wgpu::PipelineStatisticsTypes::CLIPPER_INVOCATIONS);
         let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
         Self {
-            timestamps: (gpu.adapter.timestamps)
-                .then(|| set("timestamps", wgpu::QueryType::Timestamp, 2 * TIMED_FRAMES)),
-            statistics: gpu.adapter.pipeline_statistics.then(|| set("statistics", triangles, 1)),
+            timestamps: (gpu.adapter.timestamps).then(|| {
+                set("timestamps", wgpu::QueryType::Timestamp, 2 * MOST_PASSES * TIMED_FRAMES)
+            }),
+            statistics: gpu
+                .adapter
+                .pipeline_statistics
+                .then(|| set("statistics", triangles, MOST_PASSES)),
             resolved: gpu.buffer(
                 "query results",
-                (2 * TIMED_FRAMES * wgpu::QUERY_SIZE).into(),
+                (2 * MOST_PASSES * TIMED_FRAMES * wgpu::QUERY_SIZE).into(),
                 usage,
             ),
         }
     }
 
-    pub fn timestamps(&self, slot: u32) -> Query<'_> {
-        self.timestamps.as_ref().map_or(Query::None, |set| Query::Timestamps(set, 2 * slot))
+    pub fn timestamps(&self, slot: u32, passes: u32) -> Query<'_> {
+        self.timestamps.as_ref().map_or(Query::None, |set| Query::Timestamps(set, slot * passes))
     }
 
     pub fn statistics(&self) -> Option<Query<'_>> {
-        self.statistics.as_ref().map(Query::Statistics)
+        self.statistics.as_ref().map(|set| Query::Statistics(set, 0))
     }
 
-    pub fn durations(&self, gpu: &Gpu, slots: u32) -> Result<Vec<Option<u64>>> {
+    pub fn durations(&self, gpu: &Gpu, slots: u32, passes: u32) -> Result<Vec<GpuTimes>> {
         let Some(set) = self.timestamps.as_ref().filter(|_| slots > 0) else {
-            return Ok(vec![None; slots as usize]);
+            return Ok(vec![GpuTimes::default(); slots as usize]);
         };
-        let ticks = self.read(gpu, set, 2 * slots)?;
+        let ticks = self.read(gpu, set, 2 * passes * slots)?;
         let period = gpu.queue.get_timestamp_period();
-        Ok(ticks.chunks(2).map(|pair| duration(pair[0], pair[1], period)).collect())
+        let frames = ticks.chunks(2 * passes as usize).map(|ticks| {
+            let last = ticks.len() - 1;
+            let between = |start: usize, end: usize| duration(ticks[start], ticks[end], period);
+            GpuTimes {
+                gpu_ns: between(0, last),
+                shadow_gpu_ns: between(0, 1).filter(|_| passes > 1),
+                scene_gpu_ns: between(last - 1, last),
+            }
+        });
+        Ok(frames.collect())
     }
 
-    pub fn triangles(&self, gpu: &Gpu) -> Result<u64> {
-        Ok(self.read(gpu, self.statistics.as_ref().expect("a pass used it"), 1)?[0])
+    pub fn triangles(&self, gpu: &Gpu, passes: u32) -> Result<u64> {
+        Ok(self.read(gpu, self.statistics.as_ref().expect("a pass used it"), passes)?.iter().sum())
     }
 
     /// Only written queries may be resolved: waiting for the others can stall for 20 s.

@@ -7,6 +7,24 @@ use crate::error::Result;
 
 pub const COLOR_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 pub const DEPTH_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth32Float;
+pub const SHADOW_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Depth16Unorm;
+
+fn attachment(
+    gpu: &Gpu,
+    label: &str,
+    size: [u32; 2],
+    format: wgpu::TextureFormat,
+    usage: wgpu::TextureUsages,
+) -> Result<wgpu::TextureView> {
+    let texture =
+        gpu.texture(label, size, format, wgpu::TextureUsages::RENDER_ATTACHMENT | usage)?;
+    Ok(texture
+        .create_view(&wgpu::TextureViewDescriptor { label: Some(label), ..Default::default() }))
+}
+
+pub fn shadow_map(gpu: &Gpu, side: u32) -> Result<wgpu::TextureView> {
+    attachment(gpu, "shadow map", [side; 2], SHADOW_FORMAT, wgpu::TextureUsages::TEXTURE_BINDING)
+}
 
 #[derive(Clone)]
 pub struct Target {
@@ -17,29 +35,11 @@ pub struct Target {
 
 impl Target {
     pub fn new(gpu: &Gpu, size: [u32; 2]) -> Result<Self> {
-        let [width, height] = size;
-        gpu.require_side(width.max(height))?;
-        let attachment = |label, format, usage| {
-            let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-                label: Some(label),
-                size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-                mip_level_count: 1,
-                sample_count: 1,
-                dimension: wgpu::TextureDimension::D2,
-                format,
-                usage: wgpu::TextureUsages::RENDER_ATTACHMENT | usage,
-                view_formats: &[],
-                texture_binding_view_dimension: None,
-            });
-            texture.create_view(&wgpu::TextureViewDescriptor {
-                label: Some(label),
-                ..Default::default()
-            })
-        };
+        let attachment = |label, format, usage| attachment(gpu, label, size, format, usage);
         Ok(Self {
             size,
-            color: attachment("color", COLOR_FORMAT, wgpu::TextureUsages::COPY_SRC),
-            depth: attachment("depth", DEPTH_FORMAT, wgpu::TextureUsages::empty()),
+            color: attachment("color", COLOR_FORMAT, wgpu::TextureUsages::COPY_SRC)?,
+            depth: attachment("depth", DEPTH_FORMAT, wgpu::TextureUsages::empty())?,
         })
     }
 

@@ -32,7 +32,7 @@ pub fn of(run: &Run, tables: &Tables) -> Vec<String> {
     );
     add(
         true,
-        "The cost of richer shading. Only base colour is drawn, lit at each vertex, with no shadows, wind or anti-aliasing.",
+        "The cost of richer shading. Only base colour is drawn, under one sun and a plain sky.",
     );
     add(
         tables.comparisons.iter().any(|row| row.method == Method::StudentT),

@@ -85,8 +85,11 @@ pub fn advice(facts: &Facts) -> Vec<String> {
         ),
     );
     add(
-        facts.joints > 40,
-        format!("Its {} joints are each animated in every frame, fingers and all.", facts.joints),
+        facts.levels.iter().all(|level| level.joints > 40),
+        format!(
+            "Its {} joints are each animated in every frame, fingers and all. `harness lod --bones` gives far bodies fewer.",
+            facts.joints
+        ),
     );
     add(
         f64::from(width.max(height).max(depth)) > LARGEST_IN_METRES,

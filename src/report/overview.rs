@@ -101,6 +101,26 @@ pub fn details(standings: &[Standing<'_>]) -> Grid {
     )
 }
 
+/// `None` if nothing is animated.
+pub fn crowd(standings: &[Standing<'_>]) -> Option<Grid> {
+    standings.iter().find_map(|row| row.summary.animate_ms)?;
+    Some(grid(
+        standings,
+        &[
+            ("variant", Standing::label),
+            ("at each level", |Standing { summary: row, .. }| {
+                let levels = [row.level_0, row.level_1, row.level_2, row.level_3];
+                levels.map(|count| optional(count.map(f64::round))).join(" / ")
+            }),
+            ("culled", |row| optional(row.summary.culled.map(f64::round))),
+            ("joints", |row| optional(row.summary.joints.map(f64::round))),
+            ("animate ms", |row| optional(row.summary.animate_ms)),
+            ("skin ms", |row| optional(row.summary.skin_ms)),
+            ("worst joint px", |row| optional(row.quality.and_then(|row| row.joint_error_max_px))),
+        ],
+    ))
+}
+
 pub fn checks(checks: &[&Check]) -> Grid {
     grid(
         checks,

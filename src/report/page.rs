@@ -36,6 +36,9 @@ struct Section<'a> {
     sentences: Vec<String>,
     results: Grid,
     details: Grid,
+    crowd: Option<Grid>,
+    /// How often each event happens over the timeline.
+    events: Vec<String>,
     method: String,
     charts: Vec<&'a Chart>,
     sliders: Vec<Slider<'a>>,
@@ -116,6 +119,10 @@ fn section<'a>(
         sentences: finding::sentences(run, tables, backend),
         results: overview::results(&standings),
         details: overview::details(&standings),
+        crowd: overview::crowd(&standings),
+        events: observations().find_map(|seen| seen.crowd.as_ref()).map_or(Vec::new(), |crowd| {
+            crowd.events.iter().map(|(name, count)| format!("{name} {count}")).collect()
+        }),
         method: format!(
             "{} in fresh workers, each with {} recorded frames a variant after a warm-up, in bursts of {}.{interval}",
             counted(info.trials.len(), "trial"),
@@ -191,6 +198,15 @@ fn purpose(kind: Kind) -> &'static str {
         }
         Kind::AtlasOrientation => {
             "A card looks like the mesh that it replaces. Control: the atlas flipped."
+        }
+        Kind::CullingSafe => {
+            "Culling changes no pixel along the camera's path. Control: rest-pose bounds, or for what stands still, its centre."
+        }
+        Kind::AnimationClock => {
+            "Clocks, events and places are those of full rate. Control: clocks that stop on skipped frames."
+        }
+        Kind::LodStable => {
+            "No body flickers between two levels, on the path or under a camera that wobbles at each threshold. Control: no hysteresis."
         }
         Kind::Picture => "The capture shows the instances. Control: the scene without them.",
         Kind::TriangleCount => {

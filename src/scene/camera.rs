@@ -1,7 +1,7 @@
 //! Where the camera is at each moment, and what it sees.
 
 use glam::camera::rh::{proj::directx, view};
-use glam::{DVec3, Mat4, Vec3, Vec4, dvec3};
+use glam::{DVec3, Mat4, Vec3, dvec3};
 
 use crate::experiment::{Camera, CameraKey};
 
@@ -16,6 +16,13 @@ pub struct View {
     pub clip_from_world: Mat4,
     /// How much of the world the picture's height spans, one unit from the eye.
     pub span: f32,
+}
+
+impl View {
+    /// Of a perspective view.
+    pub fn forward(&self) -> Vec3 {
+        self.clip_from_world.row(3).truncate()
+    }
 }
 
 impl CameraPath {
@@ -71,18 +78,4 @@ fn between_keys(keys: &[CameraKey], seconds: f64) -> (DVec3, DVec3, f64) {
         (DVec3::from(key.eye), DVec3::from(target), fov)
     });
     (eye.lerp(next_eye, share), target.lerp(next_target, share), fov + (next_fov - fov) * share)
-}
-
-/// The four sides and the near plane, facing inwards (Gribb and Hartmann). There is no far plane.
-pub struct Frustum([Vec4; 5]);
-
-impl Frustum {
-    pub fn new(view: &View) -> Self {
-        let [x, y, z, w] = [0, 1, 2, 3].map(|row| view.clip_from_world.row(row));
-        Self([w + x, w - x, w + y, w - y, w - z].map(|plane| plane / plane.truncate().length()))
-    }
-
-    pub fn touches_sphere(&self, center: Vec3, radius: f32) -> bool {
-        self.0.iter().all(|plane| plane.dot(center.extend(1.0)) >= -radius)
-    }
 }

@@ -45,31 +45,53 @@ impl LevelRule {
         }
     }
 
-    pub fn coarsest(&self) -> u8 {
+    fn thresholds(&self) -> Option<&Thresholds> {
         match self {
-            Self::Pinned(level) => *level,
-            Self::Distance(rule) | Self::ScreenHeight(rule) => rule.starts.len() as u8,
+            Self::Pinned(_) => None,
+            Self::Distance(rule) | Self::ScreenHeight(rule) => Some(rule),
         }
     }
 
-    /// Picks the level for a body of `height` whose middle is at `center`.
-    pub fn level_for(&self, center: Vec3, height: f32, view: &View, previous: u8) -> u8 {
+    /// The remoteness at which each coarser level starts.
+    pub fn starts(&self) -> &[f32] {
+        self.thresholds().map_or(&[], |rule| &rule.starts)
+    }
+
+    pub fn coarsest(&self) -> u8 {
+        if let Self::Pinned(level) = self { *level } else { self.starts().len() as u8 }
+    }
+
+    pub fn has_hysteresis(&self) -> bool {
+        self.thresholds().is_some_and(|rule| rule.hysteresis > 1.0)
+    }
+
+    pub fn without_hysteresis(&self) -> Self {
+        let mut slack = self.clone();
+        if let Self::Distance(rule) | Self::ScreenHeight(rule) = &mut slack {
+            rule.hysteresis = 1.0;
+        }
+        slack
+    }
+
+    /// Of a body of `height` whose middle is at `center`.
+    #[inline]
+    pub fn remoteness(&self, center: Vec3, height: f32, view: &View) -> f32 {
         let offset = center - view.eye;
         match self {
-            Self::Pinned(level) => *level,
-            Self::Distance(rule) => rule.level_at(offset.xz().length(), previous),
-            Self::ScreenHeight(rule) => {
-                rule.level_at(offset.length() * view.span / height, previous)
-            }
+            Self::Pinned(_) => 0.0,
+            Self::Distance(_) => offset.xz().length(),
+            Self::ScreenHeight(_) => offset.length() * view.span / height,
         }
     }
-}
 
-impl Thresholds {
-    /// A finer level has to clear its threshold by `hysteresis`, so that a body resting on a
+    /// A finer level has to clear its threshold by the hysteresis, so that a body resting on a
     /// boundary does not flicker.
-    fn level_at(&self, remoteness: f32, previous: u8) -> u8 {
-        let passed = |value: f32| self.starts.iter().filter(|start| value >= **start).count() as u8;
-        previous.min(passed(remoteness * self.hysteresis)).max(passed(remoteness))
+    #[inline]
+    pub fn level_at(&self, remoteness: f32, previous: u8) -> u8 {
+        let Some(Thresholds { starts, hysteresis }) = self.thresholds() else {
+            return self.coarsest();
+        };
+        let passed = |value: f32| starts.iter().filter(|start| value >= **start).count() as u8;
+        previous.min(passed(remoteness * hysteresis)).max(passed(remoteness))
     }
 }

@@ -1,27 +1,37 @@
 //! What there is to draw, and which of it each frame draws. No GPU.
 
+mod animator;
+mod audit;
 mod camera;
-mod frame;
+mod crowd;
+mod group;
 mod levels;
+mod list;
 mod placement;
+mod player;
 pub mod portrait;
+mod shadows;
+mod sight;
 mod terrain;
 #[cfg(test)]
 pub(crate) mod tests;
 
 pub use camera::{CameraPath, View};
-pub use frame::{Batch, DrawList, Player, Shape};
+pub use group::{Culling, Group, Impostor};
 pub use levels::LevelRule;
+pub use list::{Batch, DrawList, Poses, Shape};
 pub use placement::Instance;
+pub use player::Player;
+pub use shadows::{ShadowView, Shadows, TO_SUN};
 pub use terrain::Terrain;
 
-use std::sync::Arc;
+use crate::asset::{Level, Library};
+use crate::error::{Error, Result};
+use crate::experiment::{self, Settings};
+use crowd::Crowd;
 
-use serde::{Deserialize, Serialize};
-
-use crate::asset::{Bounds, Level, Library, Model};
-use crate::error::Result;
-use crate::experiment::{self, Name, Settings};
+/// Of all animated bodies together. Their palettes then take 384 MB.
+pub const MOST_JOINTS_IN_A_SCENE: usize = 8_000_000;
 
 #[derive(Clone, Debug)]
 pub struct Scene {
@@ -31,66 +41,70 @@ pub struct Scene {
     pub camera: CameraPath,
     /// Without a sky, the background is transparent.
     pub sky: bool,
+    pub shadows: Option<Shadows>,
     pub terrain: Option<Terrain>,
     pub groups: Vec<Group>,
-}
-
-/// Instances of one model.
-#[derive(Clone, Debug)]
-pub struct Group {
-    pub name: Name,
-    pub model: Arc<Model>,
-    pub instances: Vec<Instance>,
-    pub culling: bool,
-    pub levels: LevelRule,
-    pub impostor: Option<Impostor>,
-}
-
-/// Upright cards that face the camera and show the nearest of `views` baked pictures.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Impostor {
-    pub views: u32,
-    pub cell: u32,
-    pub from_level: u8,
-    /// What a card spans.
-    pub bounds: Bounds,
-}
-
-impl Impostor {
-    /// Clear texels on each side of a cell, so that no silhouette is cut off.
-    const BORDER: f32 = 1.5;
-
-    pub fn new(model: &Model, views: u32, cell: u32, from_level: u8) -> Self {
-        let bounds = model.bounds.grown(cell as f32 / (cell as f32 - 2.0 * Self::BORDER));
-        Self { views, cell, from_level, bounds }
-    }
 }
 
 impl Scene {
     /// Builds the scene of resolved settings.
     pub fn new(settings: &Settings, library: &mut Library) -> Result<Self> {
-        let terrain = settings.terrain.get().map(|spec| Terrain::new(spec, library)).transpose()?;
-        let groups = settings.groups().map(|(name, spec)| {
-            let rows = spec.placements.as_ref().map(|path| library.placements(path)).transpose()?;
-            let instances =
-                placement::place(settings.seed, name, spec, rows.as_deref(), terrain.as_ref());
-            Group::new(name, spec, instances, settings.render.size[1], library)
-        });
-        Ok(Self {
-            size: settings.render.size,
+        let Settings { seed, render, .. } = settings;
+        let mut scene = Self {
+            size: render.size,
             frames: settings.timeline_frames(),
             camera: CameraPath::new(&settings.camera),
             sky: true,
-            groups: groups.collect::<Result<_>>()?,
-            terrain,
-        })
+            shadows: None,
+            terrain: settings.terrain.get().map(|spec| Terrain::new(spec, library)).transpose()?,
+            groups: Vec::new(),
+        };
+        for (name, spec) in settings.groups() {
+            let terrain = scene.terrain.as_ref();
+            let rows = spec.placements.as_ref().map(|path| library.placements(path)).transpose()?;
+            let instances = placement::place(*seed, name, spec, rows.as_deref(), terrain);
+            let mut group = Group::new(name, spec, instances, render.size[1], library)?;
+            if spec.animation.get().is_some() {
+                let joints = scene.palette_entries()
+                    + group.instances.len() * group.model.levels[0].bones.len();
+                if joints > MOST_JOINTS_IN_A_SCENE {
+                    let message = format!(
+                        "with `groups.{name}`, the scene animates {joints} joints, over the limit of {MOST_JOINTS_IN_A_SCENE}"
+                    );
+                    return Err(Error::input(message).with_help("lower its count"));
+                }
+                group.crowd =
+                    Some(Crowd::new(*seed, &group, spec, terrain, scene.view(0).eye).into());
+            }
+            scene.groups.push(group);
+        }
+        if render.shadows {
+            let terrain = scene.terrain.as_ref();
+            let spheres =
+                scene.groups.iter().flat_map(|group| group.spheres(scene.frames, terrain));
+            let ground = terrain.map_or(f32::MAX, |terrain| terrain.extent[0].y);
+            scene.shadows = Some(Shadows::new(render, spheres, ground));
+        }
+        Ok(scene)
     }
 
-    /// The most instances that a frame's list can hold. What is blended is listed twice.
+    /// The most instances that a frame's list can hold. What is blended or casts is listed again.
     pub fn longest_list(&self) -> usize {
-        let blended =
-            self.groups.iter().filter(|group| group.model.levels.iter().any(Level::is_blended));
-        self.instance_count() + blended.map(|group| group.instances.len()).sum::<usize>()
+        let listed = |group: &Group| {
+            1 + usize::from(group.model.levels.iter().any(Level::is_blended))
+                + usize::from(self.shadows.is_some())
+        };
+        self.groups.iter().map(|group| group.instances.len() * listed(group)).sum()
+    }
+
+    /// The most that a frame's palettes can hold.
+    pub fn palette_entries(&self) -> usize {
+        let crowds = self.groups.iter().flat_map(|group| &group.crowd);
+        crowds.map(|crowd| crowd.bodies.len() * crowd.entries()).sum()
+    }
+
+    pub fn is_animated(&self) -> bool {
+        self.groups.iter().any(|group| group.crowd.is_some())
     }
 
     pub fn view(&self, frame: u32) -> View {
@@ -100,62 +114,5 @@ impl Scene {
 
     pub fn instance_count(&self) -> usize {
         self.groups.iter().map(|group| group.instances.len()).sum()
-    }
-}
-
-impl Group {
-    fn new(
-        name: &Name,
-        spec: &experiment::Group,
-        instances: Vec<Instance>,
-        picture_height: u32,
-        library: &mut Library,
-    ) -> Result<Self> {
-        let (source, lod) = (spec.model.as_ref().expect("resolved"), spec.lod.get());
-        let ratios = lod.map_or(&[][..], |lod| &lod.ratios);
-        let model = library.described_model(source, ratios)?;
-        let mut impostor = spec.impostor.get().map(|spec| {
-            Impostor::new(&model, spec.views, spec.cell, spec.from_level.expect("resolved") as u8)
-        });
-
-        // Each coarser level's error, in pixels, when the model just fills the picture's height.
-        let mut errors = Vec::new();
-        if lod.is_some_and(|lod| lod.pixel_error.is_some()) {
-            errors.extend(
-                library
-                    .level_errors(source, ratios)?
-                    .iter()
-                    .map(|error| error / model.bounds.height()),
-            );
-            if let Some(impostor) = &mut impostor {
-                // Cards follow the last mesh, and a texel counts as their error.
-                impostor.from_level = impostor.from_level.min(model.levels.len() as u8);
-                errors.truncate(usize::from(impostor.from_level).saturating_sub(1));
-                errors.push((impostor.cell as f32).recip());
-            }
-            errors.iter_mut().for_each(|error| *error *= picture_height as f32);
-        }
-        let levels = LevelRule::new(lod, &errors);
-        let impostor = impostor.filter(|impostor| impostor.from_level <= levels.coarsest());
-        if model.levels.len() == 1 && impostor.is_none() && levels.coarsest() > 0 {
-            library.notes.insert(format!(
-                "{}: it has one level, so nothing switches; lod.ratios makes more",
-                source.0[0].name()
-            ));
-        }
-        Ok(Self { name: name.clone(), model, instances, culling: spec.culling, levels, impostor })
-    }
-
-    /// What is drawn at `level`. Past the model's last level, that is its last.
-    pub fn shape(&self, level: u8) -> Shape {
-        match self.impostor {
-            Some(impostor) if level >= impostor.from_level => Shape::Card,
-            _ => Shape::Mesh(level.min(self.model.levels.len() as u8 - 1)),
-        }
-    }
-
-    /// Holds whichever shape is drawn.
-    fn bounds(&self) -> Bounds {
-        self.impostor.map_or(self.model.bounds, |impostor| impostor.bounds)
     }
 }

@@ -15,10 +15,19 @@ pub struct Instance {
     pub scale: f32,
     /// Sine and cosine of the turn about +y.
     pub yaw: Vec2,
+    /// If it is animated, where its first bone is among the frame's palettes.
+    pub pose: u32,
 }
 
 impl Instance {
-    pub const AT_ORIGIN: Self = Self { position: Vec3::ZERO, scale: 1.0, yaw: Vec2::Y };
+    pub const AT_ORIGIN: Self = Self { position: Vec3::ZERO, scale: 1.0, yaw: Vec2::Y, pose: 0 };
+
+    /// From the model's space into the world's.
+    #[inline]
+    pub fn vector(&self, Vec3 { x, y, z }: Vec3) -> Vec3 {
+        let [sin, cos] = self.yaw.to_array();
+        vec3(x * cos + z * sin, y, z * cos - x * sin) * self.scale
+    }
 }
 
 /// One instance for each of `rows`, or without them, a centred square grid filled row by row.
@@ -52,6 +61,7 @@ pub fn place(
             ),
             scale: row.and_then(|row| row.scale).unwrap_or(scale) as f32,
             yaw: vec2(sin as f32, cos as f32),
+            ..Instance::AT_ORIGIN
         }
     });
     instances.collect()

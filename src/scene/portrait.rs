@@ -5,18 +5,23 @@ use std::f32::consts::TAU;
 use glam::camera::rh::{proj::directx, view};
 use glam::{Vec3, vec3};
 
-use super::{CameraPath, Group, Impostor, Instance, Scene, View};
+use super::{CameraPath, Culling, Group, Impostor, Instance, Scene, View};
 use crate::experiment::Camera;
 
 /// A square scene of `side` pixels that holds nothing but one instance of `group`.
 pub fn scene(group: &Group, side: u32, sky: bool) -> Scene {
     let alone = Group {
         name: group.name.clone(),
-        model: group.model.clone(),
+        model: if group.model.rig.is_some() {
+            group.model.at_rest().into()
+        } else {
+            group.model.clone()
+        },
         instances: vec![Instance::AT_ORIGIN],
-        culling: false,
+        culling: Culling::Off,
         levels: group.levels.clone(),
         impostor: group.impostor,
+        crowd: None,
     };
     let camera = CameraPath::new(&Camera {
         eye: Some([0.0, 0.0, 1.0]),
@@ -24,7 +29,15 @@ pub fn scene(group: &Group, side: u32, sky: bool) -> Scene {
         near: Some(0.1),
         ..Camera::default()
     });
-    Scene { size: [side; 2], frames: 1, camera, sky, terrain: None, groups: vec![alone] }
+    Scene {
+        size: [side; 2],
+        frames: 1,
+        camera,
+        sky,
+        shadows: None,
+        terrain: None,
+        groups: vec![alone],
+    }
 }
 
 /// The parallel projection that fills a cell with view `index`.

@@ -18,13 +18,14 @@ pub fn inspect(model: &Path) -> Result<Facts> {
 pub struct Levelled {
     /// Of the whole scene at each level, finest first.
     pub triangles: Vec<usize>,
+    pub joints: Vec<usize>,
     pub meshes: Vec<MeshReport>,
 }
 
 /// Writes `model`, with coarser levels of its meshes added, to `output`.
 pub fn lod(model: &Path, output: &Path, options: &LevelOptions) -> Result<Levelled> {
     let inputs = Files::new(model);
-    let (bytes, triangles, meshes) = Document::open(&inputs)
+    let (bytes, levels, meshes) = Document::open(&inputs)
         .and_then(|document| document.add_levels(options))
         .reading(model, Fault::Input)?;
     let existing = output.canonicalize().ok();
@@ -38,5 +39,6 @@ pub fn lod(model: &Path, output: &Path, options: &LevelOptions) -> Result<Levell
         .with_help("name another file with -o"));
     }
     files::replace(output, |file| file.write_all(&bytes).writing(output))?;
-    Ok(Levelled { triangles, meshes })
+    let (triangles, joints) = levels.iter().map(|level| (level.triangles, level.joints)).unzip();
+    Ok(Levelled { triangles, joints, meshes })
 }

@@ -49,7 +49,8 @@ pub fn preview(
             let arm = Arm { backend: device.adapter.backend, side: Side::Main, variant };
             let picture = folder.join(format!("{}.png", arm.file_stem()));
             pictures::write(&picture, &worker.capture(&arm.variant, frame, true)?, Effort::Fast)?;
-            let (census, inspection) = (worker.count(&arm.variant)?, worker.inspect(&arm.variant)?);
+            let (census, inspection) =
+                (worker.count(&arm.variant)?, worker.inspect(&arm.variant, None)?);
             for atlas in &inspection.atlases {
                 let path = folder.join(format!(
                     "atlases/{}/{}.png",

@@ -255,13 +255,11 @@ fn a_later_worker_takes_levels_from_the_cache_and_reads_no_file() {
     use harness::asset::{Cache, Library};
     let lab = Lab::new();
     write_cone(&lab, "tree", 8, 6.0);
-    let source = harness::experiment::ModelSource(vec![harness::experiment::ModelRef::File(
-        "tree.gltf".into(),
-    )]);
+    let source = [harness::experiment::ModelRef::File("tree.gltf".into())];
+    let recipe = harness::asset::Recipe { source: &source, ratios: &[0.5], animated: false };
     let coarse = || {
-        Library::new(lab.path(""), Cache(Some(lab.path("")))).model(&source, &[0.5]).unwrap().levels
-            [1]
-        .parts[0]
+        Library::new(lab.path(""), Cache(Some(lab.path("")))).model(&recipe).unwrap().levels[1]
+            .parts[0]
             .mesh
             .clone()
     };

@@ -11,6 +11,10 @@ use serde_json::Value;
 pub const HARNESS: &str = env!("CARGO_BIN_EXE_harness");
 pub const FOREST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/forest.toml");
 
+pub fn shipped(name: &str) -> String {
+    format!("{}/experiments/{name}.toml", env!("CARGO_MANIFEST_DIR"))
+}
+
 /// Runs in a moment, and has work for every check.
 pub const SMALL: &str = r#"
 name = "small"
@@ -100,6 +104,12 @@ impl Lab {
             .deserialize()
             .map(Result::unwrap)
             .collect()
+    }
+
+    /// Those of one check's rows in the newest run.
+    pub fn statuses(&self, check: &str) -> String {
+        let rows = self.table("checks.csv").into_iter().filter(|row| row["check"] == check);
+        Vec::from_iter(rows.map(|row| row["status"].replace("not-applicable", "n/a"))).join(" ")
     }
 
     pub fn info(&self) -> Value {

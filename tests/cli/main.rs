@@ -1,6 +1,7 @@
 //! The binary, as users call it. These tests need an adapter, and fail without one.
 
 mod assets;
+mod crowds;
 mod evidence;
 #[cfg(unix)]
 mod faults;

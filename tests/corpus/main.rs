@@ -1,5 +1,6 @@
 //! Tests against public data that is not part of this repository. `HARNESS_CORPUS` names its folder.
 
+mod characters;
 mod models;
 mod noise;
 mod series;

@@ -38,6 +38,7 @@ fn every_model_keeps_all_that_it_had_and_each_level_is_on_its_ratio_or_says_why(
     let options = LevelOptions {
         ratios: vec![0.5, 0.2],
         min_triangles: 0,
+        bones: false,
         style: LevelStyle::Siblings,
         as_text: false,
     };

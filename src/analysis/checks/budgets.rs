@@ -8,8 +8,7 @@ use crate::record::Arm;
 pub(super) fn all(subject: &Subject<'_>) -> Result<Vec<Check>> {
     let Subject { run, tables, observation, pictures } = subject;
     let arm = &observation.arm;
-    let budgets =
-        run.experiment.variant(&arm.variant).and_then(|variant| variant.settings.budgets.get());
+    let budgets = subject.settings().and_then(|settings| settings.budgets.get());
     let Some((budgets, summary)) = budgets.zip(tables.summary_of(arm)) else {
         return Ok(Vec::new());
     };

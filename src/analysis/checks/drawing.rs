@@ -6,6 +6,7 @@ use super::{Check, Kind, Limit, Subject};
 use crate::analysis::flip::{ErrorMap, Mask, SAME_PICTURE};
 use crate::analysis::quality::Shot;
 use crate::error::Result;
+use crate::experiment::Variant;
 use crate::record::{Arm, Counts};
 
 /// A card's error may be this much. Soft or very fine models are never matched so well, so it may
@@ -62,6 +63,11 @@ pub fn picture(subject: &Subject<'_>) -> Result<Check> {
     for captures in &observation.captures {
         let Shot { scene, background } = Shot::load(captures, pictures)?;
         shown = differing_pixels(&scene, &background).max(shown);
+    }
+    let culls = |variant: &Variant| variant.settings.groups().all(|(_, group)| group.culling);
+    let variants = &subject.run.experiment.variants;
+    if shown < FEWEST_PIXELS && variants.iter().any(culls) && !variants.iter().all(culls) {
+        return Ok(check.noting("no instance is in view, as in a test of culling"));
     }
     let check = check.judged(shown, Limit::AtLeast(FEWEST_PIXELS), control);
     Ok(if shown < FEWEST_PIXELS { check.noting("the camera sees no instance") } else { check })

@@ -1,6 +1,7 @@
 //! Checks, each run beside a planted fault that it must catch.
 
 mod budgets;
+mod crowd;
 mod drawing;
 mod gate;
 mod terrain;
@@ -13,7 +14,7 @@ pub use terrain::{OFF_THE_GROUND, residual_limit};
 
 use super::{Pictures, Tables};
 use crate::error::Result;
-use crate::experiment::{Backend, Name};
+use crate::experiment::{Backend, Name, Settings};
 use crate::record::{Arm, Observation, Purpose, Run};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -26,6 +27,9 @@ pub enum Kind {
     Budget,
     TerrainResidual,
     AtlasOrientation,
+    CullingSafe,
+    AnimationClock,
+    LodStable,
     Picture,
     TriangleCount,
     BackendsAgree,
@@ -124,6 +128,10 @@ struct Subject<'a> {
 }
 
 impl Subject<'_> {
+    fn settings(&self) -> Option<&Settings> {
+        Some(&self.run.experiment.variant(&self.observation.arm.variant)?.settings)
+    }
+
     fn check(&self, kind: Kind, metric: &str) -> Check {
         Check::new(kind, &self.observation.arm, metric)
     }
@@ -142,6 +150,8 @@ pub fn run_all(run: &Run, tables: &Tables, pictures: Pictures<'_>) -> Result<Vec
         }
         checks.extend(terrain::residuals(&subject));
         checks.extend(drawing::atlas_orientation(&subject)?);
+        checks.extend([crowd::culling_safe(&subject), crowd::lod_stable(&subject)]);
+        checks.extend(crowd::animation_clock(&subject));
         checks.push(drawing::picture(&subject)?);
         checks.push(drawing::triangle_count(&subject));
         checks.extend(drawing::backends_agree(&subject)?);

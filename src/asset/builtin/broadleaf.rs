@@ -25,11 +25,11 @@ const TEXTURE_SIDE: u32 = 128;
 
 pub fn model() -> Model {
     let foliage = Material { texture: Some(0), alpha: CUTOUT, double_sided: true, unlit: false };
-    let levels = LEVELS.map(|(segments, boughs, cards)| Level {
-        parts: vec![
-            Part { mesh: wood(segments, boughs).optimized(), material: Material::default() },
-            Part { mesh: crown(cards), material: foliage },
-        ],
+    let levels = LEVELS.map(|(segments, boughs, cards)| {
+        Level::new([
+            Part::new(wood(segments, boughs).optimized(), Material::default()),
+            Part::new(crown(cards), foliage),
+        ])
     });
     Model::new(levels.into(), vec![Arc::new(Texture::new(spray(), CUTOUT, Sampling::default()))])
 }

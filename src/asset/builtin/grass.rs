@@ -16,11 +16,7 @@ const TIP: Vec3 = vec3(0.3, 0.42, 0.08);
 pub fn model() -> Model {
     let material = Material { double_sided: true, ..Material::default() };
     Model::new(
-        LEVELS
-            .map(|(blades, rows)| Level {
-                parts: vec![Part { mesh: tuft(blades, rows), material }],
-            })
-            .into(),
+        LEVELS.map(|(blades, rows)| Level::new([Part::new(tuft(blades, rows), material)])).into(),
         Vec::new(),
     )
 }

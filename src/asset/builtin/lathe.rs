@@ -19,15 +19,7 @@ impl Lathe {
         let mut below = self.ring(from, normal, color);
         for row in 1..=rows {
             let above = self.ring(from.lerp(to, row as f32 / rows as f32), normal, color);
-            for here in 0..below.len() {
-                let next = (here + 1) % below.len();
-                let halves = [
-                    [below[here], below[next], above[next]],
-                    [below[here], above[next], above[here]],
-                ];
-                let solid = halves.into_iter().filter(|[a, b, c]| a != b && b != c);
-                self.mesh.indices.extend(solid.flatten());
-            }
+            self.mesh.join_rings(&below, &above);
             below = above;
         }
     }

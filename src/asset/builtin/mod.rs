@@ -1,5 +1,6 @@
 //! Generated models, so that experiments work with no files.
 
+mod bot;
 mod broadleaf;
 mod conifer;
 mod grass;
@@ -19,6 +20,7 @@ pub fn model(builtin: Builtin) -> Model {
         Builtin::Conifer => conifer::model(),
         Builtin::Broadleaf => broadleaf::model(),
         Builtin::Grass => grass::model(),
+        Builtin::Bot => bot::model(),
     }
 }
 
@@ -42,11 +44,12 @@ mod tests {
         assert_eq!(counts(Builtin::Conifer), [640, 96, 48]);
         assert_eq!(counts(Builtin::Broadleaf), [1120, 350, 102]);
         assert_eq!(counts(Builtin::Grass), [168, 36, 6]);
+        assert_eq!(counts(Builtin::Bot), [20_348, 9800, 3596]);
     }
 
     #[test]
     fn every_triangle_faces_the_way_of_its_normals() {
-        let levels = [Builtin::Conifer, Builtin::Broadleaf, Builtin::Grass]
+        let levels = [Builtin::Conifer, Builtin::Broadleaf, Builtin::Grass, Builtin::Bot]
             .into_iter()
             .flat_map(|builtin| model(builtin).levels);
         for mesh in levels.flat_map(|level| level.parts).map(|part| part.mesh) {

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::schema::{AlphaMode, Material};
 use super::{Document, SUPPORTED, images, item};
-use crate::asset::{Alpha, Level, Outcome, bounding_box};
+use crate::asset::{Alpha, Outcome, bounding_box};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Facts {
@@ -49,7 +49,7 @@ pub struct MaterialFacts {
 
 impl Document<'_> {
     pub fn facts(&self) -> Outcome<Facts> {
-        let (levels, mut textures) = self.levels()?;
+        let (levels, mut textures) = self.levels(None)?;
         let level_nodes = self.hierarchy.levels(&self.root.nodes);
         let meshes = || {
             level_nodes[0]
@@ -99,10 +99,6 @@ impl Document<'_> {
             .into_iter()
             .map(|image| self.with_image(image, images::size))
             .collect::<Outcome<Vec<_>>>()?;
-        let level = |(level, nodes): (&Level, &Vec<usize>)| LevelFacts {
-            triangles: level.triangle_count(),
-            joints: self.joints_of(nodes),
-        };
         let [low, high] = bounding_box(levels[0].positions());
         Ok(Facts {
             triangles: levels[0].triangle_count(),
@@ -118,22 +114,30 @@ impl Document<'_> {
             morph_targets: meshes()
                 .map(|mesh| mesh.primitives.first().map_or(0, |primitive| primitive.targets.len()))
                 .sum(),
-            clips: self.clips()?,
-            levels: levels.iter().zip(&level_nodes).map(level).collect(),
+            clips: self.clip_names()?,
+            levels: level_nodes
+                .iter()
+                .map(|nodes| self.level_facts(nodes))
+                .collect::<Outcome<_>>()?,
             size: (high - low).into(),
             corner: low.into(),
             ignored: self.ignored(),
         })
     }
 
-    /// The distinct joints of the skins of `nodes`, which have been drawn.
+    pub(super) fn level_facts(&self, nodes: &[usize]) -> Outcome<LevelFacts> {
+        Ok(LevelFacts { triangles: self.triangles_of(nodes)?, joints: self.joints_of(nodes) })
+    }
+
+    /// The distinct joints of the skins of `nodes`.
     fn joints_of(&self, nodes: &[usize]) -> usize {
-        let skins = nodes.iter().filter_map(|node| self.root.nodes[*node].skin);
-        skins.flat_map(|skin| &self.root.skins[skin].joints).collect::<BTreeSet<_>>().len()
+        let skins =
+            nodes.iter().filter_map(|node| self.root.skins.get(self.root.nodes[*node].skin?));
+        skins.flat_map(|skin| &skin.joints).collect::<BTreeSet<_>>().len()
     }
 
     /// Their names, once their data has been found sound.
-    fn clips(&self) -> Outcome<Vec<String>> {
+    fn clip_names(&self) -> Outcome<Vec<String>> {
         let clips = self.root.animations.iter().enumerate().map(|(index, clip)| {
             for channel in &clip.channels {
                 let sampler = item(&clip.samplers, channel.sampler, "animation sampler")?;
@@ -141,7 +145,7 @@ impl Document<'_> {
                 self.attribute(sampler.input)?;
                 self.attribute(sampler.output)?;
             }
-            Ok(clip.name.clone().unwrap_or_else(|| format!("clip {index}")))
+            Ok(clip.name(index))
         });
         clips.collect()
     }
@@ -165,7 +169,6 @@ impl Document<'_> {
                     .flat_map(|mesh| &mesh.primitives)
                     .any(|primitive| !primitive.is_triangles()),
             ),
-            ("clips (the model stands at rest)", !root.animations.is_empty()),
             ("cameras", !root.cameras.is_empty()),
             ("scenes other than the default", root.scenes.len() > 1),
         ];

@@ -1,7 +1,8 @@
-//! The default scene as a [`Model`]: at rest, in one space, with one part for each material.
+//! The default scene as a [`Model`]: in one space, with one part for each material.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::sync::Arc;
 
 use glam::{Mat4, Vec3};
 use rayon::prelude::*;
@@ -10,33 +11,80 @@ use super::hierarchy::trs;
 use super::materials::{Look, TextureList};
 use super::pose::transform;
 use super::primitive::{Primitive, require_within_limit};
+use super::rigging::Rigging;
 use super::schema::Node;
 use super::{Document, item};
 use crate::asset::mesh::area_normal;
-use crate::asset::{Alpha, Level, MOST_VERTICES, Mesh, Model, Outcome, Part, Vertex};
+use crate::asset::rig::Rig;
+use crate::asset::{AT_REST, Level, MOST_VERTICES, Mesh, Model, Outcome, Part, Vertex};
 use crate::experiment::FARTHEST;
 
 impl Document<'_> {
     pub fn model(&self) -> Outcome<Model> {
-        let (levels, textures) = self.levels()?;
-        // Reordering blended triangles would change the picture.
-        let optimized = |Part { mesh, material }| Part {
-            mesh: if material.alpha == Alpha::Blend { mesh } else { mesh.optimized() },
-            material,
-        };
-        let levels = levels
-            .into_par_iter()
-            .map(|level| Level { parts: level.parts.into_par_iter().map(optimized).collect() });
+        let (levels, textures) = self.levels(None)?;
+        let mut model = self.finish(levels, &textures, None)?;
+        model.notes.extend(
+            self.root.animations.first().map(|_| format!("{}: {AT_REST}", self.files.name())),
+        );
+        Ok(model)
+    }
+
+    pub fn animated_model(&self) -> Outcome<Model> {
+        let (levels, textures, mut rigging) = self.rigged_levels()?;
+        rigging.rig.clips = self.clips(&rigging)?;
+        let mut model = self.finish(levels, &textures, Some(rigging.rig.into()))?;
+        model
+            .at_rest()
+            .levels
+            .iter()
+            .flat_map(|level| &level.parts)
+            .try_for_each(|part| require_near(&part.mesh))?;
+        let mut primitives = self.root.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        if primitives.any(|primitive| primitive.attributes.contains_key("WEIGHTS_1")) {
+            model.notes.push(format!(
+                "{}: each vertex follows only its four strongest joints",
+                self.files.name()
+            ));
+        }
+        Ok(model)
+    }
+
+    fn finish(
+        &self,
+        mut levels: Vec<Level>,
+        textures: &TextureList,
+        rig: Option<Arc<Rig>>,
+    ) -> Outcome<Model> {
+        levels.par_iter_mut().for_each(|level| {
+            level.parts =
+                std::mem::take(&mut level.parts).into_par_iter().map(Part::optimized).collect();
+        });
         let ignored = self.ignored();
         let note = (!ignored.is_empty())
             .then(|| format!("{}: not drawn: {}", self.files.name(), ignored.join(", ")));
         Ok(Model {
             notes: note.into_iter().collect(),
-            ..Model::new(levels.collect(), self.textures(&textures)?)
+            ..Model::rigged(levels, self.textures(textures)?, rig)
         })
     }
 
-    pub(super) fn levels(&self) -> Outcome<(Vec<Level>, TextureList)> {
+    /// The rig has no clips yet.
+    pub(super) fn rigged_levels(&self) -> Outcome<(Vec<Level>, TextureList, Rigging)> {
+        let mut rigging = Rigging::new(self)?;
+        let (mut levels, textures) = self.levels(Some(&mut rigging))?;
+        for level in &mut levels {
+            level.bones = (0..rigging.rig.bones.len() as u16).collect();
+            level.rebind(|bone| bone);
+        }
+        rigging.rig.mark_minor_joints(&levels[0]);
+        Ok((levels, textures, rigging))
+    }
+
+    /// With a `rigging`, vertices are bound to it. Without one, they are put where they rest.
+    pub(super) fn levels(
+        &self,
+        mut rigging: Option<&mut Rigging>,
+    ) -> Outcome<(Vec<Level>, TextureList)> {
         let worlds = self.hierarchy.worlds(&self.root.nodes, |_| Mat4::IDENTITY);
         let (mut textures, mut meshes) = (TextureList::default(), BTreeMap::new());
         let mut levels = Vec::new();
@@ -49,9 +97,19 @@ impl Document<'_> {
                     Entry::Vacant(entry) => entry.insert(self.primitives(mesh)?),
                     Entry::Occupied(entry) => entry.into_mut(),
                 };
-                self.add_node(&mut level, node, primitives, &worlds, &mut textures)?;
+                for primitive in primitives {
+                    let look = self.look(primitive.material, &mut textures)?;
+                    self.add_primitive(
+                        &mut level,
+                        node,
+                        primitive,
+                        &look,
+                        &worlds,
+                        rigging.as_deref_mut(),
+                    )?;
+                }
             }
-            levels.push(Level { parts: level.parts });
+            levels.push(Level::new(level.parts));
         }
         if levels[0].parts.is_empty() {
             return Err("its scene has no triangles".into());
@@ -77,43 +135,56 @@ impl Document<'_> {
         })
     }
 
-    fn add_node(
+    fn add_primitive(
         &self,
         level: &mut Flattened,
         index: usize,
-        primitives: &[Primitive],
+        primitive: &Primitive,
+        look: &Look,
         worlds: &[Mat4],
-        textures: &mut TextureList,
+        rigging: Option<&mut Rigging>,
     ) -> Outcome<()> {
-        let node = &self.root.nodes[index];
-        let joints = node.skin.map(|skin| self.joint_matrices(skin, worlds)).transpose()?;
-        let weights = node
-            .weights
-            .as_ref()
-            .unwrap_or(&self.root.meshes[node.mesh.expect("it is drawn")].weights);
-        for primitive in primitives {
-            let look = self.look(primitive.material, textures)?;
-            let mut mesh =
-                Mesh { vertices: primitive.vertices(&look.uv), indices: primitive.indices.clone() };
-            primitive.morph(&mut mesh.vertices, weights);
-            paint(&mut mesh.vertices, &look);
-            // A skin places its mesh alone, whatever the node says.
-            let skinning =
-                joints.as_ref().map(|joints| primitive.skinning(joints)).transpose()?.flatten();
-            let world = skinning.as_ref().map_or(worlds[index], |_| Mat4::IDENTITY);
-            if let Some(blends) = skinning {
-                place(&mut mesh, |vertex| blends[vertex]);
+        let mut mesh =
+            Mesh { vertices: primitive.vertices(&look.uv), indices: primitive.indices.clone() };
+        paint(&mut mesh.vertices, look);
+        let mut bound = match rigging {
+            Some(rigging) => Some((rigging.bind(self, index, primitive, worlds)?, rigging)),
+            None => None,
+        };
+        let world = match &bound {
+            Some((binding, _)) => binding.model_from_mesh,
+            None => self.rest(&mut mesh, index, primitive, worlds)?,
+        };
+        let corners = (!primitive.attributes.contains_key("NORMAL")).then(|| flat_shade(&mut mesh));
+        for instance in self.instances(&self.root.nodes[index])? {
+            let mut part = Part::new(mesh.clone(), look.material);
+            place(&mut part.mesh, |_| world * instance);
+            if let Some((binding, rigging)) = &mut bound {
+                part.influences =
+                    rigging.influences(self, index, primitive, binding, world * instance)?;
+                corners.iter().for_each(|corners| part.influences = part.influences_of(corners));
             }
-            if !primitive.attributes.contains_key("NORMAL") {
-                mesh = flat_shaded(&mesh);
-            }
-            for instance in self.instances(node)? {
-                let mut placed = mesh.clone();
-                place(&mut placed, |_| world * instance);
-                level.add(placed, &look).map_err(|cause| format!("node {index}: {cause}"))?;
-            }
+            level.add(part).map_err(|cause| format!("node {index}: {cause}"))?;
         }
         Ok(())
+    }
+
+    /// Morphs and skins a mesh as it is at rest, and returns what then takes it into the scene.
+    fn rest(
+        &self,
+        mesh: &mut Mesh,
+        node: usize,
+        primitive: &Primitive,
+        worlds: &[Mat4],
+    ) -> Outcome<Mat4> {
+        primitive.morph(&mut mesh.vertices, self.morph_weights(node));
+        let skinning = self.root.nodes[node]
+            .skin
+            .map(|skin| primitive.skinning(&self.joint_matrices(skin, worlds)?));
+        let Some(blends) = skinning.transpose()?.flatten() else { return Ok(worlds[node]) };
+        // A skin places its mesh alone, whatever the node says.
+        place(mesh, |vertex| blends[vertex]);
+        Ok(Mat4::IDENTITY)
     }
 
     fn instances(&self, node: &Node) -> Outcome<Vec<Mat4>> {
@@ -151,15 +222,18 @@ struct Flattened {
 }
 
 impl Flattened {
-    fn add(&mut self, mesh: Mesh, look: &Look) -> Outcome<()> {
-        self.vertices += mesh.vertices.len();
+    fn add(&mut self, new: Part) -> Outcome<()> {
+        self.vertices += new.mesh.vertices.len();
         if self.vertices > MOST_VERTICES {
             return Err(format!("the model has over the limit of {MOST_VERTICES} vertices"));
         }
-        require_near(&mesh)?;
-        match self.parts.iter_mut().find(|part| part.material == look.material) {
-            Some(part) => part.mesh.append(&mesh),
-            None => self.parts.push(Part { mesh, material: look.material }),
+        require_near(&new.mesh)?;
+        match self.parts.iter_mut().find(|part| part.material == new.material) {
+            Some(part) => {
+                part.mesh.append(&new.mesh);
+                part.influences.extend(new.influences);
+            }
+            None => self.parts.push(new),
         }
         Ok(())
     }
@@ -192,11 +266,14 @@ fn place(mesh: &mut Mesh, matrix: impl Fn(usize) -> Mat4) {
     }
 }
 
-/// What glTF asks for where there are no normals.
-fn flat_shaded(mesh: &Mesh) -> Mesh {
+/// What glTF asks for where there are no normals. It returns the old number of each vertex.
+fn flat_shade(mesh: &mut Mesh) -> Vec<u32> {
     let corners = mesh.triangles().zip(mesh.indices.chunks(3)).flat_map(|(triangle, corners)| {
         let normal = area_normal(triangle).normalize_or(Vec3::Y);
-        corners.iter().map(move |corner| Vertex { normal, ..mesh.vertices[*corner as usize] })
+        let vertices = &mesh.vertices;
+        corners.iter().map(move |corner| Vertex { normal, ..vertices[*corner as usize] })
     });
-    Mesh { vertices: corners.collect(), indices: (0..mesh.indices.len() as u32).collect() }
+    let flat =
+        Mesh { vertices: corners.collect(), indices: (0..mesh.indices.len() as u32).collect() };
+    std::mem::replace(mesh, flat).indices
 }

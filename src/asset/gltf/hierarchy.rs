@@ -7,9 +7,7 @@ use glam::{Mat4, Quat, Vec3};
 use super::item;
 use super::schema::{Node, Root};
 use crate::asset::{Outcome, bounding_box};
-
-/// As many as an experiment can choose among.
-const MOST_LEVELS: usize = 8;
+use crate::experiment::MOST_LEVELS;
 
 pub struct Hierarchy {
     pub parents: Vec<Option<usize>>,
@@ -196,18 +194,24 @@ impl Hierarchy {
         Ok(())
     }
 
+    /// Every node after its parent, with the node whose place it takes: itself, unless it is a
+    /// level by `MSFT_lod`.
+    pub fn placing_order(&self) -> impl Iterator<Item = (usize, usize)> {
+        let mut is_late = vec![false; self.order.len()];
+        for &node in &self.order {
+            is_late[node] = self.replaced.contains_key(&node)
+                || self.parents[node].is_some_and(|parent| is_late[parent]);
+        }
+        let mut order = self.order.clone();
+        order.sort_by_key(|node| is_late[*node]);
+        order.into_iter().map(|node| (node, self.replaced.get(&node).copied().unwrap_or(node)))
+    }
+
     /// Each node's transform into the scene, with `bend` applied after its own.
-    pub fn worlds(&self, nodes: &[Node], mut bend: impl FnMut(usize) -> Mat4) -> Vec<Mat4> {
+    pub fn worlds(&self, nodes: &[Node], bend: impl FnMut(usize) -> Mat4) -> Vec<Mat4> {
         let mut worlds = vec![Mat4::IDENTITY; nodes.len()];
-        // The second pass puts levels by `MSFT_lod` where the nodes that they replace are.
-        let bends: Vec<Mat4> = (0..nodes.len()).map(&mut bend).collect();
-        for &node in self
-            .order
-            .iter()
-            .cycle()
-            .take(nodes.len() * if self.replaced.is_empty() { 1 } else { 2 })
-        {
-            let place = self.replaced.get(&node).copied().unwrap_or(node);
+        let bends: Vec<Mat4> = (0..nodes.len()).map(bend).collect();
+        for (node, place) in self.placing_order() {
             let local =
                 nodes[node].transform().or_else(|| nodes[place].transform()).unwrap_or_default();
             worlds[node] = self.parents[place].map_or(Mat4::IDENTITY, |parent| worlds[parent])

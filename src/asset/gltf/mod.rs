@@ -5,6 +5,7 @@
 
 mod accessor;
 mod add_levels;
+mod clips;
 mod compression;
 mod container;
 mod facts;
@@ -14,9 +15,10 @@ mod images;
 mod materials;
 mod pose;
 mod primitive;
+mod rigging;
 mod schema;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod writer;
 
 use std::sync::atomic::AtomicUsize;

@@ -7,24 +7,34 @@ use super::{Document, item};
 use crate::asset::{Outcome, Vertex};
 
 impl Document<'_> {
-    /// For each joint of a skin, what takes a vertex from its mesh into the scene.
-    pub(super) fn joint_matrices(&self, skin: usize, worlds: &[Mat4]) -> Outcome<Vec<Mat4>> {
+    /// For each joint of a skin, what takes a vertex from its mesh to that joint.
+    pub(super) fn bind_matrices(&self, skin: usize) -> Outcome<Vec<Mat4>> {
         let stored = item(&self.root.skins, skin, "skin")?;
-        let binds =
-            stored.inverse_bind_matrices.map(|accessor| self.attribute(accessor)).transpose()?;
-        if binds
-            .as_ref()
-            .is_some_and(|binds| binds.width != 16 || binds.count() < stored.joints.len())
-        {
+        let Some(accessor) = stored.inverse_bind_matrices else {
+            return Ok(vec![Mat4::IDENTITY; stored.joints.len()]);
+        };
+        let binds = self.attribute(accessor)?;
+        if binds.width != 16 || binds.count() < stored.joints.len() {
             return Err(format!("skin {skin} lacks a bind matrix for some joint"));
         }
-        let matrices = (0..).zip(&stored.joints).map(|(index, joint)| {
-            Ok(*item(worlds, *joint, "node")?
-                * binds
-                    .as_ref()
-                    .map_or(Mat4::IDENTITY, |binds| Mat4::from_cols_slice(binds.row(index))))
-        });
-        matrices.collect()
+        Ok(binds.values.chunks(16).take(stored.joints.len()).map(Mat4::from_cols_slice).collect())
+    }
+
+    /// For each joint of a skin, what takes a vertex from its mesh into the scene.
+    pub(super) fn joint_matrices(&self, skin: usize, worlds: &[Mat4]) -> Outcome<Vec<Mat4>> {
+        let binds = self.bind_matrices(skin)?.into_iter().zip(&self.root.skins[skin].joints);
+        binds.map(|(bind, joint)| Ok(*item(worlds, *joint, "node")? * bind)).collect()
+    }
+
+    /// Those of a node that has a mesh, where no clip sets them.
+    pub(super) fn morph_weights(&self, node: usize) -> &[f32] {
+        let node = &self.root.nodes[node];
+        node.weights.as_ref().unwrap_or(&self.root.meshes[node.mesh.expect("it is drawn")].weights)
+    }
+
+    pub(super) fn morph_count(&self, node: usize) -> usize {
+        let mesh = &self.root.meshes[self.root.nodes[node].mesh.expect("it is drawn")];
+        mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0)
     }
 }
 
@@ -43,41 +53,60 @@ impl Primitive {
         }
     }
 
-    /// Each vertex's blend of `joints`, or `None` if the primitive has no weights.
+    pub fn is_skinned(&self) -> bool {
+        ["JOINTS_0", "WEIGHTS_0"].iter().all(|name| self.attributes.contains_key(*name))
+    }
+
+    /// For each vertex of a skinned primitive, what `mix` makes of its `joints` and their weights.
     ///
     /// Weights are scaled to add up to one, and a vertex with none follows its first joint.
-    pub fn skinning(&self, joints: &[Mat4]) -> Outcome<Option<Vec<Mat4>>> {
+    pub fn blend<J: Copy, T>(
+        &self,
+        joints: &[J],
+        mix: impl Fn(&[(J, f32)]) -> T,
+    ) -> Outcome<Vec<T>> {
         let set = |number: u32| {
             self.attributes
                 .get(&format!("JOINTS_{number}"))
                 .zip(self.attributes.get(&format!("WEIGHTS_{number}")))
         };
-        let sets: Vec<_> = (0..).map_while(set).collect();
-        let Some((first, _)) = sets.first() else { return Ok(None) };
+        let (sets, mut pulls) = (Vec::from_iter((0..).map_while(set)), Vec::new());
         let blends = self.rows.iter().map(|&row| {
-            let (mut blend, mut total) = (Mat4::ZERO, 0.0);
-            let influences = sets
+            let all = sets
                 .iter()
                 .flat_map(|(indices, weights)| indices.row(row).iter().zip(weights.row(row)));
-            for (joint, weight) in influences.filter(|(_, weight)| **weight > 0.0) {
-                blend += *item(joints, *joint as usize, "joint")? * *weight;
-                total += weight;
+            let felt = all.filter(|(_, weight)| weight.is_normal() && **weight > 0.0);
+            let total: f64 = felt.clone().map(|(_, weight)| f64::from(*weight)).sum();
+            pulls.clear();
+            for (joint, weight) in felt {
+                pulls.push((
+                    *item(joints, *joint as usize, "joint")?,
+                    (f64::from(*weight) / total) as f32,
+                ));
             }
-            if total > 0.0 {
-                Ok(blend / total)
-            } else {
-                item(joints, first.row(row)[0] as usize, "joint").copied()
+            if pulls.is_empty() {
+                pulls.push((*item(joints, sets[0].0.row(row)[0] as usize, "joint")?, 1.0));
             }
+            Ok(mix(&pulls))
         });
-        blends.collect::<Outcome<_>>().map(Some)
+        blends.collect()
+    }
+
+    /// Each vertex's blend of `joints`, or `None` if the primitive has no weights.
+    pub fn skinning(&self, joints: &[Mat4]) -> Outcome<Option<Vec<Mat4>>> {
+        let mix =
+            |pulls: &[(Mat4, f32)]| pulls.iter().map(|(matrix, weight)| *matrix * *weight).sum();
+        self.is_skinned().then(|| self.blend(joints, mix)).transpose()
     }
 }
 
-pub fn transform(vertex: &mut Vertex, matrix: &Mat4) {
-    // The cofactors keep normals true under any scale, even one that has no inverse.
+/// They keep normals true under any scale, even one that has no inverse.
+pub fn cofactors(matrix: &Mat4) -> Mat3 {
     let Mat3 { x_axis: x, y_axis: y, z_axis: z } = Mat3::from_mat4(*matrix);
-    let cofactors =
-        Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * x.dot(y.cross(z)).signum();
+    Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * x.dot(y.cross(z)).signum()
+}
+
+pub fn transform(vertex: &mut Vertex, matrix: &Mat4) {
     vertex.position = matrix.transform_point3(vertex.position);
-    vertex.normal = (cofactors * vertex.normal).normalize_or_zero();
+    vertex.normal = (cofactors(matrix) * vertex.normal).normalize_or_zero();
 }

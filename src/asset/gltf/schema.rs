@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use crate::asset::rig::Interpolation;
+
 /// Declares structs whose fields all have defaults and camel-case names.
 macro_rules! objects {
     ($(struct $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty,)* })*) => {$(
@@ -103,10 +105,12 @@ objects! {
     }
     struct Target {
         node: Option<usize>,
+        path: String,
     }
     struct AnimationSampler {
         input: usize,
         output: usize,
+        interpolation: Interpolation,
     }
     struct Material {
         name: String,

@@ -7,15 +7,15 @@ use super::accessor::{FLOAT, SHAPES, UNSIGNED_INT, UNSIGNED_SHORT};
 use super::{Document, container, images, parse};
 use crate::asset::Outcome;
 
-const ARRAY_BUFFER: u32 = 34962;
-const ELEMENT_ARRAY_BUFFER: u32 = 34963;
+const ARRAY_BUFFER: Option<u32> = Some(34962);
+const ELEMENT_ARRAY_BUFFER: Option<u32> = Some(34963);
 const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"];
 /// The key in `asset.extras` that says what was added, so that a second run can take it out.
 const MARK: &str = "harnessLod";
-const ADDED_TO: [&str; 4] = ["nodes", "meshes", "accessors", "bufferViews"];
+const ADDED_TO: [&str; 5] = ["nodes", "meshes", "accessors", "bufferViews", "skins"];
 
-/// The lengths of [`ADDED_TO`], and of the binary chunk.
-type Lengths = ([usize; 4], usize);
+/// The lengths of [`ADDED_TO`], or of the first of them, and of the binary chunk.
+type Lengths = (Vec<usize>, usize);
 
 #[derive(Serialize, Deserialize)]
 struct Mark {
@@ -121,14 +121,14 @@ impl Writer {
     fn add_accessor(
         &mut self,
         bytes: &[u8],
-        target: u32,
+        target: Option<u32>,
         component: u32,
         width: usize,
         count: usize,
     ) -> usize {
         let (shape, _) =
             SHAPES.iter().find(|(_, known)| *known == width).expect("it was read as one");
-        let view = self.add_view(bytes, Some(target));
+        let view = self.add_view(bytes, target);
         push(
             &mut self.json,
             "accessors",
@@ -156,6 +156,10 @@ impl Writer {
         accessor
     }
 
+    pub fn add_matrices(&mut self, matrices: &[glam::Mat4]) -> usize {
+        self.add_accessor(bytemuck::cast_slice(matrices), None, FLOAT, 16, matrices.len())
+    }
+
     pub fn add_indices(&mut self, indices: &[u32]) -> usize {
         // The largest short means a restart.
         if indices.iter().all(|index| *index < u16::MAX.into()) {
@@ -179,7 +183,10 @@ impl Writer {
     }
 
     pub fn lengths(&self) -> Lengths {
-        (ADDED_TO.map(|key| self.json[key].as_array().map_or(0, Vec::len)), self.binary.len())
+        (
+            ADDED_TO.map(|key| self.json[key].as_array().map_or(0, Vec::len)).into(),
+            self.binary.len(),
+        )
     }
 
     /// Records that all which came after `before` is levels.
@@ -197,12 +204,14 @@ impl Writer {
         document: &Document<'a>,
     ) -> Outcome<Option<Document<'a>>> {
         let mark = Mark::deserialize(&self.json["asset"]["extras"][MARK]).ok();
-        let Some(Mark { before: (counts, bytes), .. }) =
-            mark.filter(|mark| mark.after == self.lengths())
-        else {
+        let (lists, length) = self.lengths();
+        let is_intact = |Mark { before, after }: &Mark| {
+            !before.0.is_empty() && lists.starts_with(&after.0) && after.1 == length
+        };
+        let Some(Mark { before: (counts, bytes), .. }) = mark.filter(is_intact) else {
             return Ok(None);
         };
-        for (key, count) in ADDED_TO.into_iter().zip(counts) {
+        for (key, count) in ADDED_TO.into_iter().zip(counts.clone()) {
             let mut places = 0..;
             retain(&mut self.json, key, |_| places.next() < Some(count));
         }

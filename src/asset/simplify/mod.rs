@@ -25,6 +25,9 @@ const WORTH_KEEPING: f64 = 0.9;
 /// The error, as a share of a plant's size, that its wood takes on to spare its leaves.
 const WOOD_ERROR: f32 = 0.03;
 
+/// How far each joint turns in a test pose, in radians.
+pub const TEST_BEND: f32 = 1.2;
+
 /// Triangles of one material.
 #[derive(Clone, Copy)]
 pub struct Surface<'a> {

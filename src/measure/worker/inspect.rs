@@ -28,6 +28,7 @@ pub(super) fn inspect(renderer: &mut Renderer, set: &mut Set, folder: &Path) -> 
             .collect::<Result<_>>()?,
         tally: tally(renderer, set)?,
         raycasts: raycasts(set),
+        ..Inspection::default()
     })
 }
 
@@ -41,11 +42,19 @@ fn tally(renderer: &Renderer, set: &mut Set) -> Result<Option<Tally>> {
     Ok(Some(Tally { submitted: counts.triangles, driver, driver_with_one_dropped: control }))
 }
 
-fn raycasts(set: &Set) -> Vec<Raycast> {
+/// Bodies that have walked are checked where they end up, too, if there is ground there.
+fn raycasts(set: &mut Set) -> Vec<Raycast> {
     let Some(terrain) = &set.scene.terrain else { return Vec::new() };
     let ground = Ground::new(&terrain.model.levels[0]);
-    let groups = set.scene.groups.iter().zip(set.variant.settings.groups());
-    groups.map(|(group, (_, spec))| ground.raycast(group, spec.sink as f32)).collect()
+    set.player.list_at(&set.scene, set.scene.frames - 1);
+    let groups = set.scene.groups.iter().zip(set.variant.settings.groups()).enumerate();
+    let raycasts = groups.map(|(index, (group, (_, spec)))| {
+        let ends = set.player.instances(&set.scene, index).iter().zip(&group.instances);
+        let walked =
+            ends.filter(|(end, placed)| end.position != placed.position).map(|(end, _)| *end);
+        ground.raycast(group, &Vec::from_iter(walked), spec.sink as f32)
+    });
+    raycasts.collect()
 }
 
 fn close_ups(

@@ -1,5 +1,6 @@
 //! The worker's end of the protocol, for our own renderer.
 
+mod culling;
 mod inspect;
 mod timing;
 
@@ -85,9 +86,15 @@ fn answer(
             reply(Reply::Captured)
         }
         Request::Count { variant } => reply(Reply::Counted(find(studio, &variant)?.1.census())),
-        Request::Inspect { variant, folder } => {
+        Request::Inspect { variant, folder, effort } => {
             let (renderer, set) = find(studio, &variant)?;
-            reply(Reply::Inspected(inspect::inspect(renderer, set, &folder)?))
+            let mut inspection = inspect::inspect(renderer, set, &folder)?;
+            if let Some(effort) = effort {
+                inspection.culling =
+                    culling::compare(renderer, set, effort, &mut || reply(Reply::Working))?;
+                inspection.crowd = set.scene.audit_crowds();
+            }
+            reply(Reply::Inspected(inspection))
         }
     }
 }
@@ -131,10 +138,14 @@ impl Set {
     }
 
     fn census(&mut self) -> Census {
-        let frames = (0..self.scene.frames)
-            .map(|frame| self.stage.counts(self.player.list_at(&self.scene, frame)));
+        let frames = (0..self.scene.frames).map(|frame| {
+            let list = self.player.list_at(&self.scene, frame);
+            (self.stage.counts(list), list.activity)
+        });
+        let (timeline, activity) = frames.unzip();
         Census {
-            timeline: frames.collect(),
+            timeline,
+            activity,
             instances: self.scene.instance_count() as u64,
             atlas_bytes: self.atlases.iter().flatten().map(Atlas::bytes).sum(),
         }

@@ -6,7 +6,7 @@ use super::Set;
 use crate::error::Result;
 use crate::measure::machine;
 use crate::measure::protocol::FrameTiming;
-use crate::render::{Renderer, TIMED_FRAMES};
+use crate::render::{Renderer, Submitted, TIMED_FRAMES};
 
 /// Frames are handed over this often, so that progress shows and a crash loses little.
 const HANDOVER: Duration = Duration::from_millis(500);
@@ -30,11 +30,13 @@ pub(super) fn draw(
                 break;
             }
         }
-        let gpu_times = renderer.gpu_nanoseconds(timings.len() as u32)?;
-        for (timing, gpu_ns) in timings.iter_mut().zip(gpu_times) {
+        let gpu_times = renderer.gpu_times(&set.stage, timings.len() as u32)?;
+        for (timing, gpu) in timings.iter_mut().zip(gpu_times) {
             // The GPU's work lies between submitting and the end of the wait. Its clock may
             // run a little apart from ours, but a time far past that is a driver's fault.
-            timing.gpu_ns = gpu_ns.filter(|time| *time <= 2 * (timing.submit_ns + timing.wait_ns));
+            if gpu.gpu_ns.is_some_and(|time| time <= 2 * (timing.submit_ns + timing.wait_ns)) {
+                timing.gpu = gpu;
+            }
         }
         deliver(timings)?;
     }
@@ -55,18 +57,22 @@ fn time_frame(
     let started = Instant::now();
     let list = player.advance(scene);
     let updated = Instant::now();
-    let counts = renderer.submit(stage, list, slot);
+    let Submitted { counts, skin_time } = renderer.submit(stage, list, slot);
     let submitted = Instant::now();
     renderer.wait()?;
     let finished = Instant::now();
     let extra =
         planted.map_or(Duration::ZERO, |share| keep_busy((finished - started).mul_f64(share)));
 
+    let if_animated = |time: Duration| scene.is_animated().then_some(time.as_nanos() as u64);
     Ok(FrameTiming {
         update_ns: (updated - started + extra).as_nanos() as u64,
         submit_ns: (submitted - updated).as_nanos() as u64,
         wait_ns: (finished - submitted).as_nanos() as u64,
-        gpu_ns: None,
+        gpu: Default::default(),
+        animate_ns: if_animated(list.poses.animate_time),
+        skin_ns: if_animated(list.poses.skin_time + skin_time),
+        activity: Some(list.activity),
         counts,
         scene_frame: frame,
         page_faults: machine::page_faults()

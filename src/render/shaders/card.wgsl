@@ -30,14 +30,20 @@ fn vertex(instance: Instance, @builtin(vertex_index) corner: u32) -> Corner {
 
     let uv = vec2f(f32(corner & 1u), f32(corner >> 1u));
     let upright = vec3f((uv.x * 2.0 - 1.0) * card.radius, mix(card.top, card.bottom, uv.y), 0.0);
-    return Corner(clip_position(instance, turned(upright, facing)), uv, u32(nearest) % u32(card.views));
+    return Corner(in_clip(in_world(instance, turned(upright, facing))), uv, u32(nearest) % u32(card.views));
 }
 
 @fragment
+#if COLORED
 fn fragment(in: Corner) -> @location(0) vec4f {
+#else
+fn fragment(in: Corner) {
+#endif
     let texel = textureSample(views, trilinear, in.uv, in.view);
     if texel.a < ALPHA_CUTOFF {
         discard;
     }
+#if COLORED
     return vec4f(texel.rgb, 1.0);
+#endif
 }

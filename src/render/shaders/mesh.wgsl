@@ -1,23 +1,111 @@
-// The plainest material: opaque, one-sided, lit, and with no texture.
+#if TEXTURED
+@group(1) @binding(0) var base_color: texture_2d<f32>;
+@group(1) @binding(1) var sampling: sampler;
+#endif
 
 struct Vertex {
-    @location(2) position: vec3f,
-    @location(3) normal: vec3f,
-    @location(4) color: vec4f,
+    @location(4) position: vec3f,
+    @location(5) normal: vec3f,
+    @location(6) color: vec4f,
+#if TEXTURED
+    @location(7) uv: vec2f,
+#endif
+#if SKINNED
+    @location(8) bones: vec4u,
+    @location(9) weights: vec4f,
+#endif
+#if MORPHED
+    @location(10) deltas: vec2u,
+#endif
 }
 
-struct Lit {
+struct Shaded {
     @builtin(position) position: vec4f,
+#if COLORED
     @location(0) color: vec3f,
+#endif
+#if SEE_THROUGH
+    @location(1) alpha: f32,
+#endif
+#if TEXTURED
+    @location(2) uv: vec2f,
+#endif
+#if LIT_BY_PIXEL
+    @location(3) facing: vec2f,
+#endif
+#if SHADOWED
+    @location(4) in_shadow_map: vec3f,
+#endif
 }
 
 @vertex
-fn vertex(instance: Instance, in: Vertex) -> Lit {
-    let color = in.color.rgb * light(turned(in.normal, instance.yaw));
-    return Lit(clip_position(instance, turned(in.position, instance.yaw)), color);
+fn vertex(instance: Instance, in: Vertex) -> Shaded {
+    var position = in.position;
+    var normal = in.normal;
+#if MORPHED
+    let moved = morphed(instance.pose, in.deltas);
+    position += moved[0];
+    normal += moved[1];
+#endif
+#if SKINNED
+    let rows = blended(instance.pose, in.bones, in.weights);
+    position = vec4f(position, 1.0) * rows;
+    normal = vec4f(normal, 0.0) * rows;
+    normal *= inverseSqrt(max(dot(normal, normal), 1e-30));
+#endif
+    let world = in_world(instance, turned(position, instance.yaw));
+    normal = turned(normal, instance.yaw);
+
+    var out: Shaded;
+    out.position = in_clip(world);
+#if COLORED
+    out.color = in.color.rgb;
+#endif
+#if LIT_BY_VERTEX
+    out.color *= light(facing(normal), 1.0);
+#endif
+#if LIT_BY_PIXEL
+    out.facing = facing(normal);
+#endif
+#if SEE_THROUGH
+    out.alpha = in.color.a;
+#endif
+#if TEXTURED
+    out.uv = in.uv;
+#endif
+#if SHADOWED
+    out.in_shadow_map = in_shadow_map(world, normal);
+#endif
+    return out;
 }
 
 @fragment
-fn fragment(in: Lit) -> @location(0) vec4f {
-    return vec4f(in.color, 1.0);
+#if COLORED
+fn fragment(in: Shaded, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+    var color = vec4f(in.color, 1.0);
+#else
+fn fragment(in: Shaded) {
+    var color = vec4f(1.0);
+#endif
+#if SEE_THROUGH
+    color.a = in.alpha;
+#endif
+#if TEXTURED
+    color *= textureSample(base_color, sampling, in.uv);
+#endif
+#if MASKED
+    if color.a < CUTOFF {
+        discard;
+    }
+#endif
+#if LIT_BY_PIXEL
+    var sun = 1.0;
+#if SHADOWED
+    sun = sunlit(in.in_shadow_map);
+#endif
+    color *= vec4f(light(select(in.facing, -in.facing, DOUBLE_SIDED && !is_front), sun), 1.0);
+#endif
+#if COLORED
+    return vec4f(color.rgb, select(1.0, color.a, BLENDED));
+#endif
 }

@@ -25,6 +25,7 @@ const LONGEST_LABEL: usize = 32;
 pub const BLUE: RGBColor = RGBColor(0, 114, 178);
 pub const SKY: RGBColor = RGBColor(86, 180, 233);
 pub const ORANGE: RGBColor = RGBColor(230, 159, 0);
+pub const GREEN: RGBColor = RGBColor(0, 158, 115);
 pub const RED: RGBColor = RGBColor(213, 94, 0);
 pub const INK: RGBColor = RGBColor(28, 36, 48);
 pub const GREY: RGBColor = RGBColor(150, 158, 168);

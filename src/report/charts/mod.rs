@@ -1,11 +1,11 @@
 //! A run's charts, as SVG that needs no installed font to be laid out.
 
+mod bars;
 mod canvas;
-mod counts;
 mod distribution;
 mod ratios;
 mod residuals;
-mod stages;
+mod series;
 mod timeline;
 mod tradeoff;
 pub mod trend;
@@ -31,6 +31,7 @@ pub struct Chart {
 
 /// What the charts of one backend are drawn from.
 struct Data<'a> {
+    run: &'a Run,
     adapter: &'a Adapter,
     standings: Vec<Standing<'a>>,
     timings: &'a Timings<'a>,
@@ -67,6 +68,7 @@ pub fn all(run: &Run, tables: &Tables) -> Vec<Chart> {
     let mut charts = Vec::new();
     for adapter in run.info.adapters() {
         let data = Data {
+            run,
             adapter,
             standings: standings(tables, adapter.backend),
             timings: &timings,
@@ -77,12 +79,17 @@ pub fn all(run: &Run, tables: &Tables) -> Vec<Chart> {
             charts.extend(tradeoff::chart(&data));
         }
         charts.extend(ratios::chart(&data));
-        charts.extend([
-            stages::chart(&data),
-            distribution::chart(&data),
-            timeline::chart(&data),
-            counts::chart(&data),
-        ]);
+        let figures = [
+            bars::stages,
+            bars::passes,
+            bars::counts,
+            bars::levels,
+            bars::animation,
+            series::joints,
+            bars::joint_error,
+        ];
+        charts.extend(figures.iter().filter_map(|chart| chart(&data)));
+        charts.extend([distribution::chart(&data), timeline::chart(&data)]);
     }
     let placements = raycast::placements(run).into_iter().take(MOST_PLACEMENTS).enumerate();
     charts.extend(

@@ -55,15 +55,18 @@ fn panel(area: &Area<'_>, trials: &[&TrialFrames<'_>], x_name: &str) -> Drawn {
     let y =
         Axis { name: "ms", range: canvas::from_zero(all().map(|(_, time)| *time), 1.05), ticks: 4 };
     let plot = canvas::plot(area, 60, x, y)?;
-    let per_column = all().count().div_ceil(MOST_COLUMNS).max(1);
     for (color, points) in lines.iter().filter(|(_, points)| !points.is_empty()) {
-        canvas::line(
-            &plot,
-            points.chunks(per_column).flat_map(extremes).collect::<Vec<_>>(),
-            color,
-        )?;
+        canvas::line(&plot, thinned(points, all().count()), color)?;
     }
     Ok(())
+}
+
+/// Part of a line that has `total` points across the plot.
+pub(super) fn thinned(points: &[(f64, f64)], total: usize) -> Vec<(f64, f64)> {
+    match total.div_ceil(MOST_COLUMNS) {
+        ..=1 => points.to_vec(),
+        per_column => points.chunks(per_column).flat_map(extremes).collect(),
+    }
 }
 
 /// The lowest and the highest point, so that thinning hides no hitch.

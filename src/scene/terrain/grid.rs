@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DVec2, Vec3, dvec2, vec3};
+use glam::{DVec2, UVec2, Vec3, dvec2, vec3};
 
 use crate::asset::{Heightmap, Mesh, Vertex};
 use crate::experiment::Terrain;
@@ -18,6 +18,8 @@ pub struct Grid {
     heightmap: Option<Arc<Heightmap>>,
     size: f64,
     segments: u32,
+    /// Of the corners, row by row.
+    heights: Vec<f64>,
 }
 
 impl Grid {
@@ -25,12 +27,18 @@ impl Grid {
         let fitted = heightmap
             .as_ref()
             .map_or(SEGMENTS, |map| (map.size[0].max(map.size[1]) - 1).min(MOST_FITTED_SEGMENTS));
-        Self {
+        let mut grid = Self {
+            heights: Vec::new(),
             spec: spec.clone(),
             heightmap,
             size: spec.size.expect("resolved"),
             segments: spec.segments.0.unwrap_or(fitted),
-        }
+        };
+        let side = grid.segments + 1;
+        let corners = (0..side * side)
+            .map(|index| grid.grid_point(dvec2((index % side).into(), (index / side).into())));
+        grid.heights = corners.map(|at| grid.formula_height(at)).collect();
+        grid
     }
 
     pub fn mesh(&self) -> Mesh {
@@ -58,14 +66,16 @@ impl Grid {
     pub fn mesh_height(&self, at: DVec2) -> f64 {
         let segments = DVec2::splat(self.segments.into());
         let grid = ((at / self.size + 0.5) * segments).clamp(DVec2::ZERO, segments);
-        let cell = grid.floor().min(segments - 1.0);
-        let corner = |x, z| self.formula_height(self.grid_point(cell + dvec2(x, z)));
-        let [u, v] = (grid - cell).to_array();
-        let (along_x, along_z) = (corner(1.0, 0.0), corner(0.0, 1.0));
+        let cell = grid.as_uvec2().min(UVec2::splat(self.segments - 1));
+        let corner = |x: u32, z: u32| {
+            self.heights[((cell.y + z) * (self.segments + 1) + cell.x + x) as usize]
+        };
+        let [u, v] = (grid - cell.as_dvec2()).to_array();
+        let (along_x, along_z) = (corner(1, 0), corner(0, 1));
         if u + v <= 1.0 {
-            corner(0.0, 0.0) * (1.0 - u - v) + along_x * u + along_z * v
+            corner(0, 0) * (1.0 - u - v) + along_x * u + along_z * v
         } else {
-            corner(1.0, 1.0) * (u + v - 1.0) + along_x * (1.0 - v) + along_z * (1.0 - u)
+            corner(1, 1) * (u + v - 1.0) + along_x * (1.0 - v) + along_z * (1.0 - u)
         }
     }
 

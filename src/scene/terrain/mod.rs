@@ -5,11 +5,11 @@ mod grid;
 
 use std::sync::Arc;
 
-use glam::DVec2;
+use glam::{DVec2, Vec3};
 
-use crate::asset::{Level, Library, Model};
+use crate::asset::{Level, Library, Model, Recipe, bounding_box};
 use crate::error::Result;
-use crate::experiment::{self, Anchor, ModelRef, ModelSource};
+use crate::experiment::{self, Anchor, ModelRef};
 use bins::Bins;
 use grid::Grid;
 
@@ -17,7 +17,9 @@ use grid::Grid;
 pub struct Terrain {
     /// Its finest level is drawn.
     pub model: Arc<Model>,
-    surface: Surface,
+    /// The box around it.
+    pub extent: [Vec3; 2],
+    surface: Arc<Surface>,
 }
 
 #[derive(Clone, Debug)]
@@ -29,25 +31,32 @@ enum Surface {
 impl Terrain {
     pub fn new(spec: &experiment::Terrain, library: &mut Library) -> Result<Self> {
         if let Some(path) = &spec.mesh {
-            let model = library.model(&ModelSource(vec![ModelRef::File(path.clone())]), &[])?;
-            return Ok(Self { surface: Surface::Mesh(Bins::new(&model.levels[0])), model });
+            let model = library.model(&Recipe::plain(&ModelRef::File(path.clone())))?;
+            return Ok(Self::of(Surface::Mesh(Bins::new(&model.levels[0])), model));
         }
         let grid = Grid::new(
             spec,
             spec.heightmap.as_ref().map(|path| library.heightmap(path)).transpose()?,
         );
-        Ok(Self {
-            model: Arc::new(Model::new(vec![Level::plain(grid.mesh())], Vec::new())),
-            surface: Surface::Grid(grid),
-        })
+        let model = Model::new(vec![Level::plain(grid.mesh())], Vec::new());
+        Ok(Self::of(Surface::Grid(grid), model.into()))
+    }
+
+    fn of(surface: Surface, model: Arc<Model>) -> Self {
+        Self { extent: bounding_box(model.levels[0].positions()), surface: surface.into(), model }
     }
 
     /// Where an instance at (x, z) stands. Beyond the ground it is a guess, which the raycast shows.
     pub fn height(&self, at: DVec2, anchor: Anchor) -> f64 {
-        match (&self.surface, anchor) {
-            (Surface::Grid(grid), Anchor::Formula) => grid.formula_height(at),
-            (Surface::Grid(grid), Anchor::Mesh) => grid.mesh_height(at),
-            (Surface::Mesh(bins), _) => bins.height(at).unwrap_or(0.0),
+        self.height_if_any(at, anchor).unwrap_or(0.0)
+    }
+
+    #[inline]
+    pub fn height_if_any(&self, at: DVec2, anchor: Anchor) -> Option<f64> {
+        match (&*self.surface, anchor) {
+            (Surface::Grid(grid), Anchor::Formula) => Some(grid.formula_height(at)),
+            (Surface::Grid(grid), Anchor::Mesh) => Some(grid.mesh_height(at)),
+            (Surface::Mesh(bins), _) => bins.height(at),
         }
     }
 }

@@ -13,12 +13,10 @@ use crate::asset::gltf::materials::{Look, TextureList};
 use crate::asset::gltf::primitive::{Attributes, Primitive};
 use crate::asset::gltf::writer::{Writer, push, remove};
 use crate::asset::mesh::{bounding_box, compact};
-use crate::asset::simplify::{self, Reduced, Surface};
+use crate::asset::rig::Influence;
+use crate::asset::simplify::{self, Reduced, Surface, TEST_BEND};
 use crate::asset::{Alpha, Mesh, Outcome, Vertex};
 use crate::random_stream;
-
-/// How far each joint turns in a test pose, in radians.
-const TEST_BEND: f32 = 1.2;
 
 pub struct Ladder {
     pub report: MeshReport,
@@ -64,15 +62,18 @@ impl Document<'_> {
             inputs: Vec::new(),
             levels: Vec::new(),
         };
-        if ladder.report.skipped.is_some() {
+        let skin = nodes.iter().find_map(|node| self.root.nodes[*node].skin);
+        if ladder.report.skipped.is_some() && !(options.bones && skin.is_some()) {
             return Ok(ladder);
         }
-        let skin = nodes.iter().find_map(|node| self.root.nodes[*node].skin);
         ladder.inputs = self
             .primitives(mesh)?
             .into_iter()
             .map(|primitive| self.input(primitive, skin))
             .collect::<Outcome<_>>()?;
+        if ladder.report.skipped.is_some() {
+            return Ok(ladder);
+        }
         let surfaces = ladder.inputs.iter().map(|input| Surface {
             mesh: &input.mesh,
             textured: input.textured,
@@ -207,30 +208,90 @@ fn weld(primitive: &mut Primitive) {
 }
 
 impl Ladder {
-    /// Adds a copy of mesh `original` for each level, and returns their indices.
-    pub fn write(&self, writer: &mut Writer, original: usize) -> Vec<usize> {
-        let levels = (1..).zip(&self.levels).map(|(number, level)| {
-            let mut mesh = writer.json["meshes"][original].clone();
-            let mut primitives = mesh["primitives"].as_array().cloned().unwrap_or_default();
-            for (input, reduced) in self.inputs.iter().zip(level) {
-                let stored = &mut primitives[input.primitive.index];
-                *stored = if reduced.mesh.indices.is_empty() {
-                    Value::Null
-                } else {
-                    input.write(writer, stored.take(), reduced)
-                };
-            }
-            mesh["primitives"] =
-                primitives.into_iter().filter(|primitive| !primitive.is_null()).collect();
-            mesh["name"] = format!("{}_LOD{number}", self.report.name).into();
-            push(&mut writer.json, "meshes", mesh)
+    pub fn depth(&self) -> usize {
+        self.levels.len()
+    }
+
+    /// Adds a copy of mesh `original` for each of the first `count` levels, and returns their indices.
+    pub fn write(&self, writer: &mut Writer, original: usize, count: usize) -> Vec<usize> {
+        let levels = (1..=count).zip(&self.levels);
+        levels
+            .map(|(number, level)| self.write_level(writer, original, number, level, &[]))
+            .collect()
+    }
+
+    /// Exactly `count` levels, the last with its joints handed to their `heirs`. A mesh that has
+    /// fewer repeats its coarsest, so that all meshes of a body change skeleton together.
+    pub fn write_with_fewer_joints(
+        &self,
+        writer: &mut Writer,
+        original: usize,
+        count: usize,
+        heirs: &[u16],
+    ) -> Outcome<Vec<usize>> {
+        let mut meshes = self.write(writer, original, count - 1);
+        meshes.resize(count - 1, meshes.last().copied().unwrap_or(original));
+        let influences = self.inputs.iter().map(|Input { primitive, .. }| {
+            primitive
+                .is_skinned()
+                .then(|| primitive.blend(heirs, |pulls| Influence::new(pulls.iter().copied())))
+                .transpose()
         });
-        levels.collect()
+        let influences = influences.collect::<Outcome<Vec<_>>>()?;
+        let whole = |Input { mesh, .. }: &Input| Reduced {
+            mesh: mesh.clone(),
+            sources: (0..mesh.vertices.len() as u32).collect(),
+        };
+        let full: Vec<_> = self.inputs.iter().map(whole).collect();
+        meshes.push(self.write_level(
+            writer,
+            original,
+            count,
+            self.levels.last().unwrap_or(&full),
+            &influences,
+        ));
+        Ok(meshes)
+    }
+
+    fn write_level(
+        &self,
+        writer: &mut Writer,
+        original: usize,
+        number: usize,
+        level: &[Reduced],
+        influences: &[Option<Vec<Influence>>],
+    ) -> usize {
+        let mut mesh = writer.json["meshes"][original].clone();
+        let mut primitives = mesh["primitives"].as_array().cloned().unwrap_or_default();
+        for (index, (input, reduced)) in self.inputs.iter().zip(level).enumerate() {
+            let stored = &mut primitives[input.primitive.index];
+            *stored = if reduced.mesh.indices.is_empty() {
+                Value::Null
+            } else {
+                input.write(
+                    writer,
+                    stored.take(),
+                    reduced,
+                    influences.get(index).and_then(Option::as_deref),
+                )
+            };
+        }
+        mesh["primitives"] =
+            primitives.into_iter().filter(|primitive| !primitive.is_null()).collect();
+        mesh["name"] = format!("{}_LOD{number}", self.report.name).into();
+        push(&mut writer.json, "meshes", mesh)
     }
 }
 
 impl Input {
-    fn write(&self, writer: &mut Writer, mut stored: Value, reduced: &Reduced) -> Value {
+    /// With `influences`, one for each of its vertices, they replace its joints and weights.
+    fn write(
+        &self,
+        writer: &mut Writer,
+        mut stored: Value,
+        reduced: &Reduced,
+        influences: Option<&[Influence]>,
+    ) -> Value {
         let mut set = |attributes: &Attributes, is_target: bool| -> Value {
             let accessors = attributes.iter().map(|(name, attribute)| {
                 let mut values = Vec::with_capacity(reduced.sources.len() * attribute.width);
@@ -245,10 +306,28 @@ impl Input {
             });
             Map::from_iter(accessors).into()
         };
-        stored["attributes"] = set(&self.primitive.attributes, false);
+        let mut attributes = self.primitive.attributes.clone();
+        attributes.retain(|name, _| {
+            influences.is_none() || !name.starts_with("JOINTS_") && !name.starts_with("WEIGHTS_")
+        });
+        stored["attributes"] = set(&attributes, false);
         if !self.primitive.targets.is_empty() {
             stored["targets"] =
                 self.primitive.targets.iter().map(|target| set(target, true)).collect();
+        }
+        if let Some(influences) = influences {
+            let kept = || reduced.sources.iter().map(|source| influences[*source as usize]);
+            // glTF wants a joint of no weight to be 0.
+            let joints = |Influence { bones, weights, .. }| {
+                [0, 1, 2, 3].map(|at| if weights[at] > 0.0 { bones[at].into() } else { 0.0 })
+            };
+            let columns: [(_, Vec<f32>); 2] = [
+                ("JOINTS_0", kept().flat_map(joints).collect()),
+                ("WEIGHTS_0", kept().flat_map(|influence| influence.weights).collect()),
+            ];
+            for (name, values) in columns {
+                stored["attributes"][name] = writer.add_attribute(name, 4, &values).into();
+            }
         }
         stored["indices"] = writer.add_indices(&reduced.mesh.indices).into();
         remove(&mut stored, "mode");

@@ -2,16 +2,19 @@
 
 mod meshes;
 mod nodes;
+mod skins;
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::Document;
 use super::writer::Writer;
+use super::{Document, LevelFacts};
 use crate::asset::Outcome;
 use crate::asset::simplify::Report;
+use meshes::Ladder;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LevelStyle {
@@ -26,6 +29,8 @@ pub struct LevelOptions {
     pub ratios: Vec<f64>,
     /// Smaller meshes are left alone.
     pub min_triangles: usize,
+    /// Whether the last level gets skins without minor joints.
+    pub bones: bool,
     pub style: LevelStyle,
     /// Whether to write a `.gltf` in place of a `.glb`.
     pub as_text: bool,
@@ -41,12 +46,12 @@ pub struct MeshReport {
 }
 
 impl Document<'_> {
-    /// The new file, the triangles that its scene has at each level, and what became of each mesh.
+    /// The new file, what its scene has at each level, and what became of each mesh.
     /// Levels that an earlier call added are replaced, and any others are kept.
     pub fn add_levels(
         &self,
         options: &LevelOptions,
-    ) -> Outcome<(Vec<u8>, Vec<usize>, Vec<MeshReport>)> {
+    ) -> Outcome<(Vec<u8>, Vec<LevelFacts>, Vec<MeshReport>)> {
         let stripped = match self.json["asset"]["extras"].is_object() {
             true => Writer::new(self)?.without_own_levels(self)?,
             false => None,
@@ -60,10 +65,37 @@ impl Document<'_> {
         let before = writer.lengths();
         let mut reports = Vec::new();
         let (ties, formerly_bare) = (nodes::Ties::new(document), self.mesh_users());
+        let minor = if options.bones { document.minor_nodes()? } else { BTreeSet::new() };
+        let depth = ladders.iter().map(Ladder::depth).fold(1, usize::max);
+        let mut skins = BTreeMap::new();
         for ((mesh, nodes), mut ladder) in users.iter().zip(ladders) {
-            let levels = ladder.write(&mut writer, *mesh);
-            for node in nodes.iter().filter(|_| !levels.is_empty()) {
-                nodes::add(&mut writer, document, &ties, *node, &levels, options.style);
+            let reduced_skin =
+                |node: &usize| document.root.nodes[*node].skin.filter(|_| !minor.is_empty());
+            let mut kinds: BTreeMap<Option<usize>, Vec<usize>> = BTreeMap::new();
+            nodes.iter().for_each(|node| kinds.entry(reduced_skin(node)).or_default().push(*node));
+            for (skin, nodes) in kinds {
+                let reduced = match skin.map(|skin| skins.entry(skin)) {
+                    Some(Entry::Occupied(known)) => Some(&*known.into_mut()),
+                    Some(Entry::Vacant(entry)) => {
+                        let written =
+                            document.write_reduced_skin(&mut writer, *entry.key(), &minor)?;
+                        Some(&*entry.insert(written))
+                    }
+                    None => None,
+                };
+                let meshes = match reduced {
+                    Some(skin) => {
+                        ladder.write_with_fewer_joints(&mut writer, *mesh, depth, &skin.heirs)?
+                    }
+                    None => ladder.write(&mut writer, *mesh, ladder.depth()),
+                };
+                for node in nodes.iter().filter(|_| !meshes.is_empty()) {
+                    let last =
+                        nodes::add(&mut writer, document, &ties, *node, &meshes, options.style);
+                    reduced
+                        .iter()
+                        .for_each(|skin| writer.json["nodes"][last]["skin"] = skin.index.into());
+                }
             }
             if let Some(why) = &mut ladder.report.skipped
                 && formerly_bare.get(mesh) != Some(nodes)
@@ -77,9 +109,9 @@ impl Document<'_> {
         let root = super::parse(&writer.json)?;
         let written = Document::assemble(self.files, serde_json::Value::Null, root, Vec::new())?;
         let levels = written.hierarchy.levels(&written.root.nodes);
-        let triangles =
-            levels.iter().map(|nodes| written.triangles_of(nodes)).collect::<Outcome<_>>()?;
-        Ok((writer.finish(options.as_text)?, triangles, reports))
+        let levels =
+            levels.iter().map(|nodes| written.level_facts(nodes)).collect::<Outcome<_>>()?;
+        Ok((writer.finish(options.as_text)?, levels, reports))
     }
 
     /// For each mesh in use, those of its nodes that have no levels and are none.

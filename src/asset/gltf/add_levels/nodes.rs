@@ -42,6 +42,7 @@ impl Ties {
 }
 
 /// Gives node `original` a level for each of `meshes`, which moves and morphs as it does.
+/// Returns the last level's node.
 pub fn add(
     writer: &mut Writer,
     document: &Document<'_>,
@@ -49,7 +50,7 @@ pub fn add(
     original: usize,
     meshes: &[usize],
     style: LevelStyle,
-) {
+) -> usize {
     let json = &mut writer.json;
     let stem = stem(json, document, original);
     let levels = (1..).zip(meshes).map(|(number, mesh)| {
@@ -82,6 +83,7 @@ pub fn add(
         ),
         LevelStyle::MsftLod => add_by_extension(json, original, &levels),
     }
+    levels[levels.len() - 1]
 }
 
 /// What the levels are named after. Names tie siblings together, so the node gets a name of its

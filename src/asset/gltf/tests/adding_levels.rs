@@ -13,6 +13,7 @@ pub fn options(ratios: &[f64]) -> LevelOptions {
     LevelOptions {
         ratios: ratios.into(),
         min_triangles: 0,
+        bones: false,
         style: LevelStyle::Siblings,
         as_text: false,
     }
@@ -47,11 +48,11 @@ pub fn animated_tube() -> Builder {
     file
 }
 
-fn with_levels(bytes: &[u8], options: &LevelOptions) -> Vec<u8> {
+pub fn with_levels(bytes: &[u8], options: &LevelOptions) -> Vec<u8> {
     open(bytes, |document| document.add_levels(options)).unwrap().0
 }
 
-fn reopened(bytes: Vec<u8>) -> Builder {
+pub fn reopened(bytes: Vec<u8>) -> Builder {
     let (json, binary) = container::split(bytes).unwrap();
     Builder { json, binary: binary.unwrap() }
 }

@@ -3,6 +3,7 @@
 mod adding_levels;
 mod bad_input;
 mod loading;
+pub mod skins;
 
 use glam::Vec3;
 use serde_json::{Value, json};
@@ -15,8 +16,8 @@ use crate::asset::{Files, Level, Mesh, Model, Outcome};
 const QUAD: [[f32; 3]; 4] = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0]];
 
 #[derive(Clone)]
-struct Builder {
-    json: Value,
+pub struct Builder {
+    pub json: Value,
     binary: Vec<u8>,
 }
 
@@ -53,7 +54,7 @@ impl Builder {
         )
     }
 
-    fn floats<T: bytemuck::Pod>(&mut self, shape: &str, rows: &[T]) -> usize {
+    pub fn floats<T: bytemuck::Pod>(&mut self, shape: &str, rows: &[T]) -> usize {
         self.accessor(shape, FLOAT, rows)
     }
 
@@ -79,7 +80,7 @@ impl Builder {
         self.node(node)
     }
 
-    fn bytes(&self) -> Vec<u8> {
+    pub fn bytes(&self) -> Vec<u8> {
         let mut json = self.json.clone();
         json["buffers"] = json!([{ "byteLength": self.binary.len() }]);
         container::glb(&json, &self.binary).unwrap()

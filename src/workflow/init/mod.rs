@@ -1,22 +1,16 @@
 //! A new lab, with an experiment that is fitted to its models.
 
+mod text;
+
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::asset::{Bounds, Cache, Library};
+use crate::asset::{Bounds, Cache, Library, Recipe};
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::{Lab, files};
-use crate::experiment::{Builtin, ModelRef, ModelSource, NoAssets, Source, tidy};
+use crate::experiment::{Assets, Builtin, ModelRef, NoAssets, Source, Travel, default_clip};
 use crate::report::model::LARGEST_IN_METRES;
-
-/// About what a software adapter draws in a tenth of a second.
-const TRIANGLES: usize = 1_000_000;
-const RATIOS: &str = "[0.5, 0.2]";
-/// The shares of the picture's height at which the levels switch.
-const SWITCHES: [f64; 2] = [0.25, 0.12];
-/// How much of the world the picture's height spans one unit away, at a field of view of 50°.
-const SPAN: f64 = 0.933;
 
 struct Subject {
     key: String,
@@ -25,6 +19,8 @@ struct Subject {
     bounds: Bounds,
     levels: usize,
     triangles: usize,
+    /// What it would play, if it has both a skin and clips, as a TOML string.
+    clip: Option<String>,
     /// What `bounds` has been multiplied by.
     scale: f32,
 }
@@ -39,7 +35,16 @@ impl Subject {
 pub fn init(lab: &Lab, models: &[PathBuf]) -> Result<PathBuf> {
     let folder = lab.path("experiments");
     let mut library = Library::new(PathBuf::new(), Cache::default());
-    let mut load = |model: ModelRef| library.model(&ModelSource(vec![model]), &[]);
+    let mut load = |model: ModelRef| -> Result<_> {
+        let loaded = library.model(&Recipe::plain(&model))?;
+        let is_skinned =
+            matches!(&model, ModelRef::File(path) if super::inspect(Path::new(path))?.joints > 0);
+        let clips = if is_skinned { library.clips(&model, Travel::None)? } else { None };
+        Ok((
+            loaded,
+            default_clip(&Vec::from_iter(clips.iter().flatten().map(|clip| clip.name.as_str()))),
+        ))
+    };
     let mut loaded = models
         .iter()
         .map(|path| Ok((Some(path), load(ModelRef::File(path.to_string_lossy().into()))?)))
@@ -50,7 +55,7 @@ pub fn init(lab: &Lab, models: &[PathBuf]) -> Result<PathBuf> {
     std::fs::create_dir_all(&folder).writing(&folder)?;
 
     let mut subjects: Vec<Subject> = Vec::new();
-    for (path, model) in loaded {
+    for (path, (model, clip)) in loaded {
         let (mut key, path) = path
             .map_or(Ok(("trees".into(), "builtin:conifer".into())), |path| {
                 describe(path, &folder)
@@ -65,6 +70,7 @@ pub fn init(lab: &Lab, models: &[PathBuf]) -> Result<PathBuf> {
             bounds: model.bounds,
             levels,
             triangles,
+            clip: clip.map(|name| toml::Value::from(name).to_string()),
             scale: 1.0,
         });
     }
@@ -76,7 +82,7 @@ pub fn init(lab: &Lab, models: &[PathBuf]) -> Result<PathBuf> {
         return Err(Error::input(format!("{} exists already", path.display()))
             .with_help("move it away, or name another folder"));
     }
-    let text = experiment(&subjects);
+    let text = text::experiment(&subjects);
     Source::new("it", &text).resolve(&mut NoAssets).map_err(|_| {
         let sizes: Vec<_> = subjects.iter().map(|subject| subject.size().to_string()).collect();
         Error::input(format!("no scene can be fitted to a size of {} units", sizes.join(" and ")))
@@ -117,89 +123,4 @@ fn describe(model: &Path, folder: &Path) -> Result<(String, String)> {
         if key.is_empty() { "model".into() } else { key },
         way.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
     ))
-}
-
-fn experiment(subjects: &[Subject]) -> String {
-    let largest = subjects.iter().map(Subject::size).fold(0.0, f64::max);
-    let widest =
-        subjects.iter().map(|subject| 2.0 * f64::from(subject.bounds.radius)).fold(0.0, f64::max);
-    let tallest =
-        subjects.iter().map(|subject| f64::from(subject.bounds.height())).fold(0.0, f64::max);
-    let columns = (TRIANGLES / subjects.iter().map(|subject| subject.triangles).sum::<usize>())
-        .isqrt()
-        .clamp(3, 24);
-    // Wide enough for the far side to be past the last switch, and for crowns to clear each other.
-    let least_width = 1.4 * largest / (SWITCHES[1] * SPAN);
-    let spacing = tidy((widest * (subjects.len() as f64).sqrt()).max(least_width / columns as f64));
-    let width = spacing * columns as f64;
-
-    let mut text = format!(
-        "# Compares full detail, mesh LOD and impostors. Every size here is fitted to the models.
-# `harness preview` on this file draws each variant in seconds, and `harness run` measures them.
-
-[render]
-size = [960, 540]
-
-[trials]
-max_seconds = 120  # trials stop sooner if every verdict is clear
-
-[camera]  # for a moving one, replace `eye` with: orbit = {{ speed = 15 }}
-eye = [0, {eye_y}, {eye_z}]
-target = [0, {target_y}, 0]
-
-[terrain]  # or your own ground: heightmap = \"x.png\", or mesh = \"x.glb\"
-size = {size}
-slope = [0.03, 0.01]
-",
-        eye_y = tidy(tallest + width / 8.0),
-        eye_z = tidy(width / 2.0 + largest),
-        target_y = tidy(tallest / 3.0),
-        size = tidy((width + 2.0 * spacing) * 1.1),
-    );
-    for subject in subjects {
-        text +=
-            &group(subject, columns * columns, spacing, if subjects.len() > 1 { 0.5 } else { 0.4 });
-    }
-    text + "
-# A variant is a name and a set of overrides. Ratios and image errors are against the first.
-[[variants]]
-name = \"full\"
-groups.\"*\".lod.level = 0
-
-[[variants]]
-name = \"mesh-lod\"
-
-[[variants]]
-name = \"impostors\"
-groups.\"*\".impostor = { views = 8, cell = 128, from_level = 2 }  # cards past the second distance
-"
-}
-
-fn group(subject: &Subject, count: usize, spacing: f64, jitter: f64) -> String {
-    let Subject { key, path, bounds, levels, triangles, scale } = subject;
-    let (height, jitter) = (tidy(bounds.height().into()), tidy(spacing * jitter));
-    let [least, most] = [0.8, 1.2].map(|factor| tidy(factor * f64::from(*scale)));
-    let unit = if *scale < 1.0 { "  # its unit seems to be smaller than a metre" } else { "" };
-    let [near, far] = SWITCHES.map(|share| tidy(subject.size() / (share * SPAN)));
-    let mut text = format!(
-        "
-[groups.{key}]
-model = {path}  # {triangles} triangles, {height} units high
-count = {count}  # on a jittered grid; or placements = \"x.csv\"
-spacing = {spacing}
-jitter = {jitter}
-scale = [{least}, {most}]{unit}
-lod.distances = [{near}, {far}]  # where it is a quarter and an eighth of the picture's height
-"
-    );
-    if *levels == 1 {
-        text += &format!(
-            "lod.ratios = {RATIOS}  # levels made on the fly, as `harness lod` would write them\n"
-        );
-    }
-    if bounds.bottom.abs() > 0.2 * bounds.height() {
-        text +=
-            &format!("sink = {}  # its origin is not at its foot\n", tidy(bounds.bottom.into()));
-    }
-    text
 }

@@ -1,3 +1,7 @@
+pub mod crowds;
+
+use std::path::Path;
+
 use glam::{Vec3, vec3};
 
 use super::*;
@@ -5,15 +9,20 @@ use crate::analysis::raycast::Ground;
 use crate::asset::{Cache, Library};
 use crate::experiment::Source;
 
+pub fn scene_in(folder: &Path, text: &str, variant: usize, overrides: &[&str]) -> Scene {
+    let overrides = overrides.iter().map(ToString::to_string).collect();
+    let source = Source { overrides, folder: folder.into(), ..Source::new("test.toml", text) };
+    let (experiment, mut library) = Library::open(&source, Cache::default()).unwrap();
+    Scene::new(&experiment.variants[variant].settings, &mut library).unwrap()
+}
+
+fn variant(text: &str, variant: usize, overrides: &[&str]) -> Scene {
+    scene_in(Path::new(""), text, variant, overrides)
+}
+
 /// The study's mesh-LOD variant, with overrides.
 pub fn forest(overrides: &[&str]) -> Scene {
-    let overrides = overrides.iter().map(ToString::to_string).collect();
-    let source = Source {
-        overrides,
-        ..Source::new("forest.toml", include_str!("../../experiments/forest.toml"))
-    };
-    let (experiment, mut library) = Library::open(&source, Cache::default()).unwrap();
-    Scene::new(&experiment.variants[1].settings, &mut library).unwrap()
+    variant(include_str!("../../../experiments/forest.toml"), 1, overrides)
 }
 
 /// The shape that a lone tree at the origin has in each frame.
@@ -112,10 +121,10 @@ fn a_level_starts_where_its_error_is_that_many_pixels() {
 fn a_frame_is_the_same_however_it_is_reached() {
     let scene = forest(&["camera.orbit={ radius = 60, speed = 90 }"]);
     let mut player = Player::new(&scene);
-    let in_order: Vec<DrawList> =
-        (0..scene.frames).map(|_| player.advance(&scene).clone()).collect();
+    let drawn = |list: &DrawList| (list.view, list.instances.clone(), list.batches.clone());
+    let in_order: Vec<_> = (0..scene.frames).map(|_| drawn(player.advance(&scene))).collect();
     for frame in [70, 3, 3, 119, 0, 41] {
-        assert_eq!(*player.list_at(&scene, frame), in_order[frame as usize]);
+        assert_eq!(drawn(player.list_at(&scene, frame)), in_order[frame as usize]);
     }
 }
 
@@ -133,7 +142,7 @@ fn an_orbit_turns_at_its_speed_and_keys_are_joined_by_lines() {
 
 fn raycast(overrides: &[&str], sink: f32) -> crate::record::Raycast {
     let scene = forest(overrides);
-    Ground::new(&scene.terrain.unwrap().model.levels[0]).raycast(&scene.groups[0], sink)
+    Ground::new(&scene.terrain.unwrap().model.levels[0]).raycast(&scene.groups[0], &[], sink)
 }
 
 #[test]

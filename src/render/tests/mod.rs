@@ -1,5 +1,7 @@
 //! These need an adapter, and run on every one that there is.
 
+mod skins;
+
 use std::sync::Mutex;
 
 use glam::{Vec3, vec2, vec3};
@@ -184,9 +186,13 @@ fn blended_instances_are_drawn_from_far_to_near_and_back_faces_only_if_double_si
                 Material { alpha: Alpha::Blend, double_sided, unlit: true, texture: None };
             let group = &mut scene.groups[0];
             group.model =
-                Model::new(vec![Level { parts: vec![Part { mesh, material }] }], Vec::new()).into();
+                Model::new(vec![Level::new([Part::new(mesh, material)])], Vec::new()).into();
             group.impostor = None;
-            group.instances.push(Instance { position: Vec3::Z, yaw: vec2(0.0, -1.0), scale: 1.0 });
+            group.instances.push(Instance {
+                position: Vec3::Z,
+                yaw: vec2(0.0, -1.0),
+                ..Instance::AT_ORIGIN
+            });
             picture(renderer, &scene)[(4, 8)].0
         };
         // In sRGB, 0.8 is 231 and 0.16 is 111.
@@ -225,15 +231,26 @@ fn culling_drops_instances_and_changes_no_pixel() {
 
 #[test]
 fn each_timed_frame_has_a_gpu_time_exactly_where_there_are_timestamps() {
-    on_every_adapter(|renderer| {
-        let scene = forest(&["render.size=[160, 90]"]);
+    let timed = |renderer: &mut Renderer, shadows: bool| {
+        let scene = forest(&[&format!("render={{ size = [160, 90], shadows = {shadows} }}")]);
         let (mut stage, mut player) = (staged(renderer, &scene), Player::new(&scene));
         for slot in 0..3 {
             renderer.submit(&mut stage, player.list_at(&scene, 0), slot);
             renderer.wait().unwrap();
         }
-        let measured: Vec<_> =
-            renderer.gpu_nanoseconds(3).unwrap().iter().map(Option::is_some).collect();
-        assert_eq!(measured, [renderer.adapter().timestamps; 3]);
+        let measured: Vec<_> = renderer
+            .gpu_times(&stage, 3)
+            .unwrap()
+            .iter()
+            .map(|times| {
+                [times.gpu_ns, times.shadow_gpu_ns, times.scene_gpu_ns].map(|time| time.is_some())
+            })
+            .collect();
+        let expected =
+            [true, shadows, true].map(|has_pass| has_pass && renderer.adapter().timestamps);
+        assert_eq!(measured, [expected; 3]);
+    };
+    on_every_adapter(|renderer| {
+        [true, false].into_iter().for_each(|shadows| timed(renderer, shadows))
     });
 }

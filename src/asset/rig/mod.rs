@@ -1,0 +1,107 @@
+//! What moves a model: joints, morph targets, and the clips that drive them.
+
+mod clip;
+mod poser;
+mod reduce;
+mod skin;
+#[cfg(test)]
+mod tests;
+mod travel;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Affine3A, Quat, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
+
+pub use clip::{Clip, Interpolation, Property, Target, Track};
+pub use poser::{Poser, Scratch};
+pub use skin::{BoneBox, Influence, Skinning};
+pub use travel::Gait;
+
+/// Of skins and of nodes that clips move, together.
+pub const MOST_JOINTS: usize = 1024;
+pub const MOST_MORPH_WEIGHTS: usize = 1024;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Rig {
+    /// Parents come before their children.
+    pub joints: Vec<Joint>,
+    pub bones: Vec<Bone>,
+    /// Each morph target's weight, where no clip sets it.
+    pub weights: Vec<f32>,
+    pub deltas: Vec<Delta>,
+    pub clips: Vec<Clip>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Joint {
+    pub parent: Option<usize>,
+    /// What lies between it and its parent, and never moves.
+    pub offset: Affine3A,
+    /// Translation, rotation and scale, where no clip sets them.
+    pub rest: [Vec4; 3],
+    /// Whether a small body can do without it, as without a finger.
+    pub is_minor: bool,
+}
+
+/// What vertices are bound to. A joint has several if skins bind to it in different poses.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Bone {
+    /// `None` for what stands still.
+    pub joint: Option<usize>,
+    pub joint_from_mesh: Affine3A,
+    /// The bone that can take over its vertices. A rigid prop's has none.
+    pub heir: Option<u16>,
+}
+
+/// How far one morph target moves one vertex.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable, Serialize, Deserialize)]
+pub struct Delta {
+    pub position: Vec3,
+    /// An index into the rig's weights.
+    pub weight: f32,
+    pub normal: Vec3,
+    pub padding: f32,
+}
+
+impl Rig {
+    /// A joint, its parent, and so on up.
+    pub fn lineage(&self, joint: Option<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(joint, |joint| self.joints[*joint].parent)
+    }
+
+    /// For each joint, whether any of `bones` moves with it.
+    pub fn joints_behind(&self, bones: &[u16]) -> Vec<bool> {
+        let mut needed = vec![false; self.joints.len()];
+        for bone in bones {
+            for joint in self.lineage(self.bones[usize::from(*bone)].joint) {
+                if std::mem::replace(&mut needed[joint], true) {
+                    break;
+                }
+            }
+        }
+        needed
+    }
+
+    /// A bone, its heir, and so on up.
+    pub fn heirs(&self, bone: u16) -> impl Iterator<Item = u16> {
+        std::iter::successors(Some(bone), |bone| self.bones[usize::from(*bone)].heir)
+    }
+}
+
+impl Bone {
+    /// Where its joint is among the vertices.
+    pub fn pivot(&self) -> Vec3 {
+        Some(Vec3::from(self.joint_from_mesh.inverse().translation))
+            .filter(|pivot| pivot.is_finite())
+            .unwrap_or_default()
+    }
+}
+
+fn compose([translation, rotation, scale]: &[Vec4; 3]) -> Affine3A {
+    Affine3A::from_scale_rotation_translation(
+        scale.truncate(),
+        Quat::from_vec4(*rotation),
+        translation.truncate(),
+    )
+}

@@ -1,0 +1,252 @@
+//! Plays a crowd beside changed copies of it, for the checks and their controls. No GPU.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3, Vec4Swizzles};
+
+use super::{CameraPath, Culling, Group, Instance, Player, Scene, Shape};
+use crate::experiment::{Camera, CameraKey, FRAME_RATE};
+use crate::record::{CrowdEvidence, Drift, JointError, Planted};
+
+/// Joint error is taken in as many frames as hold about this many bodies in all.
+const BODIES_COMPARED: usize = 300_000;
+/// A body flickers if it switches back within this many frames, and this share of its distance.
+const FLICKER_FRAMES: u32 = 15;
+const FLICKER_SHARE: f32 = 0.01;
+/// The camera of the probe swings this far to each side of a threshold, for this many frames.
+const WOBBLE: f64 = 0.004;
+const WOBBLES: u32 = 12;
+
+impl Scene {
+    pub fn with_culling(&self, culling: Culling) -> Self {
+        self.with_groups(|group| {
+            if group.culling == Culling::On {
+                group.culling = culling;
+            }
+        })
+    }
+
+    fn with_groups(&self, change: impl FnMut(&mut Group)) -> Self {
+        let mut scene = self.clone();
+        scene.groups.iter_mut().for_each(change);
+        scene
+    }
+
+    /// `None` if nothing is animated.
+    pub fn audit_crowds(&self) -> Option<CrowdEvidence> {
+        let mut crowds = self.clone();
+        crowds.groups.retain(|group| group.crowd.is_some());
+        if crowds.groups.is_empty() {
+            return None;
+        }
+        let stopping = crowds.with_groups(|group| {
+            group.crowd.iter_mut().for_each(|crowd| Arc::make_mut(crowd).clocks_stop = true)
+        });
+        let slack = crowds.with_groups(|group| group.levels = group.levels.without_hysteresis());
+        // With no hysteresis of its own, a group would fail the probe whatever its camera does.
+        let probed = |scene: &Scene| -> u64 {
+            let pairs = scene.groups.iter().zip(&crowds.groups);
+            pairs
+                .filter(|(_, own)| own.levels.has_hysteresis())
+                .flat_map(|(group, _)| wobbles(scene, group))
+                .map(|probe| flickers(&probe))
+                .sum()
+        };
+        Some(CrowdEvidence {
+            drift: Planted { value: drift(&crowds), control: drift(&stopping) },
+            flickers: Planted {
+                value: flickers(&crowds) + probed(&crowds),
+                control: flickers(&slack) + probed(&slack),
+            },
+            joint_error: joint_error(&crowds),
+            events: event_totals(&crowds),
+        })
+    }
+}
+
+/// How far clocks, events and places get from those of the same crowd at full rate.
+fn drift(scene: &Scene) -> Drift {
+    let exact = scene.with_groups(|group| {
+        group.crowd.iter_mut().for_each(|crowd| Arc::make_mut(crowd).intervals.fill(1));
+    });
+    let (mut ours, mut theirs, mut drift) =
+        (Player::new(scene), Player::new(&exact), Drift::default());
+    for _ in 0..scene.frames {
+        ours.step(scene);
+        theirs.step(&exact);
+        for (group, (ours, theirs)) in
+            scene.groups.iter().zip(ours.state().0.iter().zip(theirs.state().0))
+        {
+            let (Some(crowd), Some(ours), Some(theirs)) =
+                (&group.crowd, &ours.animator, &theirs.animator)
+            else {
+                continue;
+            };
+            drift.events += ours
+                .fired
+                .iter()
+                .zip(&theirs.fired)
+                .map(|(a, b)| u64::from(a.abs_diff(*b)))
+                .sum::<u64>();
+            for (index, body) in crowd.bodies.iter().enumerate() {
+                let seconds =
+                    body.clock(ours.clocks[index].ticks) - body.clock(theirs.clocks[index].ticks);
+                drift.seconds = drift.seconds.max(seconds.abs());
+                let way = ours.instances[index].position.distance(theirs.instances[index].position);
+                drift.distance = drift.distance.max(way.into());
+            }
+        }
+    }
+    drift
+}
+
+fn event_totals(scene: &Scene) -> BTreeMap<String, u64> {
+    let (mut player, mut totals) = (Player::new(scene), BTreeMap::new());
+    for _ in 0..scene.frames {
+        player.step(scene);
+        for (group, state) in scene.groups.iter().zip(player.state().0) {
+            let fired = group
+                .crowd
+                .iter()
+                .zip(&state.animator)
+                .flat_map(|(crowd, animator)| crowd.events.iter().zip(&animator.fired));
+            fired.for_each(|(name, count)| {
+                *totals.entry(name.to_string()).or_default() += u64::from(*count)
+            });
+        }
+    }
+    totals
+}
+
+fn flickers(scene: &Scene) -> u64 {
+    // For each body's last switch: the level that it left, the frame, and its remoteness.
+    let mut switches: Vec<Vec<Option<(u8, u32, f32)>>> =
+        scene.groups.iter().map(|group| vec![None; group.instances.len()]).collect();
+    let (mut player, mut flickers) = (Player::new(scene), 0);
+    for frame in 0..scene.frames {
+        player.step(scene);
+        let (states, list) = player.state();
+        for ((group, state), switches) in scene.groups.iter().zip(states).zip(&mut switches) {
+            let bodies = state.choices.iter().zip(state.instances(group)).zip(switches);
+            for ((choice, instance), last) in
+                bodies.filter(|((choice, _), _)| choice.level != choice.previous)
+            {
+                let remoteness = group.remoteness(instance, &list.view);
+                flickers +=
+                    u64::from(last.replace((choice.previous, frame, remoteness)).is_some_and(
+                        |(left, then, there)| {
+                            left == choice.level
+                                && frame - then <= FLICKER_FRAMES
+                                && (remoteness / there).max(there / remoteness)
+                                    < 1.0 + FLICKER_SHARE
+                        },
+                    ));
+            }
+        }
+    }
+    flickers
+}
+
+/// For each threshold of a group, a scene of one of its bodies and a camera that wobbles about it.
+fn wobbles<'a>(scene: &'a Scene, group: &'a Group) -> impl Iterator<Item = Scene> + 'a {
+    let lone = Group { instances: vec![Instance::AT_ORIGIN], crowd: None, ..group.clone() };
+    let target = [0.0, group.model.bounds.middle().into(), 0.0];
+    let camera = move |distances: &mut dyn Iterator<Item = f64>| {
+        let keys = (0..).zip(distances).map(|(frame, distance)| CameraKey {
+            time: f64::from(frame) / FRAME_RATE,
+            eye: [0.0, target[1], distance],
+            target: Some(target),
+            fov: Some(Camera::default().fov),
+        });
+        CameraPath::new(&Camera {
+            keys: Some(keys.collect()),
+            near: Some(0.1),
+            ..Camera::default()
+        })
+    };
+    let unit =
+        lone.remoteness(&Instance::AT_ORIGIN, &camera(&mut [1.0].into_iter()).view(0.0, 1.0));
+    group.levels.starts().iter().map(move |start| {
+        let sides = [1.0 - WOBBLE, 1.0 + WOBBLE].into_iter().cycle().take(WOBBLES as usize);
+        let camera = camera(&mut sides.map(|side| side * f64::from(start / unit)));
+        Scene {
+            size: scene.size,
+            frames: WOBBLES,
+            camera,
+            sky: false,
+            shadows: None,
+            terrain: None,
+            groups: vec![lone.clone()],
+        }
+    })
+}
+
+/// How far the joints in the picture are from where every track, in every frame, would put them.
+fn joint_error(scene: &Scene) -> Option<JointError> {
+    // An odd step meets every phase of the usual intervals.
+    let step = (scene.frames as usize * scene.instance_count()).div_ceil(BODIES_COMPARED) | 1;
+    let (mut player, mut sum, mut count, mut max) = (Player::new(scene), 0.0, 0u64, 0.0f64);
+    let half = Vec2::from(scene.size.map(|side| side as f32 / 2.0));
+    for frame in (0..scene.frames).step_by(step) {
+        let view = player.list_at(scene, frame).view;
+        let on_screen = |point: Vec3| {
+            let clip = view.clip_from_world * point.extend(1.0);
+            (clip.z <= clip.w).then(|| clip.xy() / clip.w)
+        };
+        for index in 0..scene.groups.len() {
+            for [exact, drawn] in joint_pairs(scene, index, &player) {
+                let shown = on_screen(exact)
+                    .filter(|at| at.abs().max_element() <= 1.0)
+                    .zip(on_screen(drawn));
+                let Some(error) =
+                    shown.map(|(exact, drawn)| f64::from(((exact - drawn) * half).length()))
+                else {
+                    continue;
+                };
+                (sum, count, max) = (sum + error, count + 1, max.max(error));
+            }
+        }
+    }
+    (count > 0).then(|| JointError { mean: sum / count as f64, max })
+}
+
+/// Each joint of each mesh in view: where it should be, and where the level that is drawn has it.
+fn joint_pairs(scene: &Scene, group: usize, player: &Player) -> Vec<[Vec3; 2]> {
+    let (states, list) = player.state();
+    let (state, group) = (&states[group], &scene.groups[group]);
+    let (Some(crowd), Some(animator)) = (&group.crowd, &state.animator) else { return Vec::new() };
+    let (rig, finest) = (group.rig(), &group.model.levels[0].bones);
+    let pivots: Vec<Vec3> =
+        finest.iter().map(|bone| rig.bones[usize::from(*bone)].pivot()).collect();
+    let stand_ins =
+        group.model.levels.iter().map(|level| {
+            Vec::from_iter(finest.iter().map(|bone| {
+                rig.heirs(*bone).find_map(|heir| level.bones.binary_search(&heir).ok())
+            }))
+        });
+    let stand_ins: Vec<Vec<Option<usize>>> = stand_ins.collect();
+
+    let mut pairs = Vec::new();
+    for (index, body) in
+        crowd.bodies.iter().enumerate().filter(|(index, _)| state.seen[*index].in_view)
+    {
+        let (level, instance, act) =
+            (state.choices[index].level, &animator.instances[index], &crowd.acts[body.act]);
+        let Shape::Mesh(mesh) = group.shape(level) else { continue };
+        let exact =
+            act.exact.palette(rig, act.gait.lap(body.clock(animator.clocks[index].ticks)).1);
+        let drawn = animator.matrices(group, index, level, &list.poses);
+        let joints = exact[act.exact.weight_entries()..]
+            .iter()
+            .zip(&stand_ins[usize::from(mesh)])
+            .zip(&pivots);
+        pairs.extend(joints.filter_map(|((exact, stand_in), pivot)| {
+            Some(
+                [exact, &drawn[(*stand_in)?]]
+                    .map(|matrix| instance.position + instance.vector(matrix.point(*pivot))),
+            )
+        }));
+    }
+    pairs
+}

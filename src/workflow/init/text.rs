@@ -1,0 +1,140 @@
+//! The experiment that `init` writes.
+
+use super::Subject;
+use crate::experiment::tidy;
+
+/// About what a software adapter draws in a tenth of a second.
+const TRIANGLES: usize = 1_000_000;
+const RATIOS: &str = "[0.5, 0.2]";
+/// The shares of the picture's height at which the levels switch.
+const SWITCHES: [f64; 2] = [0.25, 0.12];
+/// How much of the world the picture's height spans one unit away, at a field of view of 50°.
+const SPAN: f64 = 0.933;
+
+const STATIC_VARIANTS: &str = r#"[[variants]]
+name = "full"
+groups."*".lod.level = 0
+
+[[variants]]
+name = "mesh-lod"
+
+[[variants]]
+name = "impostors"
+groups."*".impostor = { views = 8, cell = 128, from_level = 2 }  # cards past the second distance
+"#;
+
+const CROWD_VARIANTS: &str = r#"[[variants]]
+name = "full"
+groups."*" = { culling = false, lod.level = 0 }
+
+[[variants]]
+name = "culling"
+groups."*".lod.level = 0
+
+[[variants]]
+name = "mesh-lod"
+groups."*".lod.bones = false
+FULL_RATE
+
+[[variants]]
+name = "skeleton-lod"
+groups."*".lod.mesh = false
+FULL_RATE
+
+[[variants]]
+name = "animation-lod"
+groups."*".lod = { mesh = false, bones = false }
+
+[[variants]]
+name = "all"
+"#;
+
+pub(super) fn experiment(subjects: &[Subject]) -> String {
+    let largest = subjects.iter().map(Subject::size).fold(0.0, f64::max);
+    let widest =
+        subjects.iter().map(|subject| 2.0 * f64::from(subject.bounds.radius)).fold(0.0, f64::max);
+    let tallest =
+        subjects.iter().map(|subject| f64::from(subject.bounds.height())).fold(0.0, f64::max);
+    let columns = (TRIANGLES / subjects.iter().map(|subject| subject.triangles).sum::<usize>())
+        .isqrt()
+        .clamp(3, 24);
+    // Wide enough for the far side to be past the last switch, and for crowns to clear each other.
+    let least_width = 1.4 * largest / (SWITCHES[1] * SPAN);
+    let spacing = tidy((widest * (subjects.len() as f64).sqrt()).max(least_width / columns as f64));
+    let width = spacing * columns as f64;
+
+    let is_crowd = subjects.iter().any(|subject| subject.clip.is_some());
+    let (compared, shadows, variants) = match is_crowd {
+        true => {
+            ("culling and mesh, skeleton and animation LOD", "shadows = true\n", CROWD_VARIANTS)
+        }
+        false => ("full detail, mesh LOD and impostors", "", STATIC_VARIANTS),
+    };
+    let mut text = format!(
+        "# Compares {compared}. Every size here is fitted to the models.
+# `harness preview` on this file draws each variant in seconds, and `harness run` measures them.
+
+[render]
+size = [960, 540]
+{shadows}
+[trials]
+max_seconds = 120  # trials stop sooner if every verdict is clear
+
+[camera]  # for a moving one, replace `eye` with: orbit = {{ speed = 15 }}
+eye = [0, {eye_y}, {eye_z}]
+target = [0, {target_y}, 0]
+
+[terrain]  # or your own ground: heightmap = \"x.png\", or mesh = \"x.glb\"
+size = {size}
+slope = [0.03, 0.01]
+",
+        eye_y = tidy(tallest + width / 8.0),
+        eye_z = tidy(width / 2.0 + largest),
+        target_y = tidy(tallest / 3.0),
+        size = tidy((width + 2.0 * spacing) * if is_crowd { 1.5 } else { 1.1 }),
+    );
+    for subject in subjects {
+        text +=
+            &group(subject, columns * columns, spacing, if subjects.len() > 1 { 0.5 } else { 0.4 });
+    }
+    text += "\n# A variant is a name and a set of overrides. Ratios and image errors are against the first.\n";
+    let on_crowds = |keys: &str| -> String {
+        let crowds = subjects.iter().filter(|subject| subject.clip.is_some());
+        crowds.map(|subject| format!("groups.{}.{keys}\n", subject.key)).collect()
+    };
+    text + &variants.replace("FULL_RATE\n", &on_crowds("animation.lod = \"full\""))
+}
+
+fn group(subject: &Subject, count: usize, spacing: f64, jitter: f64) -> String {
+    let Subject { key, path, bounds, levels, triangles, clip, scale } = subject;
+    let (height, jitter) = (tidy(bounds.height().into()), tidy(spacing * jitter));
+    let [least, most] = [0.8, 1.2].map(|factor| tidy(factor * f64::from(*scale)));
+    let unit = if *scale < 1.0 { "  # its unit seems to be smaller than a metre" } else { "" };
+    let [near, far] = SWITCHES.map(|share| tidy(subject.size() / (share * SPAN)));
+    let mut text = format!(
+        "
+[groups.{key}]
+model = {path}  # {triangles} triangles, {height} units high
+count = {count}  # on a jittered grid; or placements = \"x.csv\"
+spacing = {spacing}
+jitter = {jitter}
+scale = [{least}, {most}]{unit}
+lod.distances = [{near}, {far}]  # where it is a quarter and an eighth of the picture's height
+"
+    );
+    if *levels == 1 {
+        text += &format!(
+            "lod.ratios = {RATIOS}  # levels made on the fly, as `harness lod` would write them\n"
+        );
+    }
+    if let Some(clip) = clip {
+        text += &format!(
+            "animation = {{ clip = {clip}, speed = [0.9, 1.1], travel = \"feet\" }}  # `harness inspect` lists its clips\n"
+        );
+    }
+    if bounds.bottom.abs() > 0.2 * bounds.height() {
+        text +=
+            &format!("sink = {}  # its origin is not at its foot\n", tidy(bounds.bottom.into()));
+    }
+    text
+}
