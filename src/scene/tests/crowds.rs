@@ -54,7 +54,8 @@ fn each_technique_has_a_switch_of_its_own() {
         let scene =
             crowd(&[ONE_WALKER, "camera.eye=[0, 2, -60]", &format!("groups.bots={{ {keys} }}")]);
         let joints = activity(&scene)[..4].iter().map(|frame| frame.joints).sum::<u32>();
-        let level = &scene.groups[0].model.levels[scene.groups[0].mesh(3)];
+        let level =
+            &scene.groups[0].model.levels[scene.groups[0].mesh(scene.groups[0].levels.coarsest())];
         (level.triangle_count() > 10_000, level.bones.len(), joints)
     };
     let full = "animation.lod = \"full\"";

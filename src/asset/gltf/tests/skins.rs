@@ -72,9 +72,14 @@ fn a_clip_s_last_pose_is_that_of_a_file_saved_in_it() {
 
 #[test]
 fn a_tube_that_is_simplified_on_the_fly_still_bends_smoothly() {
-    let model = bending_tube().character().unwrap().simplified("tube", &[0.2]);
-    let error = distance(&at(&model, 0, 1.0), &at(&model, 1, 1.0));
-    assert!(model.levels[1].triangle_count() < 210 && error < 0.1, "{error}, on a radius of 0.4");
+    let tube = bending_tube().character().unwrap();
+    let unbent = Model { rig: None, ..tube.clone() }.simplified("control", &[0.2]);
+    let [error, control] = [tube.simplified("tube", &[0.2]), Model { rig: tube.rig, ..unbent }]
+        .map(|model| {
+            assert!(model.levels[1].triangle_count() < 210);
+            distance(&at(&model, 0, 1.0), &at(&model, 1, 1.0))
+        });
+    assert!(error < control / 3.0, "{error} against {control}, on a radius of 0.4");
 }
 
 #[test]
