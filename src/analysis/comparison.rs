@@ -63,6 +63,7 @@ pub struct Comparison {
     pub detectable: Option<f64>,
     pub side: Side,
     pub software: bool,
+    pub sweep: Option<String>,
 }
 
 impl Comparison {
@@ -104,6 +105,7 @@ impl Design<'_> {
                     detectable: interval.map(|[low, _]| (1.0 + margin) * ratio / low - 1.0),
                     side: arm.side,
                     software: adapter.is_software(),
+                    sweep: self.experiment.sweep_of(&arm.variant),
                 });
             }
         }

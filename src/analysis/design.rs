@@ -1,6 +1,8 @@
 //! What a run compares, how sure it has to be, and when it stops. All of it is fixed before the
 //! first trial.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use super::Tables;
@@ -12,6 +14,8 @@ use crate::record::{Adapter, Arm, Purpose, Run, Sample, Side};
 
 /// With `count = "auto"`, the data are looked at after this many trials and at no other time.
 pub const LOOKS: [u32; 3] = [12, 24, 48];
+/// The most arms that one set of workers holds, which bounds their memory.
+pub const BATCH: usize = 16;
 /// Of each comparison in a study.
 const STUDY_ERROR_RATE: f64 = 0.05;
 /// Of all the comparisons in a gate together.
@@ -65,7 +69,7 @@ impl<'a> Design<'a> {
     /// What `arm` is compared with, if anything.
     pub fn reference(&self, arm: &Arm) -> Option<Arm> {
         let (side, variant) = match self.purpose {
-            Purpose::Study => (Side::Main, &self.experiment.baseline),
+            Purpose::Study => (Side::Main, self.experiment.reference(&arm.variant)),
             Purpose::Gate { variants, .. } => {
                 (Side::Baseline, variants.iter().find(|name| **name == arm.variant)?)
             }
@@ -80,6 +84,52 @@ impl<'a> Design<'a> {
             .into_iter()
             .filter_map(|arm| self.reference(&arm).map(|reference| (arm, reference)))
             .collect()
+    }
+
+    /// The arms that share workers in a trial, each with its reference.
+    pub fn batches(&self, backend: Backend) -> Vec<Vec<Arm>> {
+        let arms = self.arms(backend);
+        if arms.len() <= BATCH {
+            return vec![arms];
+        }
+        let references: BTreeSet<Arm> =
+            self.pairs(backend).into_iter().map(|(_, reference)| reference).collect();
+        let mut batches: Vec<Vec<Arm>> = Vec::new();
+        for arm in
+            arms.iter().filter(|arm| self.reference(arm).is_some() || !references.contains(arm))
+        {
+            if batches.last().is_none_or(|batch| batch.len() + 2 > BATCH) {
+                batches.push(Vec::new());
+            }
+            let batch = batches.last_mut().expect("pushed above");
+            batch.extend(Vec::from_iter(
+                self.reference(arm)
+                    .into_iter()
+                    .chain([arm.clone()])
+                    .filter(|arm| !batch.contains(arm)),
+            ));
+        }
+        batches
+    }
+
+    /// What an arm's pictures are compared with: its reference or else itself, and for a budget on
+    /// its error, the baseline variant.
+    pub fn picture_pairs(&self, arm: &Arm) -> Vec<(Arm, Arm)> {
+        let budgets = self
+            .experiment
+            .variant(&arm.variant)
+            .and_then(|variant| variant.settings.budgets.get());
+        let budgeted = budgets.and_then(|budgets| budgets.flip).map(|_| self.budget_reference(arm));
+        let mut references = Vec::from_iter(
+            self.reference(arm).or_else(|| arm.side.is_subject().then(|| arm.clone())),
+        );
+        references.extend(budgeted.filter(|_| arm.side.is_subject()));
+        references.dedup();
+        references.into_iter().map(|reference| (arm.clone(), reference)).collect()
+    }
+
+    pub fn budget_reference(&self, arm: &Arm) -> Arm {
+        Arm { variant: self.experiment.reference(&arm.variant).clone(), ..arm.clone() }
     }
 
     /// The margin of a metric that decides the run, and `None` for one that is only reported.

@@ -1,6 +1,7 @@
 //! Image error by NVIDIA's LDR-FLIP, at 67 pixels per degree.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use image::imageops::{self, FilterType};
 use image::{GrayImage, RgbImage};
@@ -10,7 +11,10 @@ use crate::error::{Error, Result};
 
 /// The mean error up to which two drivers, or two machines, have drawn the same picture.
 pub const SAME_PICTURE: f64 = 0.01;
-const TILE: u32 = 32;
+pub const TILE: u32 = 32;
+/// FLIP's filters reach 10 pixels, so an error is 0 further than that from any change, and needs as
+/// many pixels again around it.
+const MARGIN: usize = 20;
 
 /// Each pixel's error, from 0 to 1.
 pub struct ErrorMap {
@@ -24,17 +28,24 @@ impl ErrorMap {
     pub fn between(reference: &RgbImage, test: &RgbImage) -> Result<Self> {
         let (width, height) = reference.dimensions();
         let test = scaled_like(reference, test, FilterType::Triangle);
-        if *reference == *test {
-            return Ok(Self { width, height, errors: vec![0.0; reference.pixels().len()] });
+        let mut errors = vec![0.0; reference.pixels().len()];
+        for (columns, rows) in changed_regions(reference, &test) {
+            let part = |image: &RgbImage| {
+                let bytes = rows.clone().flat_map(|row| {
+                    &image.as_raw()[3 * (row * width as usize + columns.start)..]
+                        [..3 * columns.len()]
+                });
+                flip_rs::RgbImage::new(columns.len(), rows.len(), bytes.copied().collect())
+            };
+            let compare =
+                || flip_rs::ldr_flip(&part(reference)?, &part(&test)?, flip_rs::DEFAULT_PPD);
+            let map = compare()
+                .map_err(|cause| Error::machine(format!("cannot compare pictures: {cause}")))?;
+            for (row, found) in rows.clone().zip(map.into_pixels().chunks(columns.len())) {
+                errors[row * width as usize..][columns.clone()].copy_from_slice(found);
+            }
         }
-        let convert = |image: &RgbImage| {
-            flip_rs::RgbImage::new(width as usize, height as usize, image.to_vec())
-        };
-        let compare =
-            || flip_rs::ldr_flip(&convert(reference)?, &convert(&test)?, flip_rs::DEFAULT_PPD);
-        let map = compare()
-            .map_err(|cause| Error::machine(format!("cannot compare pictures: {cause}")))?;
-        Ok(Self { width, height, errors: map.into_pixels() })
+        Ok(Self { width, height, errors })
     }
 
     pub fn mean(&self) -> f64 {
@@ -53,8 +64,8 @@ impl ErrorMap {
         (*errors.select_nth_unstable_by(rank, f32::total_cmp).1).into()
     }
 
-    /// The highest mean of a 32×32 tile. Tiles at the far edges move in, so that all are whole.
-    pub fn worst_tile(&self) -> f64 {
+    /// The highest mean of a 32×32 tile, and its corner. Tiles at the far edges move in, so that all are whole.
+    pub fn worst_tile(&self) -> (f64, [u32; 2]) {
         let spans = |length: u32| {
             let ends = (1..=length.div_ceil(TILE)).map(move |tile| (tile * TILE).min(length));
             ends.map(|end| end.saturating_sub(TILE) as usize..end as usize)
@@ -62,17 +73,53 @@ impl ErrorMap {
         let tiles = spans(self.height)
             .flat_map(|rows| spans(self.width).map(move |columns| (rows.clone(), columns)));
         let means = tiles.filter_map(|(rows, columns)| {
+            let corner = [columns.start, rows.start].map(|start| start as u32);
             let cells =
                 rows.flat_map(|row| &self.errors[row * self.width as usize..][columns.clone()]);
-            mean(cells.map(|error| f64::from(*error)))
+            Some((mean(cells.map(|error| f64::from(*error)))?, corner))
         });
-        means.fold(0.0, f64::max)
+        means.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or_default()
     }
 
     pub fn to_image(&self) -> GrayImage {
         let bytes = self.errors.iter().map(|error| (error * 255.0).round() as u8).collect();
         GrayImage::from_raw(self.width, self.height, bytes).expect("one error a pixel")
     }
+}
+
+/// The columns and rows of rectangles that hold every change, with a margin.
+fn changed_regions(a: &RgbImage, b: &RgbImage) -> Vec<(Range<usize>, Range<usize>)> {
+    let (width, height) = (a.width() as usize, a.height() as usize);
+    let row = |index: usize| {
+        [a, b].map(|image| image.as_raw()[3 * width * index..][..3 * width].as_chunks::<3>().0)
+    };
+    let regions = spans((0..height).map(|index| row(index)[0] != row(index)[1]), height)
+        .into_iter()
+        .flat_map(|rows| {
+            let mut changed = vec![false; width];
+            for [a, b] in rows.clone().map(row) {
+                changed
+                    .iter_mut()
+                    .zip(a.iter().zip(b))
+                    .for_each(|(changed, (a, b))| *changed |= a != b);
+            }
+            spans(changed.into_iter(), width)
+                .into_iter()
+                .map(move |columns| (columns, rows.clone()))
+        });
+    regions.collect()
+}
+
+fn spans(changed: impl Iterator<Item = bool>, length: usize) -> Vec<Range<usize>> {
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    for (at, _) in changed.enumerate().filter(|(_, is_changed)| *is_changed) {
+        let around = at.saturating_sub(MARGIN)..length.min(at + MARGIN + 1);
+        match spans.last_mut().filter(|last| last.end >= around.start) {
+            Some(last) => last.end = around.end,
+            None => spans.push(around),
+        }
+    }
+    spans
 }
 
 /// A set of pixels.
@@ -115,10 +162,25 @@ mod tests {
         let test =
             RgbImage::from_fn(330, 330, |x, y| Rgb([if x.min(y) >= 298 { 0 } else { 200 }; 3]));
         let map = ErrorMap::between(&reference, &test).unwrap();
-        assert!(map.mean() < 0.02 && map.worst_tile() > 0.8, "{} {}", map.mean(), map.worst_tile());
+        assert!(map.mean() < 0.02 && map.worst_tile().0 > 0.8 && map.worst_tile().1 == [298; 2]);
 
         let patch = Mask::of_differences(&test, &reference, &reference);
         assert_eq!(patch.count(), 32 * 32);
-        assert_eq!(map.mean_within(&patch), Some(map.worst_tile()));
+        assert_eq!(map.mean_within(&patch), Some(map.worst_tile().0));
+    }
+
+    #[test]
+    fn comparing_only_what_changed_gives_the_errors_of_the_whole() {
+        let reference =
+            RgbImage::from_fn(200, 150, |x, y| Rgb([(x * y % 251) as u8, x as u8, (y * 7) as u8]));
+        let mut test = reference.clone();
+        for (x, y) in [(0, 0), (60, 3), (100, 80), (125, 80), (199, 149)] {
+            test[(x, y)] = Rgb([255, 0, 255]);
+        }
+        assert_eq!(changed_regions(&reference, &test).len(), 4);
+        let [whole_reference, whole_test] = [&reference, &test]
+            .map(|image| flip_rs::RgbImage::new(200, 150, image.to_vec()).unwrap());
+        let whole = flip_rs::ldr_flip(&whole_reference, &whole_test, flip_rs::DEFAULT_PPD).unwrap();
+        assert!(ErrorMap::between(&reference, &test).unwrap().errors == whole.into_pixels());
     }
 }

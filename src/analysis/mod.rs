@@ -6,6 +6,7 @@ pub mod conditions;
 pub mod design;
 pub mod flip;
 pub mod interval;
+pub mod pareto;
 pub mod quality;
 pub mod raycast;
 pub mod shifts;
@@ -87,6 +88,7 @@ pub fn analyse(run: &Run, pictures: Pictures<'_>) -> Result<Analysis> {
         conditions: conditions::assess(run, &timings),
         residuals: raycast::rows(run),
     };
+    pareto::mark(run, &mut tables);
     tables.checks = checks::run_all(run, &tables, pictures)?;
     Ok(Analysis { tables, error_maps })
 }

@@ -3,15 +3,16 @@
 use std::collections::BTreeMap;
 
 use image::{GrayImage, RgbImage};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Pictures;
 use super::design::Design;
 use super::flip::{ErrorMap, Mask};
-use super::stats::mean;
+use super::stats::{mean, quantile, sorted};
 use crate::error::{Error, Result};
 use crate::experiment::{Backend, Name};
-use crate::record::{Arm, Captures, Run, Side};
+use crate::record::{Arm, Captures, FrameScore, Observation, Pair, PathScores, Run, Side};
 
 /// A row of `quality.csv`: FLIP against the arm that its time is compared with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,11 +27,17 @@ pub struct Quality {
     pub side: Side,
     /// How many frames were compared. The means are over all, and the other two are the worst.
     pub frames: usize,
-    /// Which of them is worst, from 0.
+    /// Which of its captures is worst, from 0, if it has no scores along a path.
     pub worst_capture: usize,
     /// How far the joints in the picture are from where every track at full rate puts them.
     pub joint_error_px: Option<f64>,
     pub joint_error_max_px: Option<f64>,
+    pub pop_p95: Option<f64>,
+    pub pop_max: Option<f64>,
+    pub worst_frame: Option<u32>,
+    pub sweep: Option<String>,
+    /// Whether no variant of the same scene beats it in time, error, popping and memory at once.
+    pub pareto: Option<bool>,
 }
 
 /// A capture, and the same frame without its instances.
@@ -44,80 +51,98 @@ impl Shot {
         Ok(Self { scene: pictures(&captures.scene)?, background: pictures(&captures.background)? })
     }
 
-    /// The error of `test`, and its mean over the pixels that instances cover in either shot.
-    pub fn error_of(&self, test: &Self) -> Result<(ErrorMap, Option<f64>)> {
+    /// The error of `test` in the frame of that number.
+    pub fn score(&self, test: &Self, frame: u32) -> Result<(FrameScore, ErrorMap)> {
         let [ours, theirs] = [self, test]
             .map(|shot| Mask::of_differences(&shot.scene, &shot.background, &self.scene));
         let map = ErrorMap::between(&self.scene, &test.scene)?;
-        let covered = map.mean_within(&ours.union(&theirs));
-        Ok((map, covered))
+        let score = FrameScore {
+            frame,
+            mean: map.mean(),
+            covered: map.mean_within(&ours.union(&theirs)),
+            p99: map.p99(),
+            worst_tile: map.worst_tile().0,
+            pixels: theirs.count() as u64,
+        };
+        Ok((score, map))
     }
 }
 
-/// The error of an arm against a reference, over all its captures.
+/// The error of an arm against a reference, over all frames that were compared.
 pub struct Score {
     pub quality: Quality,
     /// Of the worst frame.
     pub map: ErrorMap,
-    /// The largest mean of any frame, over all of it or where instances are.
-    pub worst_mean: f64,
+    pub severity: f64,
 }
 
+/// The pictures of the frame that `row` found worst.
+pub fn worst_pair(run: &Run, arm: &Arm, reference: &Arm, worst_capture: usize) -> Option<Pair> {
+    let (ours, theirs) = (run.observation(arm)?, run.observation(reference)?);
+    let Captures { frame, scene, .. } = ours.capture(worst_capture).clone();
+    let captured = Pair { frame, scene, reference: theirs.capture(worst_capture).scene.clone() };
+    Some(ours.path(reference).map_or(captured, |path| path.worst.clone()))
+}
+
+/// From the scores along the path if the run has them, and else from its captures.
 pub fn score(run: &Run, arm: &Arm, reference: &Arm, pictures: Pictures<'_>) -> Result<Score> {
     let observed = |arm: &Arm| {
         run.observation(arm)
             .ok_or_else(|| Error::evidence(format!("the run has no capture of {}", arm.label())))
     };
     let (ours, theirs) = (observed(arm)?, observed(reference)?);
-    let frames = (0..ours.captures.len().max(theirs.captures.len())).map(|index| {
-        let (map, covered) = Shot::load(theirs.capture(index), pictures)?
-            .error_of(&Shot::load(ours.capture(index), pictures)?)?;
-        Ok((map.mean().max(covered.unwrap_or(0.0)), map, covered))
-    });
-    let mut frames = frames.collect::<Result<Vec<_>>>()?;
-    let worst = (0..frames.len())
-        .rev()
-        .max_by(|a, b| frames[*a].0.total_cmp(&frames[*b].0))
-        .expect("checked on loading");
-    let maps = || frames.iter().map(|(_, map, _)| map);
+    let (frames, map, worst_capture) = match ours.path(reference) {
+        Some(PathScores { frames, worst, .. }) => (
+            frames.clone(),
+            ErrorMap::between(&pictures(&worst.reference)?, &pictures(&worst.scene)?)?,
+            0,
+        ),
+        None => {
+            let frames = (0..ours.captures.len().max(theirs.captures.len())).map(|index| {
+                let (reference, test) = (theirs.capture(index), ours.capture(index));
+                Shot::load(reference, pictures)?.score(&Shot::load(test, pictures)?, test.frame)
+            });
+            let (frames, mut maps): (Vec<FrameScore>, Vec<_>) = frames.collect::<Result<_>>()?;
+            let worst = FrameScore::worst(&frames);
+            (frames, maps.swap_remove(worst), worst)
+        }
+    };
+    let worst = frames[FrameScore::worst(&frames)];
+    let highest = |figure: fn(&FrameScore) -> f64| frames.iter().map(figure).fold(0.0, f64::max);
     let joint_error = ours.crowd.as_ref().and_then(|crowd| crowd.joint_error);
+    let pops = sorted(ours.pops.iter().flat_map(|pops| &pops.frames).map(|(_, pop)| *pop));
     let quality = Quality {
         backend: arm.backend,
         variant: arm.variant.clone(),
-        flip_mean: mean(maps().map(ErrorMap::mean)).expect("checked on loading"),
-        flip_covered: mean(frames.iter().filter_map(|(_, _, covered)| *covered)),
-        flip_p99: maps().map(ErrorMap::p99).fold(0.0, f64::max),
-        flip_worst_tile: maps().map(ErrorMap::worst_tile).fold(0.0, f64::max),
+        flip_mean: mean(frames.iter().map(|score| score.mean)).expect("checked on loading"),
+        flip_covered: mean(frames.iter().filter_map(|score| score.covered)),
+        flip_p99: highest(|score| score.p99),
+        flip_worst_tile: highest(|score| score.worst_tile),
         side: arm.side,
         frames: frames.len(),
-        worst_capture: worst,
+        worst_capture,
         joint_error_px: joint_error.map(|error| error.mean),
         joint_error_max_px: joint_error.map(|error| error.max),
+        pop_p95: pops.last().map(|_| quantile(&pops, 0.95)),
+        pop_max: pops.last().copied(),
+        worst_frame: Some(worst.frame),
+        sweep: run.experiment.sweep_of(&arm.variant),
+        pareto: None,
     };
-    let (worst_mean, map, _) = frames.swap_remove(worst);
-    Ok(Score { quality, map, worst_mean })
+    Ok(Score { quality, map, severity: worst.severity() })
 }
 
-/// A row for each arm that is compared or compared with, and the error maps of the former.
+/// A row for each arm, and the error maps of those that are compared with another.
 pub fn measure(
     run: &Run,
     pictures: Pictures<'_>,
 ) -> Result<(Vec<Quality>, BTreeMap<Arm, GrayImage>)> {
-    let pairs = run.info.adapters().flat_map(|adapter| Design::of(run).pairs(adapter.backend));
-    let references: BTreeMap<Arm, Arm> = pairs.collect();
-    let mut rows = Vec::new();
-    let mut maps = BTreeMap::new();
-    for arm in run.observations.iter().map(|observation| &observation.arm) {
-        let Some(reference) =
-            references.get(arm).or_else(|| references.values().find(|other| *other == arm))
-        else {
-            continue;
-        };
-        let Score { quality, map, .. } = score(run, arm, reference, pictures)?;
-        rows.push(quality);
-        if arm != reference {
-            maps.insert(arm.clone(), map.to_image());
-        }
-    }
-    Ok((rows, maps))
+    let scores = run.observations.par_iter().map(|Observation { arm, .. }| {
+        let reference = Design::of(run).reference(arm);
+        let Score { quality, map, .. } =
+            score(run, arm, reference.as_ref().unwrap_or(arm), pictures)?;
+        Ok((quality, reference.map(|_| (arm.clone(), map.to_image()))))
+    });
+    let (rows, maps): (Vec<_>, Vec<_>) = scores.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    Ok((rows, maps.into_iter().flatten().collect()))
 }

@@ -71,9 +71,10 @@ impl Ground {
                 control: center_height - ground_y,
             })
         };
-        let mut hits: Vec<Residual> = group.instances.par_iter().filter_map(cast).collect();
-        let misses = group.instances.len() - hits.len();
-        hits.par_extend(later.par_iter().filter_map(cast));
+        let mut hits: Vec<Residual> =
+            group.instances.par_iter().chain(later).filter_map(cast).collect();
+        let instances = group.instances.len() + later.len();
+        let misses = instances - hits.len();
         let (placed, control) =
             (spread(&hits, |hit| hit.residual), spread(&hits, |hit| hit.control));
         hits.par_sort_by(|a, b| b.residual.abs().total_cmp(&a.residual.abs()));
@@ -81,7 +82,7 @@ impl Ground {
         Raycast {
             group: group.name.clone(),
             model_height: group.model.bounds.height().into(),
-            instances: group.instances.len() as u64,
+            instances: instances as u64,
             misses: misses as u64,
             placed,
             control,

@@ -50,6 +50,7 @@ pub struct Summary {
     pub switches: Option<f64>,
     pub joints: Option<f64>,
     pub events: Option<f64>,
+    pub sweep: Option<String>,
 }
 
 impl Summary {
@@ -126,5 +127,6 @@ fn summary(run: &Run, observation: &Observation, timings: &Timings<'_>) -> Optio
         switches: a_frame(|frame| frame.switches),
         joints: a_frame(|frame| frame.joints),
         events: a_frame(|frame| frame.events),
+        sweep: run.experiment.sweep_of(&arm.variant),
     })
 }

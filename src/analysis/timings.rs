@@ -69,6 +69,13 @@ impl TrialFrames<'_> {
     pub fn mean(&self, metric: Metric) -> Option<f64> {
         metric.mean(self.recorded.iter().copied())
     }
+
+    /// Over the batches that `other` was in too.
+    fn mean_beside(&self, other: &Self, metric: Metric) -> Option<f64> {
+        let mut batches: Vec<_> = other.recorded.iter().map(|sample| sample.batch).collect();
+        batches.dedup();
+        metric.mean(self.recorded.iter().copied().filter(|sample| batches.contains(&sample.batch)))
+    }
 }
 
 pub struct Timings<'a>(BTreeMap<(Backend, Side, &'a Name), BTreeMap<u32, TrialFrames<'a>>>);
@@ -101,7 +108,10 @@ impl<'a> Timings<'a> {
     pub fn log_ratios(&self, arm: &Arm, reference: &Arm, metric: Metric) -> Vec<f64> {
         let references: BTreeMap<_, _> = self.trials(reference).collect();
         let ratios = self.trials(arm).filter_map(|(number, trial)| {
-            Some(libm::log(trial.mean(metric)? / references.get(&number)?.mean(metric)?))
+            let reference = references.get(&number)?;
+            Some(libm::log(
+                trial.mean_beside(reference, metric)? / reference.mean_beside(trial, metric)?,
+            ))
         });
         ratios.filter(|ratio| ratio.is_finite()).collect()
     }

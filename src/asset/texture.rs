@@ -78,10 +78,29 @@ impl Texture {
         }
     }
 
+    pub fn upside_down(&self) -> Self {
+        let mips = (0..).zip(&self.mips).map(|(level, mip)| {
+            let rows = mip.rchunks(4 * (self.size[0] as usize >> level).max(1));
+            ByteBuf::from(rows.flatten().copied().collect::<Vec<u8>>())
+        });
+        Self { mips: mips.collect(), ..*self }
+    }
+
     pub fn picture(&self) -> RgbaImage {
         RgbaImage::from_raw(self.size[0], self.size[1], self.mips[0].to_vec())
             .expect("of that size")
     }
+}
+
+/// What a byte of sRGB stands for, exactly as the GPU has it.
+pub fn linear(byte: u8) -> f32 {
+    static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
+        std::array::from_fn(|byte| match byte as f32 / 255.0 {
+            dark @ ..=0.04045 => dark / 12.92,
+            value => libm::powf((value + 0.055) / 1.055, 2.4),
+        })
+    });
+    LINEAR[usize::from(byte)]
 }
 
 fn decoded([red, green, blue, alpha]: [u8; 4]) -> Texel {

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use image::DynamicImage;
+use image::{DynamicImage, RgbImage};
 
 use super::pictures::{self, Effort};
 use super::{
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::error::{Fault, FileContext, Result};
 use crate::experiment::Experiment;
-use crate::record::{Observation, PicturePath, Raycast, RunInfo, Sample, Status};
+use crate::record::{Arm, Observation, PicturePath, Raycast, RunInfo, Sample, Status};
 
 /// Uncompressed, so that whatever was written survives a kill.
 const GROWING_SAMPLES: &str = "samples.jsonl";
@@ -95,6 +95,15 @@ impl Draft {
             Some(known) => Ok(known.clone()),
             None => self.add_picture(path, picture),
         }
+    }
+
+    pub fn add_clip(&mut self, path: PicturePath, frames: &[RgbImage]) -> Result<PicturePath> {
+        pictures::write_clip(&self.folder.join(&path), frames).map(|()| path)
+    }
+
+    /// Of an arm that has been surveyed.
+    pub fn observation(&mut self, arm: &Arm) -> &mut Observation {
+        self.observations.iter_mut().find(|observation| observation.arm == *arm).expect("surveyed")
     }
 
     /// Brings `run.json` up to date.

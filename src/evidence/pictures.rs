@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::path::Path;
 
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{DynamicImage, ImageFormat, ImageReader};
+use image::{DynamicImage, ImageFormat, ImageReader, RgbImage};
 
 use super::files;
 use crate::error::{Fault, FileContext, Result};
@@ -29,6 +29,25 @@ pub fn write(path: &Path, picture: &DynamicImage, effort: Effort) -> Result<()> 
             compression,
             FilterType::Adaptive,
         ))
+        .writing(path)?;
+    files::write(path, bytes)
+}
+
+/// An animated PNG, slow enough to follow.
+pub fn write_clip(path: &Path, frames: &[RgbImage]) -> Result<()> {
+    const FRAMES_A_SECOND: u16 = 4;
+    let mut bytes = Vec::new();
+    let mut encoder = png::Encoder::new(&mut bytes, frames[0].width(), frames[0].height());
+    encoder.set_color(png::ColorType::Rgb);
+    encoder
+        .set_animated(frames.len() as u32, 0)
+        .and_then(|()| encoder.set_frame_delay(1, FRAMES_A_SECOND))
+        .writing(path)?;
+    let mut writer = encoder.write_header().writing(path)?;
+    frames
+        .iter()
+        .try_for_each(|frame| writer.write_image_data(frame))
+        .and_then(|()| writer.finish())
         .writing(path)?;
     files::write(path, bytes)
 }

@@ -152,7 +152,10 @@ impl Fit {
             // A clip's length is stored as a 32-bit number.
             if !(0.0..=seconds + 1e-4).contains(&event.time) {
                 let message = format!("the event `{}` is outside its clip", event.name);
-                let help = format!("use a time from 0 to {seconds:.3}, where {name} ends");
+                let help = format!(
+                    "use a time from 0 to {:.3}, where {name} ends",
+                    (seconds * 1e3 + 0.05).floor() / 1e3
+                );
                 return Err(Problem::new(span("events"), message, help));
             }
         }
@@ -240,7 +243,13 @@ fn fill_group(group: &mut Group, spacing: f64) {
     {
         lod.heights.get_or_insert_with(|| HEIGHTS.to_vec());
     }
+    let last = group.lod.get().map_or(1, |lod| lod.last_level());
+    if let Some(ground) = &mut group.ground_color.0 {
+        ground.from_level.get_or_insert(last);
+    }
     if let Some(impostor) = &mut group.impostor.0 {
-        impostor.from_level.get_or_insert(group.lod.get().map_or(1, |lod| lod.last_level()));
+        let before_ground =
+            group.ground_color.get().and_then(|ground| ground.from_level?.checked_sub(1));
+        impostor.from_level.get_or_insert(before_ground.unwrap_or(last));
     }
 }

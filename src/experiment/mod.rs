@@ -3,6 +3,7 @@
 mod animation;
 mod assets;
 mod defaults;
+mod detail;
 mod limits;
 mod name;
 mod overrides;
@@ -11,20 +12,26 @@ mod resolve;
 mod scene;
 mod settings;
 mod source;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod validate;
 mod values;
+mod variants;
 
 pub use animation::*;
 pub use assets::{Assets, Builtin, Extent, FileKind, ModelRef, ModelSource, NoAssets};
 pub use defaults::tidy;
+pub use detail::*;
 pub use limits::{Budgets, Gate, Margins};
 pub use name::Name;
 pub use scene::*;
 pub use settings::*;
 pub use source::Source;
-pub use validate::{FARTHEST, MOST_INSTANCES, MOST_LEVELS, RATIOS_RULE, are_ratios};
+pub use sweep::Point;
+pub use validate::{
+    FARTHEST, MOST_GROUND_COLORS, MOST_INSTANCES, MOST_LEVELS, MOST_VIEWS, RATIOS_RULE, are_ratios,
+};
 pub use values::{Auto, OneOrMore, Switch};
 
 /// Frame *n* is the scene at *n* / 60 seconds.
@@ -44,12 +51,25 @@ pub struct Experiment {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variant {
     pub name: Name,
+    /// What it is compared with, if that is not the baseline. Its own name: with nothing.
+    pub against: Option<Name>,
+    pub point: Option<Point>,
     pub settings: Settings,
 }
 
 impl Experiment {
+    /// The variant that a variant's ratios and image errors are against.
+    pub fn reference(&self, name: &Name) -> &Name {
+        self.variant(name).and_then(|variant| variant.against.as_ref()).unwrap_or(&self.baseline)
+    }
+
     pub fn variant(&self, name: &Name) -> Option<&Variant> {
         self.variants.iter().find(|variant| variant.name == *name)
+    }
+
+    /// The values of a variant that is a point of a sweep.
+    pub fn sweep_of(&self, name: &Name) -> Option<String> {
+        Some(self.variant(name)?.point.as_ref()?.label())
     }
 
     /// An experiment file that spells out every default, and resolves to this same experiment.
@@ -58,6 +78,15 @@ impl Experiment {
         let top = table(&self.settings);
         let variants = self.variants.iter().map(|variant| {
             let mut entry = toml::Table::from_iter([("name".into(), variant.name.as_str().into())]);
+            entry.extend(
+                variant.against.iter().map(|name| ("against".into(), name.as_str().into())),
+            );
+            entry.extend(
+                variant
+                    .point
+                    .iter()
+                    .map(|point| ("point".into(), toml::Value::try_from(point).expect("a table"))),
+            );
             entry.extend(overrides::difference(&top, table(&variant.settings)));
             toml::Value::Table(entry)
         });

@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::validate::MOST_THRESHOLDS;
 use super::values::{exactly, point};
-use super::{Animation, Auto, ModelRef, ModelSource, Switch};
+use super::{Animation, Auto, GroundColor, Impostor, Lod, ModelRef, ModelSource, Switch};
 
 /// After resolving, exactly one of `eye`, `orbit` and `keys` is set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,6 +131,8 @@ pub struct Group {
     pub culling: bool,
     pub lod: Switch<Lod>,
     pub impostor: Switch<Impostor>,
+    pub ground_color: Switch<GroundColor>,
+    pub wind: Switch<Wind>,
     pub animation: Switch<Animation>,
 }
 
@@ -150,6 +151,8 @@ impl Default for Group {
             culling: true,
             lod: Switch::default(),
             impostor: Switch::off(),
+            ground_color: Switch::off(),
+            wind: Switch::off(),
             animation: Switch::off(),
         }
     }
@@ -171,70 +174,20 @@ pub enum Anchor {
     Formula,
 }
 
-/// After resolving, exactly one of `distances`, `heights` and `pixel_error` is set.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// Gusts that run over a group and lean each instance from its foot.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Lod {
-    pub level: Auto,
-    /// Horizontal distances from the eye at which each coarser level starts.
-    pub distances: Option<Vec<f64>>,
-    /// Shares of the picture's height below which each coarser level starts.
-    pub heights: Option<Vec<f64>>,
-    /// A coarser level starts once it strays from the finest by no more than this many pixels.
-    pub pixel_error: Option<f64>,
-    /// The share of the triangles in each level that is made on the fly.
-    pub ratios: Vec<f64>,
-    /// Whether coarser levels have coarser meshes.
-    pub mesh: bool,
-    /// Whether an animated model's last level has fewer joints.
-    pub bones: bool,
-    pub bias: f64,
-    pub hysteresis: f64,
+pub struct Wind {
+    /// The furthest that a point moves, as a share of its height.
+    pub strength: f64,
+    /// Gusts a second.
+    pub frequency: f64,
+    /// Where it blows to, in degrees from +z.
+    pub direction: f64,
 }
 
-impl Default for Lod {
+impl Default for Wind {
     fn default() -> Self {
-        Self {
-            level: Auto(None),
-            distances: None,
-            heights: None,
-            pixel_error: None,
-            ratios: Vec::new(),
-            mesh: true,
-            bones: true,
-            bias: 1.0,
-            hysteresis: 1.25,
-        }
+        Self { strength: 0.05, frequency: 0.4, direction: 90.0 }
     }
-}
-
-impl Lod {
-    /// The coarsest level that the thresholds can choose.
-    pub fn last_level(&self) -> u32 {
-        self.distances.as_ref().or(self.heights.as_ref()).map_or(MOST_THRESHOLDS, Vec::len) as u32
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Impostor {
-    pub layout: Layout,
-    pub views: u32,
-    /// The side of one view, in pixels.
-    pub cell: u32,
-    /// Cards replace this level and every coarser one.
-    pub from_level: Option<u32>,
-}
-
-impl Default for Impostor {
-    fn default() -> Self {
-        Self { layout: Layout::Azimuth, views: 8, cell: 128, from_level: None }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Layout {
-    /// Views from evenly spaced points on the horizon.
-    Azimuth,
 }

@@ -30,10 +30,17 @@ impl Settings {
         self.groups.iter().filter_map(|(name, group)| Some((name, group.get()?)))
     }
 
+    /// One of those.
+    pub fn group(&self, name: &Name) -> &Group {
+        self.groups[name].get().expect("it is switched on")
+    }
+
     /// How many different frames the scene has: one, unless something moves.
     pub fn timeline_frames(&self) -> u32 {
-        let moves =
-            self.camera.moves() || self.groups().any(|(_, group)| group.animation.get().is_some());
+        let moves = self.camera.moves()
+            || self
+                .groups()
+                .any(|(_, group)| group.animation.get().is_some() || group.wind.get().is_some());
         match self.render.duration {
             Some(seconds) if moves => ((seconds * FRAME_RATE).round() as u32).max(1),
             _ => 1,
@@ -48,6 +55,10 @@ pub struct Render {
     pub size: [u32; 2],
     pub backends: Backends,
     pub refresh_hz: f64,
+    /// Samples a pixel.
+    pub msaa: u32,
+    /// Whether, with several samples, cut-outs get soft edges too.
+    pub alpha_to_coverage: bool,
     pub shadows: bool,
     /// The side of the shadow map, in texels.
     pub shadow_size: u32,
@@ -63,6 +74,8 @@ impl Default for Render {
             size: [960, 540],
             backends: Backends::Best,
             refresh_hz: 60.0,
+            msaa: 1,
+            alpha_to_coverage: true,
             shadows: false,
             shadow_size: 2048,
             shadow_distance: None,

@@ -7,7 +7,8 @@ use toml::de::DeTable;
 use super::overrides::{find, locate};
 use super::problem::Problem;
 use super::{
-    Animation, Backends, Budgets, Camera, Group, Lod, Margins, Render, Settings, Terrain, Trials,
+    Animation, Backends, Budgets, Camera, Group, Impostor, Layout, Lod, Margins, Render, Settings,
+    Terrain, Trials,
 };
 
 /// Past this, 32-bit positions are coarser than a tenth of a unit.
@@ -16,6 +17,9 @@ const COORDINATE: RangeInclusive<f64> = -FARTHEST..=FARTHEST;
 const LENGTH: RangeInclusive<f64> = 1e-4..=FARTHEST;
 const FOV: RangeInclusive<f64> = 0.1..=170.0;
 pub const MOST_INSTANCES: u32 = 10_000_000;
+pub const MOST_VIEWS: u32 = 256;
+const LONGEST_ATLAS: u32 = 4096;
+pub const MOST_GROUND_COLORS: usize = 4;
 const MOST_EVENTS: usize = 1000;
 const MOST_SAMPLES: u64 = 10_000_000;
 pub const MOST_THRESHOLDS: usize = 7;
@@ -84,6 +88,13 @@ pub fn settings<'a>(settings: &'a Settings, file: &'a DeTable<'a>) -> Checked {
         "has too many instances",
         &help,
     )?;
+    let on_ground = settings.groups().filter(|(_, group)| group.ground_color.get().is_some());
+    for (index, (name, _)) in on_ground.enumerate() {
+        let place = top.at("groups").at(name.as_str()).at("ground_color");
+        place.require(settings.terrain.get().is_some(), "needs a ground", "turn `terrain` on")?;
+        let help = format!("{MOST_GROUND_COLORS} groups can have it");
+        place.require(index < MOST_GROUND_COLORS, "is one too many", &help)?;
+    }
     if let Some(spec) = settings.terrain.get() {
         terrain(spec, &top.at("terrain"))?;
     }
@@ -125,6 +136,7 @@ fn budgets(budgets: &Budgets, place: &Place<'_>) -> Checked {
         place.within(key, count.map(|count| count as f64), 0.0..=1e15)?;
     }
     place.within("flip", budgets.flip, 0.0..=1.0)?;
+    place.within("pop", budgets.pop, 0.0..=1.0)?;
     place.within("frame_ms", budgets.frame_ms, 0.0..=1e6)?;
     place.within("frame_p99_ms", budgets.frame_p99_ms, 0.0..=1e6)
 }
@@ -142,6 +154,11 @@ fn render(render: &Render, place: &Place<'_>) -> Checked {
     place.within("size", render.size, 16.0..=8192.0)?;
     place.within("refresh_hz", [render.refresh_hz], 1.0..=10_000.0)?;
     place.within("duration", render.duration, 1e-4..=LONGEST_TIMELINE)?;
+    place.at("msaa").require(
+        [1, 4].contains(&render.msaa),
+        "is not supported",
+        "use 1 or 4, which every adapter has",
+    )?;
     place.within("shadow_size", [render.shadow_size], 64.0..=8192.0)?;
     place.within("shadow_distance", render.shadow_distance, LENGTH)?;
     let Backends::These(list) = &render.backends else { return Ok(()) };
@@ -237,13 +254,47 @@ fn group(group: &Group, place: &Place<'_>) -> Checked {
         place.at("model").require(files == 1, "is a list, which cannot be animated", help)?;
         animation(spec, &place.at("animation"))?;
     }
-    let Some(impostor) = group.impostor.get() else { return Ok(()) };
-    let place = place.at("impostor");
-    place.within("views", [impostor.views], 1.0..=64.0)?;
-    place.within("cell", [impostor.cell], 16.0..=1024.0)?;
+    if let Some(wind) = group.wind.get() {
+        let place = place.at("wind");
+        place.within("strength", [wind.strength], 0.0..=0.5)?;
+        place.within("frequency", [wind.frequency], 0.0..=10.0)?;
+        place.within("direction", [wind.direction], -360.0..=360.0)?;
+    }
+    let for_plants = [
+        ("wind", group.wind.get().is_some()),
+        ("ground_color", group.ground_color.get().is_some()),
+        ("impostor", group.impostor.get().is_some_and(|impostor| impostor.patch.is_some())),
+    ];
+    for (key, is_set) in for_plants.into_iter().filter(|_| group.animation.get().is_some()) {
+        let help = "wind, patches and ground colour are for groups with no `animation`";
+        place.at(key).require(!is_set, "does not suit a crowd", help)?;
+    }
     let chosen = group.lod.get().filter(|lod| lod.level.0.is_none());
-    let last = chosen.map_or(MOST_THRESHOLDS as u32, Lod::last_level);
-    place.within("from_level", impostor.from_level, 0.0..=last.into())
+    let levels = 0.0..=chosen.map_or(MOST_THRESHOLDS as u32, Lod::last_level).into();
+    if let Some(ground) = group.ground_color.get() {
+        place.at("ground_color").within("from_level", ground.from_level, levels.clone())?;
+    }
+    let Some(spec) = group.impostor.get() else { return Ok(()) };
+    place.at("impostor").within("from_level", spec.from_level, levels)?;
+    impostor(spec, &place.at("impostor"))
+}
+
+fn impostor(impostor: &Impostor, place: &Place<'_>) -> Checked {
+    place.within("cell", [impostor.cell], 16.0..=1024.0)?;
+    place.within("patch", impostor.patch, LENGTH)?;
+    if impostor.layout == Layout::Azimuth {
+        return place.within("views", [impostor.views], 1.0..=64.0);
+    }
+    let (side, most) = (impostor.views, MOST_VIEWS.isqrt());
+    let help =
+        format!("use 3 to {most}: in this layout it counts the views along each side of a grid");
+    place.at("views").require((3..=most).contains(&side), "is out of range", &help)?;
+    let help = format!("views × cell can be {LONGEST_ATLAS} at most");
+    place.at("cell").require(
+        side * impostor.cell <= LONGEST_ATLAS,
+        "makes the atlas too large",
+        &help,
+    )
 }
 
 fn animation(animation: &Animation, place: &Place<'_>) -> Checked {
@@ -280,5 +331,6 @@ fn lod(lod: &Lod, place: &Place<'_>) -> Checked {
     )?;
     place.within("level", lod.level.0, 0.0..=MOST_THRESHOLDS as f64)?;
     place.within("bias", [lod.bias], 0.001..=1000.0)?;
+    place.within("fade", [lod.fade], 0.0..=10.0)?;
     place.within("hysteresis", [lod.hysteresis], 1.0..=10.0)
 }

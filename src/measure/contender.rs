@@ -9,7 +9,7 @@ use super::protocol::{Device, Prepared};
 use super::{Launcher, Worker};
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::sha256_of_file;
-use crate::experiment::Source;
+use crate::experiment::{Name, Source};
 use crate::record::{Adapter, Build, Side};
 
 /// A program and the experiment that it is given. Each has its own worker in every trial.
@@ -51,18 +51,18 @@ impl Contender {
         if !adapters.iter().any(|adapter| adapter.is_same_as(&device.adapter)) {
             return Err(self.other_adapter(device, &adapters));
         }
-        self.start(device).map(drop).map_err(|error| match error.fault {
+        self.start(device, &[]).map(drop).map_err(|error| match error.fault {
             Fault::Input => Error::input(format!("the {} refuses the experiment: {error}", self.side))
                 .with_help("if the file has keys that are new to that build, give it its own with --against-file"),
             _ => error,
         })
     }
 
-    /// A worker that is ready to draw, and its notes on the assets.
-    pub(super) fn start(&self, device: &Device) -> Result<(Worker, BTreeSet<String>)> {
+    /// A worker that is ready to draw `variants`, and its notes on the assets.
+    pub fn start(&self, device: &Device, variants: &[Name]) -> Result<(Worker, BTreeSet<String>)> {
         let mut worker = self.launcher.start()?;
         let Prepared { adapter, read, notes, .. } =
-            worker.prepare(device, &self.source, Some(self.cache.path()))?;
+            worker.prepare(device, &self.source, Some(self.cache.path()), variants)?;
         if !read.iter().all(|sha256| self.files.contains(sha256)) {
             return Err(Error::machine("an input file changed as the run began"));
         }

@@ -3,22 +3,20 @@
 use std::time::Instant;
 
 use super::load::LoadWatch;
+use super::path::{Crew, worker};
 use super::progress::{Meter, Progress};
-use super::protocol::{Device, Effort, FrameTiming};
+use super::protocol::{Device, FrameTiming};
 use super::schedule::{self, Lane, Schedule, Turn};
 use super::{Contender, Worker, gpu_state, survey};
 use crate::analysis::design::Design;
 use crate::analysis::stats::mean;
 use crate::error::Result;
 use crate::evidence::Draft;
+use crate::experiment::Settings;
 use crate::record::{Arm, BackendInfo, Sample, Trial};
 
 /// An automatic warm-up is stored in about this many lines.
 const WARMUP_LINES: u32 = 32;
-
-/// Of each backend, for all variants together.
-const EFFORT: u64 = 600_000_000;
-const QUICK_EFFORT: u64 = 20_000_000;
 
 pub struct Coordinator<'a> {
     pub design: Design<'a>,
@@ -26,31 +24,38 @@ pub struct Coordinator<'a> {
     pub progress: &'a dyn Fn(&Progress),
 }
 
-/// An arm, with what the survey found out about it.
-struct Entrant {
-    arm: Arm,
-    /// An index into the contenders.
-    contender: usize,
-    timeline: u32,
-    pilot_ms: f64,
+/// What the survey found out about an arm.
+#[derive(Clone, Copy)]
+pub(super) struct Pace {
+    pub timeline: u32,
+    pub pilot_ms: f64,
+}
+
+/// Arms that share their workers, and take turns.
+struct Batch {
+    arms: Vec<Arm>,
+    paces: Vec<Pace>,
+    schedule: Schedule,
 }
 
 /// The trials of one backend.
 struct Series<'a> {
     device: &'a Device,
-    entrants: Vec<Entrant>,
-    schedule: Schedule,
+    batches: Vec<Batch>,
     samples: Vec<Sample>,
 }
 
 impl Series<'_> {
     /// How long the pilot expects `trials` trials to take.
     fn work(&self, trials: u32) -> f64 {
-        let turns = self.schedule.turns(0).into_iter();
-        f64::from(trials)
-            * turns
-                .map(|turn| f64::from(turn.count) * self.entrants[turn.arm].pilot_ms)
-                .sum::<f64>()
+        let turns = self.batches.iter().flat_map(|batch| {
+            batch
+                .schedule
+                .turns(0)
+                .into_iter()
+                .map(|turn| f64::from(turn.count) * batch.paces[turn.arm].pilot_ms)
+        });
+        f64::from(trials) * turns.sum::<f64>()
     }
 }
 
@@ -59,7 +64,7 @@ impl Coordinator<'_> {
         let started = Instant::now();
         let mut meter = Meter::new(self.progress);
         // Every backend is surveyed first, so that one that cannot draw fails early.
-        let surveys = devices.iter().map(|device| self.survey(device, draft, &mut meter));
+        let surveys = devices.iter().map(|device| self.series(device, draft, &mut meter));
         let all = surveys.collect::<Result<Vec<_>>>()?;
         meter.planned = all.iter().map(|series| series.work(self.design.looks()[0])).sum();
 
@@ -73,57 +78,54 @@ impl Coordinator<'_> {
         Ok(())
     }
 
-    fn survey<'d>(
+    fn series<'d>(
         &self,
         device: &'d Device,
         draft: &mut Draft,
         meter: &mut Meter<'_>,
     ) -> Result<Series<'d>> {
-        let backend = device.adapter.backend;
-        let experiment = self.design.experiment;
-        meter.begin(format!("{backend}: pictures and counts"));
-        let mut workers = self.start_all(device, 0, draft)?;
-        let mut entrants = Vec::new();
-        let effort = if draft.info.quick { QUICK_EFFORT } else { EFFORT };
-        let effort = Effort(effort / experiment.variants.len() as u64);
-        for arm in self.design.arms(backend) {
-            let contender = self.contenders.iter().position(|contender| contender.side == arm.side);
-            let contender = contender.expect("every side has one");
-            let observation = survey::observe(&mut workers[contender], &arm, effort, draft)?;
-            let timeline = observation.timeline.len() as u32;
-            draft.observations.push(observation);
-            let pilot_ms = survey::pilot(&mut workers[contender], &arm.variant)?;
-            entrants.push(Entrant { arm, contender, timeline, pilot_ms });
-        }
-        let trials = &experiment.settings.trials;
+        let paces = self.survey(device, draft, meter)?;
+        let Settings { trials, seed, .. } = &self.design.experiment.settings;
         let plan = schedule::plan(
             trials,
-            mean(entrants.iter().map(|entrant| entrant.pilot_ms)).expect("a variant"),
+            mean(paces.values().map(|pace| pace.pilot_ms)).expect("a variant"),
         );
-        let lanes = entrants
-            .iter()
-            .map(|entrant| Lane::new(trials, plan, entrant.timeline, entrant.pilot_ms));
-        let schedule = Schedule {
-            plan,
-            order: trials.order,
-            seed: experiment.settings.seed,
-            lanes: lanes.collect(),
-        };
-        Ok(Series { device, entrants, schedule, samples: Vec::new() })
+        let batches = self.design.batches(device.adapter.backend).into_iter().map(|arms| {
+            let paces: Vec<Pace> = arms.iter().map(|arm| paces[arm]).collect();
+            let lanes =
+                paces.iter().map(|pace| Lane::new(trials, plan, pace.timeline, pace.pilot_ms));
+            Batch {
+                schedule: Schedule {
+                    plan,
+                    order: trials.order,
+                    seed: *seed,
+                    lanes: lanes.collect(),
+                },
+                arms,
+                paces,
+            }
+        });
+        Ok(Series { device, batches: batches.collect(), samples: Vec::new() })
     }
 
     /// The sides take turns to start first, since the first gets its pick of the GPU's memory.
-    fn start_all(&self, device: &Device, trial: u32, draft: &mut Draft) -> Result<Vec<Worker>> {
+    pub(super) fn start_all(
+        &self,
+        device: &Device,
+        trial: u32,
+        arms: &[Arm],
+        draft: &mut Draft,
+    ) -> Result<Crew> {
         let first = trial as usize % self.contenders.len();
         let in_turn = self.contenders[first..].iter().chain(&self.contenders[..first]);
-        let mut workers = Vec::new();
-        for contender in in_turn {
-            let (worker, notes) = contender.start(device)?;
+        let workers = in_turn.map(|contender| {
+            let own = arms.iter().filter(|arm| arm.side == contender.side);
+            let (worker, notes) =
+                contender.start(device, &Vec::from_iter(own.map(|arm| arm.variant.clone())))?;
             draft.info.notes.extend(notes.into_iter().filter(|_| contender.side.is_subject()));
-            workers.push(worker);
-        }
-        workers.rotate_right(first);
-        Ok(workers)
+            Ok((contender.side, worker))
+        });
+        workers.collect()
     }
 
     /// Runs trials until a look settles every verdict, or until the next would pass `seconds`.
@@ -135,7 +137,7 @@ impl Coordinator<'_> {
         meter: &mut Meter<'_>,
     ) -> Result<()> {
         let adapter = &series.device.adapter;
-        let plan = series.schedule.plan;
+        let plan = series.batches[0].schedule.plan;
         draft.info.backends.push(BackendInfo {
             adapter: adapter.clone(),
             plan,
@@ -175,50 +177,64 @@ impl Coordinator<'_> {
         draft: &mut Draft,
         meter: &mut Meter<'_>,
     ) -> Result<Trial> {
-        let mut workers = self.start_all(series.device, trial, draft)?;
-        let load = LoadWatch::start(&workers);
-        let started = Instant::now();
-        let is_automatic = self.design.experiment.settings.trials.warmup.0.is_none();
-        for turn in series.schedule.turns(trial) {
-            let Entrant { arm, contender, pilot_ms, .. } = &series.entrants[turn.arm];
-            let per_line = match (turn.warmup, turn.burst) {
-                (true, 0) if is_automatic => turn.count.div_ceil(WARMUP_LINES),
-                (true, 1..) => turn.count,
-                _ => 1,
-            };
-            let mut next = turn.frame;
-            workers[*contender].draw(
-                &arm.variant,
-                turn.scene_frame,
-                turn.count,
-                self.contenders[*contender].planted,
-                |frames| {
+        let mut record = Trial::default();
+        let mut loads = Vec::new();
+        for (index, batch) in (0..).zip(&series.batches) {
+            let mut crew = self.start_all(series.device, trial, &batch.arms, draft)?;
+            let (load, started) = (LoadWatch::start(crew.values()), Instant::now());
+            let number = (series.batches.len() > 1).then_some(index);
+            for turn in batch.schedule.turns(trial) {
+                let (arm, pilot_ms) = (&batch.arms[turn.arm], batch.paces[turn.arm].pilot_ms);
+                self.take_turn(worker(&mut crew, arm), arm, trial, &turn, |samples, frames| {
                     let first = series.samples.len();
-                    for frames in frames.chunks(per_line as usize) {
-                        series.samples.push(sample(arm, trial, &turn, next, frames));
-                        next += frames.len() as u32;
-                    }
-                    meter.advance(frames.len() as f64 * pilot_ms);
+                    series.samples.extend(
+                        samples.into_iter().map(|sample| Sample { batch: number, ..sample }),
+                    );
+                    meter.advance(frames as f64 * pilot_ms);
                     draft.add_samples(&series.samples[first..])
-                },
-            )?;
-        }
-        let record = Trial {
-            seconds: started.elapsed().as_millis() as f64 / 1000.0,
-            gpu: gpu_state::read(&series.device.adapter),
-            outside_load: load.and_then(LoadWatch::finish),
-        };
+                })?;
+            }
+            record.seconds += started.elapsed().as_millis() as f64 / 1000.0;
+            record.gpu = gpu_state::read(&series.device.adapter);
+            loads.extend(load.and_then(LoadWatch::finish));
 
-        // A worker that has drawn a whole trial must still give the survey's pictures.
-        for Entrant { arm, contender, .. } in
-            series.entrants.iter().filter(|entrant| trial == 0 && entrant.arm.side.is_subject())
-        {
-            let repeats = survey::repeat(&mut workers[*contender], arm, draft)?;
-            let observation =
-                draft.observations.iter_mut().find(|observation| observation.arm == *arm);
-            observation.expect("surveyed").repeats = Some(repeats);
+            // A worker that has drawn a whole trial must still give the survey's pictures.
+            for arm in batch.arms.iter().filter(|arm| trial == 0 && arm.side.is_subject()) {
+                draft.observation(arm).repeats =
+                    Some(survey::repeat(worker(&mut crew, arm), arm, draft)?);
+            }
         }
-        Ok(record)
+        Ok(Trial { outside_load: mean(loads), ..record })
+    }
+
+    /// Hands `take` the lines as they come, and how many frames they stand for.
+    fn take_turn(
+        &self,
+        worker: &mut Worker,
+        arm: &Arm,
+        trial: u32,
+        turn: &Turn,
+        mut take: impl FnMut(Vec<Sample>, usize) -> Result<()>,
+    ) -> Result<()> {
+        let is_automatic = self.design.experiment.settings.trials.warmup.0.is_none();
+        let per_line = match (turn.warmup, turn.burst) {
+            (true, 0) if is_automatic => turn.count.div_ceil(WARMUP_LINES),
+            (true, 1..) => turn.count,
+            _ => 1,
+        };
+        let planted = self
+            .contenders
+            .iter()
+            .find(|contender| contender.side == arm.side)
+            .and_then(|contender| contender.planted);
+        let mut next = turn.frame;
+        worker.draw(&arm.variant, turn.scene_frame, turn.count, planted, |frames| {
+            let lines = frames.chunks(per_line as usize).map(|frames| {
+                next += frames.len() as u32;
+                sample(arm, trial, turn, next - frames.len() as u32, frames)
+            });
+            take(lines.collect(), frames.len())
+        })
     }
 }
 
@@ -243,6 +259,7 @@ fn sample(arm: &Arm, trial: u32, turn: &Turn, frame: u32, frames: &[FrameTiming]
         side: arm.side,
         scene_frame: frames[0].scene_frame,
         burst: turn.burst,
+        batch: None,
         page_faults: average(|frame| frame.page_faults),
         mean_of: (frames.len() > 1).then_some(frames.len() as u32),
         animate_ns: average(|frame| frame.animate_ns),

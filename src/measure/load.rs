@@ -14,10 +14,9 @@ pub struct LoadWatch {
 }
 
 impl LoadWatch {
-    pub fn start(workers: &[Worker]) -> Option<Self> {
+    pub fn start<'a>(workers: impl Iterator<Item = &'a Worker>) -> Option<Self> {
         let usage = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing().with_usage());
-        let ours =
-            workers.iter().map(Worker::process_id).chain([std::process::id()]).map(Pid::from_u32);
+        let ours = workers.map(Worker::process_id).chain([std::process::id()]).map(Pid::from_u32);
         let mut watch = Self {
             system: System::new_with_specifics(usage).ok()?,
             ours: ours.collect(),

@@ -6,12 +6,13 @@ mod coordinator;
 mod gpu_state;
 mod load;
 pub mod machine;
+pub mod path;
 mod process;
 mod progress;
 pub mod protocol;
 mod requests;
 mod schedule;
-mod survey;
+pub mod survey;
 pub mod worker;
 
 pub use contender::Contender;

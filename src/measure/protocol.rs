@@ -37,6 +37,8 @@ pub struct Greeting {
 
 /// The capability of answering [`Request::Inspect`].
 pub const INSPECT: &str = "inspect";
+/// That of taking captures that lag, or have a swap planted.
+pub const LAG: &str = "lag";
 
 /// An adapter, and which one it is among those of the same backend and name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -57,6 +59,9 @@ pub enum Request {
         /// A folder where it may leave what it prepared, for the next worker of its side.
         #[serde(default)]
         cache: Option<PathBuf>,
+        /// Those that will be asked for, if not all.
+        #[serde(default)]
+        variants: Option<Vec<Name>>,
     },
     /// Times `count` frames of the timeline from `first` on, lapping it. If `planted` is set,
     /// each frame is made that share longer by busy work, which counts as its update.
@@ -69,8 +74,8 @@ pub enum Request {
     /// Writes a PNG file.
     Capture {
         variant: Name,
-        frame: u32,
-        instances: bool,
+        #[serde(flatten)]
+        take: Take,
         path: PathBuf,
     },
     /// The counts of every frame of the timeline.
@@ -84,6 +89,28 @@ pub enum Request {
         /// Without it, nothing is followed along the timeline.
         effort: Option<Effort>,
     },
+}
+
+/// What a capture shows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Take {
+    pub frame: u32,
+    pub instances: bool,
+    /// Whether levels, fades and impostor views are those of the frame before.
+    #[serde(default)]
+    pub lags: bool,
+    /// With it, everything is at full detail before this frame, and at its coarsest from it on.
+    pub swap_at: Option<u32>,
+}
+
+impl Take {
+    pub fn of(frame: u32) -> Self {
+        Self { frame, instances: true, lags: false, swap_at: None }
+    }
+
+    pub fn background(frame: u32) -> Self {
+        Self { instances: false, ..Self::of(frame) }
+    }
 }
 
 /// How much untimed drawing a task may do, in triangles. A pixel of the picture counts as one.

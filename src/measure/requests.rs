@@ -2,18 +2,31 @@
 
 use std::path::Path;
 
-use image::DynamicImage;
+use image::{DynamicImage, RgbImage};
 
 use super::Worker;
 use super::protocol::{
-    self, Census, Device, Effort, FrameTiming, Inspection, Prepared, Reply, Request,
+    self, Census, Device, Effort, FrameTiming, Inspection, Prepared, Reply, Request, Take,
 };
+use crate::analysis::quality::Shot;
 use crate::error::{Fault, Result};
 use crate::evidence::pictures;
 use crate::experiment::{Name, Source};
 use crate::record::Adapter;
 
 impl Worker {
+    pub fn can(&self, capability: &str) -> bool {
+        self.greeting.capabilities.iter().any(|known| known == capability)
+    }
+
+    /// A frame with and without its instances.
+    pub fn shoot(&mut self, variant: &Name, frame: u32) -> Result<Shot> {
+        Ok(Shot {
+            scene: self.capture(variant, Take::of(frame))?,
+            background: self.capture(variant, Take::background(frame))?,
+        })
+    }
+
     pub fn adapters(&mut self) -> Result<Vec<Adapter>> {
         self.send(Request::Adapters)?;
         self.receive(
@@ -26,12 +39,14 @@ impl Worker {
         device: &Device,
         source: &Source,
         cache: Option<&Path>,
+        variants: &[Name],
     ) -> Result<Prepared> {
         self.send(Request::Prepare {
             protocol: protocol::VERSION,
             device: device.clone(),
             source: source.clone(),
             cache: cache.map(Path::to_owned),
+            variants: Some(variants.to_vec()),
         })?;
         self.receive(
             |reply| if let Reply::Prepared(prepared) = reply { Some(prepared) } else { None },
@@ -60,12 +75,12 @@ impl Worker {
         Ok(())
     }
 
-    pub fn capture(&mut self, variant: &Name, frame: u32, instances: bool) -> Result<DynamicImage> {
+    pub fn capture(&mut self, variant: &Name, take: Take) -> Result<RgbImage> {
         const NAME: &str = "capture.png";
         let path = self.scratch().join(NAME);
-        self.send(Request::Capture { variant: variant.clone(), frame, instances, path })?;
+        self.send(Request::Capture { variant: variant.clone(), take, path })?;
         self.receive(|reply| (reply == Reply::Captured).then_some(()))?;
-        self.picture(NAME)
+        Ok(self.picture(NAME)?.into_rgb8())
     }
 
     pub fn count(&mut self, variant: &Name) -> Result<Census> {
@@ -78,7 +93,7 @@ impl Worker {
 
     /// Empty if the worker cannot. Its pictures can be had until the next inspection.
     pub fn inspect(&mut self, variant: &Name, effort: Option<Effort>) -> Result<Inspection> {
-        if !self.greeting.capabilities.iter().any(|capability| capability == protocol::INSPECT) {
+        if !self.can(protocol::INSPECT) {
             return Ok(Inspection::default());
         }
         self.send(Request::Inspect {

@@ -1,30 +1,111 @@
 //! What is taken from a worker outside the trials: pictures, counts, and a pilot's timing.
 
-use super::Worker;
-use super::protocol::{Effort, Inspection};
+use std::collections::BTreeMap;
+
+use image::DynamicImage;
+
+use super::coordinator::Pace;
+use super::path::{self, worker};
+use super::progress::Meter;
+use super::protocol::{Device, Effort, Inspection, Take};
+use super::{Coordinator, Worker};
 use crate::error::Result;
 use crate::evidence::Draft;
-use crate::experiment::Name;
+use crate::experiment::{Camera, FRAME_RATE, Name};
 use crate::record::{Arm, Captures, Observation};
 
-const MOVING_CAPTURES: u32 = 4;
+const MOST_KEY_FRAMES: usize = 4;
+/// How many frames `quality.every = "auto"` compares.
+const FEWEST_FOLLOWED: u64 = 4;
+const MOST_FOLLOWED: u64 = 120;
+/// See [`Effort`]: for all variants together, and for each second of `trials.max_seconds`.
+const EFFORT: u64 = 1_500_000_000;
+const EFFORT_A_SECOND: f64 = 5e6;
+const QUICK_EFFORT: u64 = 40_000_000;
+/// Of a pixel that is compared twice.
+const FLIP_COST: u64 = 4;
 const PILOT_MS: f64 = 80.0;
 
-pub fn observe(
+impl Coordinator<'_> {
+    pub(super) fn survey(
+        &self,
+        device: &Device,
+        draft: &mut Draft,
+        meter: &mut Meter<'_>,
+    ) -> Result<BTreeMap<Arm, Pace>> {
+        let (backend, experiment) = (device.adapter.backend, self.design.experiment);
+        let effort = self.effort(draft.info.quick);
+        let mut paces = BTreeMap::new();
+        for arms in self.design.batches(backend) {
+            meter.begin(format!("{backend}: pictures and counts"));
+            let new: Vec<&Arm> = arms.iter().filter(|arm| !paces.contains_key(*arm)).collect();
+            let pairs: Vec<(Arm, Arm)> =
+                new.iter().flat_map(|arm| self.design.picture_pairs(arm)).collect();
+            let needed = Vec::from_iter(
+                arms.iter().chain(pairs.iter().map(|(_, reference)| reference)).cloned(),
+            );
+            let mut crew = self.start_all(device, 0, &needed, draft)?;
+            let mut heaviest = 0;
+            for &arm in &new {
+                let camera = &experiment.variant(&arm.variant).expect("it is one").settings.camera;
+                let observation =
+                    observe(worker(&mut crew, arm), arm, camera, Effort(effort / 3), draft)?;
+                let (timeline, [width, height]) =
+                    (observation.timeline.len() as u32, observation.size.map(u64::from));
+                heaviest = heaviest
+                    .max(observation.timeline[0].triangles / 2 + width * height * FLIP_COST);
+                draft.observations.push(observation);
+                paces.insert(
+                    arm.clone(),
+                    Pace { timeline, pilot_ms: pilot(worker(&mut crew, arm), &arm.variant)? },
+                );
+            }
+            let timeline = arms.iter().map(|arm| paces[arm].timeline).max().unwrap_or(1);
+            if timeline > 1 && !pairs.is_empty() {
+                let affordable = (effort / heaviest).clamp(FEWEST_FOLLOWED, MOST_FOLLOWED) as u32;
+                let every =
+                    experiment.settings.quality.every.0.unwrap_or(timeline.div_ceil(affordable));
+                let frames = Vec::from_iter((0..timeline).step_by(every as usize));
+                let mut beat = |frame| {
+                    meter.begin(format!(
+                        "{backend}: image error, second {} of the path",
+                        frame / FRAME_RATE as u32 + 1
+                    ))
+                };
+                path::follow(&mut crew, &pairs, &frames, draft, &mut beat)?;
+            }
+        }
+        // Batches bring their references along, out of turn.
+        let order = self.design.arms(backend);
+        let own = draft.observations.len() - order.len();
+        draft.observations[own..]
+            .sort_by_cached_key(|seen| order.iter().position(|arm| *arm == seen.arm));
+        Ok(paces)
+    }
+
+    /// Of one variant on one backend. It depends on the file alone, and not on the machine.
+    fn effort(&self, quick: bool) -> u64 {
+        let experiment = self.design.experiment;
+        let allowed = experiment.settings.trials.max_seconds.map_or(EFFORT, |seconds| {
+            (seconds * EFFORT_A_SECOND) as u64 / self.design.backends as u64
+        });
+        (if quick { QUICK_EFFORT } else { EFFORT.min(allowed) }) / experiment.variants.len() as u64
+    }
+}
+
+fn observe(
     worker: &mut Worker,
     arm: &Arm,
+    camera: &Camera,
     effort: Effort,
     draft: &mut Draft,
 ) -> Result<Observation> {
     let stem = arm.file_stem();
     let census = worker.count(&arm.variant)?;
     let keep = if arm.side.is_subject() { Draft::add_picture } else { Draft::share_picture };
-    let first = worker.capture(&arm.variant, 0, true)?;
+    let first = DynamicImage::from(worker.capture(&arm.variant, Take::of(0))?);
     let first_path = keep(draft, format!("captures/{stem}.png"), &first)?;
-    let last = census.timeline.len() as u32 - 1;
-    let frames = (0..if last > 0 { MOVING_CAPTURES } else { 1 })
-        .map(|part| last * part / (MOVING_CAPTURES - 1));
-    let captures = frames.map(|frame| {
+    let captures = key_frames(camera, census.timeline.len() as u32).into_iter().map(|frame| {
         captures(worker, arm, frame, &format!("captures/{stem}/frame-{frame}"), draft)
     });
     let mut captures: Vec<Captures> = captures.collect::<Result<_>>()?;
@@ -52,11 +133,28 @@ pub fn observe(
         activity: census.activity,
         culling,
         crowd,
+        paths: Vec::new(),
+        pops: None,
         repeats: None,
         tally,
         atlases,
         raycasts: raycasts.into_iter().map(|raycast| draft.add_raycast(raycast)).collect(),
     })
+}
+
+/// Frame 0, and some of the frames at which the camera comes to a key.
+fn key_frames(camera: &Camera, timeline: u32) -> Vec<u32> {
+    let arrivals = camera
+        .keys
+        .iter()
+        .flat_map(|keys| keys.windows(2))
+        .filter(|pair| (pair[0].eye, pair[0].target) != (pair[1].eye, pair[1].target));
+    let mut frames: Vec<u32> = [0]
+        .into_iter()
+        .chain(arrivals.map(|pair| ((pair[1].time * FRAME_RATE) as u32).min(timeline - 1)))
+        .collect();
+    frames.dedup();
+    frames.iter().copied().step_by(frames.len().div_ceil(MOST_KEY_FRAMES)).collect()
 }
 
 /// Takes an arm's captures again.
@@ -75,7 +173,7 @@ fn captures(
     let mut capture = |suffix, instances| {
         draft.share_picture(
             format!("{stem}{suffix}.png"),
-            &worker.capture(&arm.variant, frame, instances)?,
+            &worker.capture(&arm.variant, Take { instances, ..Take::of(frame) })?.into(),
         )
     };
     Ok(Captures { frame, scene: capture("", true)?, background: capture("-background", false)? })

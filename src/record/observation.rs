@@ -18,7 +18,7 @@ pub struct Observation {
     /// The counts of each frame of the timeline.
     pub timeline: Vec<Counts>,
     pub size: [u32; 2],
-    /// Of frame 0 and, if the camera moves, of frames spread over the rest of the timeline.
+    /// Of frame 0, and of the frames at the camera's keys.
     pub captures: Vec<Captures>,
     /// Frame 0 by another worker.
     pub repeats: Option<Captures>,
@@ -31,9 +31,71 @@ pub struct Observation {
     pub activity: Vec<Activity>,
     pub culling: Option<CullingEvidence>,
     pub crowd: Option<CrowdEvidence>,
+    /// Where anything moves, one for each arm that it is compared with.
+    #[serde(default)]
+    pub paths: Vec<PathScores>,
+    pub pops: Option<Pops>,
+}
+
+/// The image error along the timeline.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PathScores {
+    pub reference: Arm,
+    pub frames: Vec<FrameScore>,
+    pub worst: Pair,
+}
+
+/// One frame of an arm, and of its reference.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pair {
+    pub frame: u32,
+    pub scene: PicturePath,
+    pub reference: PicturePath,
+}
+
+/// One frame's FLIP.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FrameScore {
+    pub frame: u32,
+    pub mean: f64,
+    /// Over the pixels that instances cover in either picture, if there are any.
+    pub covered: Option<f64>,
+    pub p99: f64,
+    pub worst_tile: f64,
+    /// How many pixels the arm's own instances cover.
+    pub pixels: u64,
+}
+
+impl FrameScore {
+    /// The index of the first that is most severe.
+    pub fn worst(scores: &[Self]) -> usize {
+        (0..scores.len())
+            .rev()
+            .max_by(|a, b| scores[*a].severity().total_cmp(&scores[*b].severity()))
+            .unwrap_or(0)
+    }
+
+    /// The larger mean, so that neither the instances nor the ground can change unseen.
+    pub fn severity(&self) -> f64 {
+        self.mean.max(self.covered.unwrap_or(0.0))
+    }
+}
+
+/// The FLIP of the worst tile, between a frame and the same with the choices of the frame before.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pops {
+    pub frames: Vec<(u32, f64)>,
+    /// An animated PNG around the worst, if any is over 0.
+    pub clip: Option<PicturePath>,
+    /// At full detail, on the frames around a forced swap, and on that frame itself.
+    pub swap: Option<Planted<f64>>,
 }
 
 impl Observation {
+    pub fn path(&self, reference: &Arm) -> Option<&PathScores> {
+        self.paths.iter().find(|path| path.reference == *reference && !path.frames.is_empty())
+    }
+
     /// Its `index`th capture. A still scene's one stands for all.
     pub fn capture(&self, index: usize) -> &Captures {
         &self.captures[index % self.captures.len()]

@@ -110,6 +110,9 @@ pub struct Sample {
     pub scene_frame: u32,
     /// Which of the trial's turns this frame was part of.
     pub burst: u32,
+    /// Which of the trial's sets of workers drew it, if there were too many variants for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub batch: Option<u32>,
     pub page_faults: Option<u64>,
     /// How many frames of a long automatic warm-up this line is the mean of.
     #[serde(default, skip_serializing_if = "Option::is_none")]

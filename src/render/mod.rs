@@ -1,9 +1,11 @@
 //! The offscreen renderer, and the only user of wgpu.
 
 mod atlas;
+mod card;
 mod gpu;
 mod model;
 mod pass;
+mod piece;
 mod pipelines;
 mod queries;
 mod shaders;
@@ -27,7 +29,7 @@ use image::RgbaImage;
 use crate::asset::Model;
 use crate::error::Result;
 use crate::record::{Adapter, Counts, GpuTimes};
-use crate::scene::{DrawList, Instance, Scene, Shape};
+use crate::scene::{Batch, DrawList, Instance, Scene, Shape};
 use gpu::Gpu;
 use model::StagedModel;
 use pipelines::Pipelines;
@@ -73,18 +75,25 @@ impl Renderer {
                 meshes.chain(atlas.as_ref().map(|_| Shape::Card)).map(move |shape| (index, shape))
             });
         let mut list = DrawList::of(scene.view(0), Instance::AT_ORIGIN, shapes);
-        list.shadow = scene.shadows.as_ref().map(|shadows| shadows.view(&list.view));
+        let fading = list.batches.iter().filter(|batch| scene.groups[batch.group].fade > 0);
+        list.batches
+            .extend(Vec::from_iter(fading.map(|batch| Batch { fades: true, ..batch.clone() })));
+        list.shadow = scene.background(0).shadow;
         list.casters.extend(list.batches.iter().filter(|_| scene.shadows.is_some()).cloned());
         self.draw(&mut stage, &list, Query::None);
         self.wait()?;
         Ok(stage)
     }
 
-    fn target(&mut self, size: [u32; 2]) -> Result<Target> {
-        if let Some(known) = self.targets.iter().find(|target| target.size == size) {
+    fn target(&mut self, size: [u32; 2], samples: u32) -> Result<Target> {
+        if let Some(known) = self
+            .targets
+            .iter()
+            .find(|target| (target.size, target.depth.texture().sample_count()) == (size, samples))
+        {
             return Ok(known.clone());
         }
-        Ok(self.targets.push_mut(Target::new(&self.gpu, size)?).clone())
+        Ok(self.targets.push_mut(Target::new(&self.gpu, size, samples)?).clone())
     }
 
     fn shadow_map(&mut self, side: u32) -> Result<wgpu::TextureView> {

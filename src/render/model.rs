@@ -26,8 +26,13 @@ impl StagedModel {
     pub fn new(gpu: &Gpu, pipelines: &Pipelines, model: &Model) -> Result<Self> {
         use wgpu::BindingResource::{Sampler, TextureView};
         let textures = model.textures.iter().map(|texture| {
-            let (view, sampler) =
-                textures::upload(gpu, &[texture], wgpu::TextureViewDimension::D2)?;
+            let view = textures::upload(
+                gpu,
+                &[texture],
+                wgpu::TextureViewDimension::D2,
+                wgpu::TextureFormat::Rgba8UnormSrgb,
+            )?;
+            let sampler = textures::sampler(gpu, texture.sampling, true);
             Ok(bind_group(
                 &gpu.device,
                 "material",

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::Renderer;
 use super::queries::Query;
 use super::stage::{Draw, Stage};
+use super::target::Target;
 use crate::record::Counts;
 use crate::scene::{DrawList, Instance};
 
@@ -26,17 +27,13 @@ impl Renderer {
         let skin_time = stage.frame_data.write(&mut encoder, list);
         let [scene_binding, shadow_binding] = &stage.frame_data.bindings;
         if let Some(map) = &stage.shadow_map {
-            let draws = stage
-                .casts(list)
-                .map(|draw| (draw.piece.casting.as_ref().expect("it casts"), draw));
-            encode(begin(&mut encoder, None, map, query), shadow_binding, draws, query);
+            encode(begin(&mut encoder, None, map, query), shadow_binding, stage.casts(list), query);
         }
         let (query, target) = (query.for_pass(stage.passes() - 1), &stage.target);
-        let draws = stage.draws(list).map(|draw| (&draw.piece.pipeline, draw));
         encode(
-            begin(&mut encoder, Some(&target.color), &target.depth, query),
+            begin(&mut encoder, Some(target), &target.depth, query),
             scene_binding,
-            draws,
+            stage.draws(list),
             query,
         );
         self.gpu.queue.submit([encoder.finish()]);
@@ -47,15 +44,15 @@ impl Renderer {
 fn encode<'a>(
     mut pass: wgpu::RenderPass<'_>,
     binding: &wgpu::BindGroup,
-    draws: impl Iterator<Item = (&'a wgpu::RenderPipeline, Draw<'a>)>,
+    draws: impl Iterator<Item = Draw<'a>>,
     query: Query<'_>,
 ) {
     if let Query::Statistics(set, index) = query {
         pass.begin_pipeline_statistics_query(set, index);
     }
     pass.set_bind_group(0, binding, &[]);
-    for (pipeline, Draw { piece, instance_buffer, instances }) in
-        draws.filter(|(_, draw)| !draw.instances.is_empty())
+    for Draw { piece, pipeline, instance_buffer, instances } in
+        draws.filter(|draw| !draw.instances.is_empty())
     {
         pass.set_pipeline(pipeline);
         let Some(indices) = &piece.indices else {
@@ -83,16 +80,19 @@ fn encode<'a>(
 /// Without a `color`, depth is what the pass is for, and is kept.
 fn begin<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
-    color: Option<&wgpu::TextureView>,
+    color: Option<&Target>,
     depth: &wgpu::TextureView,
     query: Query<'_>,
 ) -> wgpu::RenderPass<'a> {
     use wgpu::{LoadOp, Operations, StoreOp};
-    let attachment = [color.map(|view| wgpu::RenderPassColorAttachment {
-        view,
+    let attachment = [color.map(|Target { color, samples, .. }| wgpu::RenderPassColorAttachment {
+        view: samples.as_ref().unwrap_or(color),
         depth_slice: None,
-        resolve_target: None,
-        ops: Operations { load: LoadOp::Clear(wgpu::Color::TRANSPARENT), store: StoreOp::Store },
+        resolve_target: samples.as_ref().map(|_| color),
+        ops: Operations {
+            load: LoadOp::Clear(wgpu::Color::TRANSPARENT),
+            store: if samples.is_some() { StoreOp::Discard } else { StoreOp::Store },
+        },
     })];
     let store = if color.is_some() { StoreOp::Discard } else { StoreOp::Store };
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {

@@ -17,22 +17,24 @@ pub struct CameraUniform {
     pub shadow_from_world: Mat4,
     pub eye: Vec3,
     pub shadow_texel: f32,
+    pub chooser: Vec3,
+    pub seconds: f32,
+    pub covers: [f32; 4],
+    pub pixels: f32,
+    pub padding: [f32; 3],
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct CardUniform {
-    pub radius: f32,
-    pub bottom: f32,
-    pub top: f32,
-    pub views: f32,
-}
+const DENSITIES: Option<wgpu::VertexBufferLayout<'_>> = Some(wgpu::VertexBufferLayout {
+    array_stride: size_of::<glam::Vec4>() as u64,
+    step_mode: wgpu::VertexStepMode::Vertex,
+    attributes: &wgpu::vertex_attr_array![8 => Float32x4],
+});
 
 const BUFFERS: [Option<wgpu::VertexBufferLayout<'_>>; 3] = [
     Some(wgpu::VertexBufferLayout {
         array_stride: size_of::<Instance>() as u64,
         step_mode: wgpu::VertexStepMode::Instance,
-        attributes: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x2, 2 => Uint32],
+        attributes: &wgpu::vertex_attr_array![0 => Float32x4, 1 => Float32x2, 2 => Uint32, 3 => Float32],
     }),
     Some(wgpu::VertexBufferLayout {
         array_stride: size_of::<Vertex>() as u64,
@@ -95,7 +97,12 @@ impl Pipelines {
             card_layout: bind_group_layout(
                 device,
                 "card",
-                &[uniform, picture(TextureViewDimension::D2Array), filtering],
+                &[
+                    uniform,
+                    picture(TextureViewDimension::D2Array),
+                    filtering,
+                    picture(TextureViewDimension::D2Array),
+                ],
             ),
             material_layout: bind_group_layout(
                 device,
@@ -119,17 +126,24 @@ impl Pipelines {
     fn make(&self, device: &wgpu::Device, program: &Program) -> wgpu::RenderPipeline {
         let surface = program.surface();
         let (label, layouts, buffers): (_, &[_], _) = match program.subject {
-            Subject::Mesh(_) => (
+            Subject::Mesh(_) | Subject::Ground(..) => (
                 "mesh",
                 &[
                     Some(&self.pass_layout),
                     surface.material.texture.map(|_| &self.material_layout),
                     surface.morphs.then_some(&self.deltas_layout),
                 ],
-                2 + usize::from(surface.pulls > 0),
+                match program.subject {
+                    Subject::Ground(_, Some(_)) => {
+                        &[BUFFERS[0].clone(), BUFFERS[1].clone(), DENSITIES][..]
+                    }
+                    _ => &BUFFERS[..2 + usize::from(surface.pulls > 0)],
+                },
             ),
-            Subject::Card => ("card", &[Some(&self.pass_layout), Some(&self.card_layout)], 1),
-            Subject::Sky => ("sky", &[], 0),
+            Subject::Card(_) => {
+                ("card", &[Some(&self.pass_layout), Some(&self.card_layout)], &BUFFERS[..1])
+            }
+            Subject::Sky => ("sky", &[], &[][..]),
         };
         let (label, casts) = (Some(label), program.pass == Pass::Shadow);
         let source = wgpu::ShaderSource::Wgsl(program.source().into());
@@ -150,7 +164,7 @@ impl Pipelines {
                 module,
                 entry_point: None,
                 compilation_options: Default::default(),
-                buffers: &BUFFERS[..buffers],
+                buffers,
             },
             fragment: Some(wgpu::FragmentState {
                 module,
@@ -170,7 +184,11 @@ impl Pipelines {
                 stencil: Default::default(),
                 bias: Default::default(),
             }),
-            multisample: Default::default(),
+            multisample: wgpu::MultisampleState {
+                count: program.sampling().count,
+                alpha_to_coverage_enabled: program.is_to_coverage(),
+                ..Default::default()
+            },
             multiview_mask: None,
             cache: None,
         })

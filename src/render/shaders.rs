@@ -1,8 +1,10 @@
 //! The source of a shader: its files, less the `#if` blocks that a pipeline does not need.
 
+use super::atlas::{CUTOUT, Speck};
 use super::upload::{DELTA_WIDTH, PALETTE_WIDTH};
 use crate::asset::{Alpha, Material};
-use crate::scene::TO_SUN;
+use crate::experiment::{Layout, MOST_GROUND_COLORS, MOST_VIEWS, Wind};
+use crate::scene::{Impostor, Sampling, Shading, TO_SUN};
 
 macro_rules! files {
     ($($file:literal),*) => {
@@ -12,22 +14,27 @@ macro_rules! files {
 
 /// What a blended material casts a shadow from.
 const BLENDED_CASTS_FROM: f32 = 0.5;
+/// From one gust to the next, in the world.
+const GUST_LENGTH: f32 = 40.0;
 
 /// All that tells one pipeline from another.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Program {
     pub subject: Subject,
     pub pass: Pass,
+    pub wind: Option<Wind>,
+    pub fades: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Subject {
     Mesh(Surface),
-    Card,
+    Ground(Surface, Option<Covers>),
+    Card(Card),
     Sky,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Surface {
     /// Which texture it has makes no difference.
     pub material: Material,
@@ -36,63 +43,166 @@ pub struct Surface {
     pub morphs: bool,
 }
 
+/// For each cover, its look, and whether its distances are horizontal.
+pub type Covers = [(Speck, bool); MOST_GROUND_COLORS];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Card {
+    pub layout: Layout,
+    pub views: u32,
+    pub cell: u32,
+    pub blend: bool,
+    pub depth: bool,
+    pub unlit: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pass {
     Shadow,
-    Scene { shadowed: bool },
+    Scene { shadowed: bool, shading: Shading, sampling: Sampling },
 }
 
 impl Program {
     pub fn surface(&self) -> Surface {
         match self.subject {
-            Subject::Mesh(surface) => surface,
-            Subject::Card | Subject::Sky => {
-                Surface { material: Material::default(), pulls: 0, morphs: false }
-            }
+            Subject::Mesh(surface) | Subject::Ground(surface, _) => surface,
+            Subject::Card(Card { unlit, .. }) => Surface {
+                material: Material { alpha: CUTOUT, unlit, ..Material::default() },
+                ..Surface::default()
+            },
+            Subject::Sky => Surface::default(),
         }
+    }
+
+    pub fn sampling(&self) -> Sampling {
+        if let Pass::Scene { sampling, .. } = self.pass { sampling } else { Sampling::SINGLE }
     }
 
     pub fn blends(&self) -> bool {
         self.pass != Pass::Shadow && self.surface().material.alpha == Alpha::Blend
     }
 
+    pub fn is_to_coverage(&self) -> bool {
+        self.sampling().alpha_to_coverage && self.cutoff() > 0.0
+    }
+
+    fn cutoff(&self) -> f32 {
+        match self.surface().material.alpha {
+            Alpha::Mask(cutoff) => cutoff.clamp(0.0, 2.0),
+            Alpha::Blend if self.pass == Pass::Shadow => BLENDED_CASTS_FROM,
+            Alpha::Blend | Alpha::Opaque => 0.0,
+        }
+    }
+
     pub fn source(&self) -> String {
+        let files = match self.subject {
+            Subject::Mesh(_) | Subject::Ground(..) => {
+                files!("common.wgsl", "light.wgsl", "skin.wgsl", "cover.wgsl", "mesh.wgsl")
+            }
+            Subject::Card(Card { layout: Layout::Azimuth, .. }) => {
+                files!("common.wgsl", "card.wgsl", "azimuth.wgsl")
+            }
+            Subject::Card(_) => files!("common.wgsl", "light.wgsl", "card.wgsl", "octahedral.wgsl"),
+            Subject::Sky => files!("sky.wgsl"),
+        };
+        let flags = self.flags();
+        let switches = flags.iter().map(|(name, is_set)| (*name, is_set.to_string()));
+        let constants = switches
+            .chain(self.constants())
+            .map(|(name, value)| format!("const {name} = {value};\n"));
+        String::from_iter(constants) + &selected(files, &flags)
+    }
+
+    fn flags(&self) -> Vec<(&'static str, bool)> {
         let Surface { material: Material { texture, alpha, double_sided, unlit }, pulls, morphs } =
             self.surface();
-        let colored = self.pass != Pass::Shadow;
-        let lit = colored && !unlit;
-        let shadowed = lit && self.pass == Pass::Scene { shadowed: true };
-        let cutoff = match alpha {
-            Alpha::Mask(cutoff) => cutoff.clamp(0.0, 2.0),
-            Alpha::Blend if !colored => BLENDED_CASTS_FROM,
-            Alpha::Blend | Alpha::Opaque => 0.0,
+        let (shading, shadowed) = match self.pass {
+            Pass::Scene { shading, shadowed, .. } => (Some(shading), shadowed),
+            Pass::Shadow => (None, false),
         };
-        let flags = [
-            ("COLORED", colored),
+        let (lit, masked) = (shading == Some(Shading::Lit) && !unlit, self.cutoff() > 0.0);
+        let card = |has: fn(Card) -> bool| matches!(self.subject, Subject::Card(card) if has(card));
+        vec![
+            ("COLORED", shading.is_some()),
+            ("LIT", lit),
             ("LIT_BY_VERTEX", lit && !shadowed && !double_sided),
             ("LIT_BY_PIXEL", lit && (shadowed || double_sided)),
-            ("SHADOWED", shadowed),
-            ("TEXTURED", texture.is_some() && (colored || cutoff > 0.0)),
+            ("SHOWS_NORMAL", shading == Some(Shading::Normal)),
+            ("SHOWS_DEPTH", shading == Some(Shading::Depth)),
+            ("SHADOWED", lit && shadowed),
+            ("CASTS", !matches!(self.subject, Subject::Ground(..))),
+            ("TEXTURED", texture.is_some() && (shading.is_some() || masked)),
             ("SEE_THROUGH", alpha != Alpha::Opaque),
-            ("MASKED", cutoff > 0.0),
+            ("MASKED", masked),
+            ("TO_COVERAGE", self.is_to_coverage()),
             ("BLENDED", self.blends()),
             ("DOUBLE_SIDED", double_sided),
             ("SKINNED", pulls > 0),
             ("MORPHED", morphs),
-        ];
-        let files = match self.subject {
-            Subject::Mesh(_) => files!("common.wgsl", "light.wgsl", "skin.wgsl", "mesh.wgsl"),
-            Subject::Card => files!("common.wgsl", "card.wgsl"),
-            Subject::Sky => files!("sky.wgsl"),
-        };
-        let [x, y, z] = TO_SUN.to_array();
-        let constants = format!(
-            "const TO_SUN = vec3f({x}, {y}, {z}); const CUTOFF = {cutoff:.6}; const PULLS = {pulls}; \
-             const PALETTE_WIDTH = {PALETTE_WIDTH}u; const DELTA_WIDTH = {DELTA_WIDTH}u;\n"
-        );
-        let switches = flags.iter().map(|(name, is_set)| format!("const {name} = {is_set};\n"));
-        constants + &String::from_iter(switches) + &selected(files, &flags)
+            ("FADING", self.fades),
+            ("WINDY", self.wind.is_some_and(|wind| wind.strength > 0.0)),
+            ("COVERED", matches!(self.subject, Subject::Ground(_, Some(_)))),
+            ("BLENDED_VIEWS", card(|card| card.blend)),
+            ("DEEP", card(|card| card.depth)),
+            ("UPPER_HALF", card(|card| card.layout == Layout::HemiOctahedral)),
+            ("WRITES", shading.is_some() || card(|card| card.depth)),
+        ]
     }
+
+    fn constants(&self) -> Vec<(&'static str, String)> {
+        let vector = |values: &[f32]| {
+            format!(
+                "vec{}f({})",
+                values.len(),
+                list(values.iter().map(|value| format!("{value:?}")))
+            )
+        };
+        let mut constants = vec![
+            ("TO_SUN", vector(&TO_SUN.to_array())),
+            ("CUTOFF", format!("{:?}", self.cutoff())),
+            ("PULLS", self.surface().pulls.to_string()),
+            ("PALETTE_WIDTH", format!("{PALETTE_WIDTH}u")),
+            ("DELTA_WIDTH", format!("{DELTA_WIDTH}u")),
+        ];
+        if let Some(Wind { strength, frequency, direction }) = self.wind {
+            let (sin, cos) = libm::sincos(direction.to_radians());
+            constants.extend([
+                ("WIND", vector(&[sin, cos].map(|part| (part * strength) as f32))),
+                ("GUSTS", format!("{frequency:?}")),
+                ("GUST_LENGTH", format!("{GUST_LENGTH:?}")),
+            ]);
+        }
+        match self.subject {
+            Subject::Card(Card { views, cell, .. }) => constants.extend([
+                ("VIEWS", format!("{views}u")),
+                ("CELL", format!("{cell}.0")),
+                ("BANDS", format!("{}u", Impostor::BANDS)),
+                ("MOST_CORNERS", format!("{}u", Impostor::MOST_CORNERS)),
+                ("MOST_VIEWS", format!("{MOST_VIEWS}u")),
+            ]),
+            Subject::Ground(_, Some(covers)) => constants.extend([
+                (
+                    "COVER_COLORS",
+                    format!(
+                        "mat4x3f({})",
+                        list(covers.map(|(speck, _)| vector(&speck.color.to_array())))
+                    ),
+                ),
+                ("COVER_SIDES", vector(&covers.map(|(speck, _)| speck.side))),
+                ("COVER_TOPS", vector(&covers.map(|(speck, _)| speck.top))),
+                (
+                    "COVER_IS_LEVEL",
+                    format!("vec4({})", list(covers.map(|(_, is_level)| is_level.to_string()))),
+                ),
+            ]),
+            _ => {}
+        }
+        constants
+    }
+}
+
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    Vec::from_iter(items).join(", ")
 }
 
 fn selected(source: &str, flags: &[(&str, bool)]) -> String {
@@ -118,12 +228,28 @@ mod tests {
     use wgpu::naga;
 
     use super::*;
-    use crate::render::pipelines::{CameraUniform, CardUniform};
+    use crate::render::card::CardUniform;
+    use crate::render::pipelines::CameraUniform;
 
-    fn module(subject: Subject, pass: Pass) -> naga::Module {
-        let source = Program { subject, pass }.source();
+    fn module(subject: Subject, pass: Pass, moving: bool) -> naga::Module {
+        let source =
+            Program { subject, pass, wind: moving.then(Wind::default), fades: moving }.source();
         naga::front::wgsl::parse_str(&source)
             .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)))
+    }
+
+    fn cards() -> impl Iterator<Item = Subject> {
+        (0..12).map(|bits: usize| {
+            let layout = [Layout::Azimuth, Layout::Octahedral, Layout::HemiOctahedral][bits >> 2];
+            Subject::Card(Card {
+                layout,
+                views: 8,
+                cell: 64,
+                blend: bits & 1 == 1,
+                depth: bits & 2 == 2,
+                unlit: false,
+            })
+        })
     }
 
     #[test]
@@ -143,22 +269,30 @@ mod tests {
                 morphs: has(3) && has(0),
             })
         });
-        for subject in surfaces.chain([Subject::Card, Subject::Sky]) {
-            for pass in
-                [Pass::Shadow, Pass::Scene { shadowed: false }, Pass::Scene { shadowed: true }]
+        let scene = |shadowed, shading, sampling| Pass::Scene { shadowed, shading, sampling };
+        let baking = [Shading::Lit, Shading::Normal, Shading::Depth]
+            .map(|shading| scene(false, shading, Sampling::SINGLE));
+        let richest = scene(true, Shading::Lit, Sampling { count: 4, alpha_to_coverage: true });
+        for subject in surfaces
+            .chain(cards())
+            .chain([Subject::Ground(Surface::default(), Some(Covers::default())), Subject::Sky])
+        {
+            for (pass, moving) in [(Pass::Shadow, true), (richest, true)]
+                .into_iter()
+                .chain(baking.map(|pass| (pass, false)))
             {
                 let mut validator = naga::valid::Validator::new(
                     naga::valid::ValidationFlags::all(),
                     naga::valid::Capabilities::empty(),
                 );
-                validator.validate(&module(subject, pass)).unwrap();
+                validator.validate(&module(subject, pass, moving)).unwrap();
             }
         }
     }
 
     #[test]
     fn uniforms_are_as_large_as_the_shaders_expect() {
-        let module = module(Subject::Card, Pass::Shadow);
+        let module = module(cards().next().unwrap(), Pass::Shadow, false);
         let size = |name| {
             let (_, ty) =
                 module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name)).unwrap();

@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use super::Renderer;
 use super::atlas::Atlas;
-use super::model::StagedPart;
-use super::shaders::{Pass, Program, Subject};
+use super::piece::Piece;
+use super::shaders::Subject;
 use super::target::Target;
 use super::upload::FrameData;
-use crate::asset::Alpha;
 use crate::error::Result;
 use crate::record::Counts;
 use crate::scene::{Batch, DrawList, Instance, Scene, Shape};
@@ -29,63 +28,11 @@ struct StagedGroup {
     card: Vec<Piece>,
 }
 
-/// All that one draw call binds, but for its instances.
-pub(super) struct Piece {
-    pub pipeline: wgpu::RenderPipeline,
-    pub casting: Option<wgpu::RenderPipeline>,
-    /// From group 1 on.
-    pub bindings: [Option<wgpu::BindGroup>; 2],
-    /// From slot 1 on.
-    pub vertices: Vec<wgpu::Buffer>,
-    /// The sky has none, and no instances.
-    pub indices: Option<wgpu::Buffer>,
-    pub corners: u32,
-    is_blended: bool,
-}
-
 pub(super) struct Draw<'a> {
     pub piece: &'a Piece,
+    pub pipeline: &'a wgpu::RenderPipeline,
     pub instance_buffer: &'a wgpu::Buffer,
     pub instances: Range<u32>,
-}
-
-impl Renderer {
-    fn piece(&mut self, scene: &Scene, subject: Subject, casts: bool) -> Piece {
-        let shadowed = scene.shadows.is_some();
-        let mut pipeline = |pass| self.pipelines.get(&self.gpu.device, Program { subject, pass });
-        Piece {
-            pipeline: pipeline(Pass::Scene { shadowed }),
-            casting: (casts && shadowed).then(|| pipeline(Pass::Shadow)),
-            bindings: [None, None],
-            vertices: Vec::new(),
-            indices: None,
-            corners: 3,
-            is_blended: matches!(subject, Subject::Mesh(surface) if surface.material.alpha == Alpha::Blend),
-        }
-    }
-
-    fn pieces(&mut self, scene: &Scene, parts: &[StagedPart], casts: bool) -> Vec<Piece> {
-        let pieces = parts.iter().cloned().map(
-            |StagedPart { vertices, indices, index_count, surface, bindings }| Piece {
-                bindings,
-                vertices,
-                indices: Some(indices),
-                corners: index_count,
-                ..self.piece(scene, Subject::Mesh(surface), casts)
-            },
-        );
-        pieces.collect()
-    }
-
-    fn card(&mut self, scene: &Scene, atlas: &Atlas) -> Result<Piece> {
-        let quad = [0u32, 2, 1, 1, 2, 3];
-        Ok(Piece {
-            bindings: [Some(atlas.bind(&self.gpu, &self.pipelines)?), None],
-            indices: Some(self.gpu.filled("card corners", &quad, wgpu::BufferUsages::INDEX)?),
-            corners: quad.len() as u32,
-            ..self.piece(scene, Subject::Card, true)
-        })
-    }
 }
 
 impl Stage {
@@ -96,29 +43,30 @@ impl Stage {
     ) -> Result<Self> {
         let groups = scene.groups.iter().zip(atlases).map(|(group, atlas)| {
             let model = renderer.model(&group.model)?;
-            Ok(StagedGroup {
-                levels: model
-                    .levels
+            let levels = model.levels.iter().map(|parts| {
+                parts
                     .iter()
-                    .map(|level| renderer.pieces(scene, level, true))
-                    .collect(),
-                card: atlas
-                    .iter()
-                    .map(|atlas| renderer.card(scene, atlas))
-                    .collect::<Result<_>>()?,
-            })
+                    .map(|part| {
+                        renderer.mesh_piece(scene, Some(group), part, Subject::Mesh(part.surface))
+                    })
+                    .collect()
+            });
+            let levels = levels.collect();
+            let card = group
+                .impostor
+                .iter()
+                .zip(atlas)
+                .map(|(impostor, atlas)| renderer.card_piece(scene, group, impostor, atlas));
+            Ok(StagedGroup { levels, card: card.collect::<Result<_>>()? })
         });
         let groups = groups.collect::<Result<_>>()?;
-        let ground =
-            scene.terrain.as_ref().map(|terrain| renderer.model(&terrain.model)).transpose()?;
         let shadow_map =
             scene.shadows.as_ref().map(|shadows| renderer.shadow_map(shadows.size)).transpose()?;
         Ok(Self {
             groups,
-            ground: ground
-                .map_or(Vec::new(), |ground| renderer.pieces(scene, &ground.levels[0], false)),
-            sky: scene.sky.then(|| renderer.piece(scene, Subject::Sky, false)),
-            target: renderer.target(scene.size)?,
+            ground: renderer.ground_pieces(scene)?,
+            sky: scene.sky.then(|| renderer.piece(scene, None, Subject::Sky)),
+            target: renderer.target(scene.size, scene.sampling.count)?,
             frame_data: FrameData::new(
                 &renderer.gpu,
                 &renderer.pipelines,
@@ -146,44 +94,44 @@ impl Stage {
     /// Instances first, since they hide much of the ground, and then the sky. What is blended
     /// comes last, from far to near.
     pub(super) fn draws<'a>(&'a self, list: &'a DrawList) -> impl Iterator<Item = Draw<'a>> {
-        let alone = |piece| Draw { piece, instance_buffer: &self.origin, instances: 0..1 };
+        let alone = |piece: &'a Piece| Draw {
+            piece,
+            pipeline: &piece.pipelines[0][0],
+            instance_buffer: &self.origin,
+            instances: 0..1,
+        };
         let ground = move |blended| {
             self.ground.iter().filter(move |piece| piece.is_blended == blended).map(alone)
         };
-        let solid = list
-            .batches
-            .iter()
-            .flat_map(|batch| self.batch(batch, &batch.instances))
-            .filter(|draw| !draw.piece.is_blended);
-        let blended = list
-            .batches
-            .iter()
-            .rev()
-            .flat_map(|batch| self.batch(batch, &batch.far_to_near))
-            .filter(|draw| draw.piece.is_blended);
+        let solid = list.batches.iter().flat_map(|batch| self.batch(batch, 0, &batch.instances));
+        let blended =
+            list.batches.iter().rev().flat_map(|batch| self.batch(batch, 0, &batch.far_to_near));
         solid
+            .filter(|draw| !draw.piece.is_blended)
             .chain(ground(false))
             .chain(self.sky.iter().map(alone))
             .chain(ground(true))
-            .chain(blended)
+            .chain(blended.filter(|draw| draw.piece.is_blended))
     }
 
     pub(super) fn casts<'a>(&'a self, list: &'a DrawList) -> impl Iterator<Item = Draw<'a>> {
-        list.casters.iter().flat_map(|batch| self.batch(batch, &batch.instances))
+        list.casters.iter().flat_map(|batch| self.batch(batch, 1, &batch.instances))
     }
 
     fn batch<'a>(
         &'a self,
-        batch: &Batch,
+        batch: &'a Batch,
+        pass: usize,
         instances: &'a Range<u32>,
-    ) -> impl Iterator<Item = Draw<'a>> + use<'a> {
+    ) -> impl Iterator<Item = Draw<'a>> {
         let group = &self.groups[batch.group];
         let pieces = match batch.shape {
             Shape::Mesh(level) => &group.levels[usize::from(level)],
             Shape::Card => &group.card,
         };
-        pieces.iter().map(|piece| Draw {
+        pieces.iter().map(move |piece| Draw {
             piece,
+            pipeline: &piece.pipelines[pass][usize::from(batch.fades)],
             instance_buffer: &self.frame_data.instances,
             instances: instances.clone(),
         })

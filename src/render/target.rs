@@ -15,31 +15,38 @@ fn attachment(
     size: [u32; 2],
     format: wgpu::TextureFormat,
     usage: wgpu::TextureUsages,
+    samples: u32,
 ) -> Result<wgpu::TextureView> {
     let texture =
-        gpu.texture(label, size, format, wgpu::TextureUsages::RENDER_ATTACHMENT | usage)?;
+        gpu.texture(label, size, format, wgpu::TextureUsages::RENDER_ATTACHMENT | usage, samples)?;
     Ok(texture
         .create_view(&wgpu::TextureViewDescriptor { label: Some(label), ..Default::default() }))
 }
 
 pub fn shadow_map(gpu: &Gpu, side: u32) -> Result<wgpu::TextureView> {
-    attachment(gpu, "shadow map", [side; 2], SHADOW_FORMAT, wgpu::TextureUsages::TEXTURE_BINDING)
+    attachment(gpu, "shadow map", [side; 2], SHADOW_FORMAT, wgpu::TextureUsages::TEXTURE_BINDING, 1)
 }
 
 #[derive(Clone)]
 pub struct Target {
     pub size: [u32; 2],
     pub color: wgpu::TextureView,
+    /// With several samples a pixel, what is drawn into and then resolved into `color`.
+    pub samples: Option<wgpu::TextureView>,
     pub depth: wgpu::TextureView,
 }
 
 impl Target {
-    pub fn new(gpu: &Gpu, size: [u32; 2]) -> Result<Self> {
-        let attachment = |label, format, usage| attachment(gpu, label, size, format, usage);
+    pub fn new(gpu: &Gpu, size: [u32; 2], samples: u32) -> Result<Self> {
+        let attachment =
+            |label, format, usage, samples| attachment(gpu, label, size, format, usage, samples);
         Ok(Self {
             size,
-            color: attachment("color", COLOR_FORMAT, wgpu::TextureUsages::COPY_SRC)?,
-            depth: attachment("depth", DEPTH_FORMAT, wgpu::TextureUsages::empty())?,
+            color: attachment("color", COLOR_FORMAT, wgpu::TextureUsages::COPY_SRC, 1)?,
+            samples: (samples > 1)
+                .then(|| attachment("samples", COLOR_FORMAT, wgpu::TextureUsages::empty(), samples))
+                .transpose()?,
+            depth: attachment("depth", DEPTH_FORMAT, wgpu::TextureUsages::empty(), samples)?,
         })
     }
 

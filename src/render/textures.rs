@@ -3,16 +3,17 @@
 use wgpu::util::DeviceExt;
 
 use super::gpu::Gpu;
-use crate::asset::texture::{Texture, Wrap};
+use crate::asset::texture::{Sampling, Texture, Wrap};
 use crate::error::Result;
 
-/// Uploads textures of one size as the layers of one, with the sampler of the first.
+/// Uploads textures of one size as the layers of one.
 pub fn upload(
     gpu: &Gpu,
     layers: &[&Texture],
     dimension: wgpu::TextureViewDimension,
-) -> Result<(wgpu::TextureView, wgpu::Sampler)> {
-    let Texture { size: [width, height], mips, sampling } = layers[0];
+    format: wgpu::TextureFormat,
+) -> Result<wgpu::TextureView> {
+    let Texture { size: [width, height], mips, .. } = layers[0];
     gpu.require_side(*width.max(height))?;
     let label = Some("base colour");
     let descriptor = wgpu::TextureDescriptor {
@@ -25,7 +26,7 @@ pub fn upload(
         mip_level_count: mips.len() as u32,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8UnormSrgb,
+        format,
         usage: wgpu::TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
         texture_binding_view_dimension: Some(dimension),
@@ -38,14 +39,21 @@ pub fn upload(
         wgpu::util::TextureDataOrder::LayerMajor,
         &texels.concat(),
     );
+    Ok(texture.create_view(&wgpu::TextureViewDescriptor {
+        label,
+        dimension: Some(dimension),
+        ..Default::default()
+    }))
+}
 
+pub fn sampler(gpu: &Gpu, sampling: Sampling, between_mips: bool) -> wgpu::Sampler {
     let [address_mode_u, address_mode_v] = sampling.wrap.map(|wrap| match wrap {
         Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
         Wrap::Repeat => wgpu::AddressMode::Repeat,
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
     });
-    let sampler = gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-        label,
+    gpu.device.create_sampler(&wgpu::SamplerDescriptor {
+        label: Some("surface"),
         address_mode_u,
         address_mode_v,
         mag_filter: if sampling.blocky {
@@ -54,15 +62,11 @@ pub fn upload(
             wgpu::FilterMode::Linear
         },
         min_filter: wgpu::FilterMode::Linear,
-        mipmap_filter: wgpu::MipmapFilterMode::Linear,
+        mipmap_filter: if between_mips {
+            wgpu::MipmapFilterMode::Linear
+        } else {
+            wgpu::MipmapFilterMode::Nearest
+        },
         ..Default::default()
-    });
-    Ok((
-        texture.create_view(&wgpu::TextureViewDescriptor {
-            label,
-            dimension: Some(dimension),
-            ..Default::default()
-        }),
-        sampler,
-    ))
+    })
 }

@@ -26,6 +26,8 @@ pub struct FrameData {
     /// Of the scene's pass, and of the shadows'.
     pub bindings: [wgpu::BindGroup; 2],
     cameras: [wgpu::Buffer; 2],
+    /// Of the two pictures, in pixels.
+    heights: [u32; 2],
     palettes: wgpu::Texture,
     /// `Queue::write_buffer` would allocate on every call. This reuses one block.
     belt: wgpu::util::StagingBelt,
@@ -38,6 +40,7 @@ fn table(gpu: &Gpu, label: &str, row_bytes: u32, rows: u32) -> Result<wgpu::Text
         [row_bytes / TEXEL_BYTES, rows.max(1)],
         wgpu::TextureFormat::Rgba32Float,
         usage,
+        1,
     )
 }
 
@@ -106,6 +109,7 @@ impl FrameData {
             instances: gpu.buffer("instances", instance_bytes, Usage::VERTEX | Usage::COPY_DST),
             bindings,
             cameras,
+            heights: [scene.size[1], scene.shadows.as_ref().map_or(0, |shadows| shadows.size)],
             palettes,
             belt: wgpu::util::StagingBelt::new(gpu.device.clone(), block),
         })
@@ -121,15 +125,22 @@ impl FrameData {
                 self.belt.write_buffer(encoder, buffer, 0, size).copy_from_slice(bytes);
             }
         };
-        let views = [Some(list.view), list.shadow.map(|shadow| shadow.view)];
-        for (buffer, View { clip_from_world, eye, .. }) in
-            self.cameras.iter().zip(views.into_iter().flatten())
+        let views =
+            [Some((list.view, list.chooser)), list.shadow.map(|sun| (sun.view, sun.view.eye))];
+        for ((buffer, height), (view, chooser)) in
+            self.cameras.iter().zip(self.heights).zip(views.into_iter().flatten())
         {
+            let View { clip_from_world, eye, .. } = view;
             let camera = CameraUniform {
                 clip_from_world,
                 shadow_from_world: shadow.0,
                 eye,
                 shadow_texel: shadow.1,
+                chooser,
+                seconds: list.seconds,
+                covers: list.covers.unwrap_or([f32::MAX; 4]),
+                pixels: clip_from_world.row(1).truncate().length() * height as f32 / 2.0,
+                padding: [0.0; 3],
             };
             copy(buffer, bytemuck::bytes_of(&camera));
         }

@@ -25,7 +25,19 @@ pub fn of(run: &Run, tables: &Tables) -> Vec<String> {
          never overlap. The paced frame rate is a model: each frame rounded up to whole refresh intervals.",
     );
     let moves = run.observations.iter().any(|observation| observation.timeline.len() > 1);
-    add(moves, "Popping, and image error between the four frames that were captured.");
+    let is_thinned = tables
+        .quality
+        .iter()
+        .zip(&run.observations)
+        .any(|(row, seen)| row.side.is_subject() && row.frames < seen.timeline.len());
+    add(
+        is_thinned,
+        "Image error and popping between the frames that were compared. quality.every = 1 compares all.",
+    );
+    add(
+        moves,
+        "How a pop feels. The popping figure is our own, has not been validated on people, and misses shimmer and held poses.",
+    );
     add(
         !moves,
         "Anything in motion. The camera stands still, so popping and shimmer are not measured.",

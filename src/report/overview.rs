@@ -47,6 +47,14 @@ impl Standing<'_> {
     pub fn flip_covered(&self) -> Option<f64> {
         self.quality?.flip_covered
     }
+
+    pub fn pop(&self) -> Option<f64> {
+        self.quality?.pop_p95
+    }
+
+    pub fn is_on_front(&self) -> bool {
+        self.quality.is_some_and(|row| row.pareto == Some(true))
+    }
 }
 
 /// A ratio with its interval.
@@ -67,8 +75,8 @@ fn grid<Row>(rows: &[Row], columns: &[Column<Row>]) -> Grid {
 }
 
 /// Cost and picture together.
-pub fn results(standings: &[Standing<'_>]) -> Grid {
-    grid(
+pub fn results<'a>(standings: &[Standing<'a>]) -> Grid {
+    let mut results = grid(
         standings,
         &[
             ("variant", Standing::label),
@@ -81,7 +89,18 @@ pub fn results(standings: &[Standing<'_>]) -> Grid {
             }),
             ("FLIP covered", |row| optional(row.flip_covered())),
         ],
-    )
+    );
+    let mut add = |(heading, cell): Column<Standing<'a>>| {
+        results.columns.push(heading);
+        results.rows.iter_mut().zip(standings).for_each(|(row, standing)| row.push(cell(standing)));
+    };
+    if standings.iter().any(|row| row.pop().is_some()) {
+        add(("pop p95", |row| optional(row.pop())));
+    }
+    if standings.iter().any(|row| row.summary.sweep.is_some()) {
+        add(("Pareto front", |row| if row.is_on_front() { "yes" } else { "" }.into()));
+    }
+    results
 }
 
 pub fn details(standings: &[Standing<'_>]) -> Grid {

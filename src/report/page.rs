@@ -8,10 +8,11 @@ use super::overview::{self, Grid};
 use super::{finding, heat_map, limits};
 use crate::analysis::checks::{Kind, Status};
 use crate::analysis::design::Design;
+use crate::analysis::quality::worst_pair;
 use crate::analysis::{self, Tables};
 use crate::evidence::{self, RunKey};
 use crate::experiment::Backend;
-use crate::record::{AtlasEvidence, BackendInfo, Run};
+use crate::record::{AtlasEvidence, BackendInfo, Captures, Pair, Run};
 
 #[derive(Template)]
 #[template(path = "report.html")]
@@ -41,18 +42,20 @@ struct Section<'a> {
     events: Vec<String>,
     method: String,
     charts: Vec<&'a Chart>,
-    sliders: Vec<Slider<'a>>,
+    sliders: Vec<Slider>,
     /// The label and capture of each arm that no slider shows.
     pictures: Vec<(String, &'a str)>,
+    /// Each arm's captures at the camera's keys, with their frames.
+    key_frames: Vec<(String, &'a [Captures])>,
+    clips: Vec<(String, &'a str)>,
     conditions: Grid,
     atlases: Vec<(String, &'a AtlasEvidence)>,
 }
 
-struct Slider<'a> {
+struct Slider {
     label: String,
-    picture: &'a str,
     reference_label: String,
-    reference: &'a str,
+    pair: Pair,
     heat_map: String,
     errors: String,
 }
@@ -101,7 +104,24 @@ fn section<'a>(
     let backend = info.adapter.backend;
     let standings = overview::standings(tables, backend);
     let observations = || run.subjects().filter(|observation| observation.arm.backend == backend);
-    let uncompared = observations().filter(|seen| tables.quality_of(&seen.arm).is_none());
+    let pairs = Design::of(run).pairs(backend);
+    let uncompared = observations()
+        .filter(|seen| !pairs.iter().any(|(arm, reference)| [arm, reference].contains(&&seen.arm)));
+    let clips = observations().filter_map(|seen| {
+        let pops = seen.pops.as_ref()?;
+        let (frame, pop) = pops.frames.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        Some((
+            format!("{}: {} at frame {frame}", seen.arm.label(), figure(*pop)),
+            pops.clip.as_deref()?,
+        ))
+    });
+    let events = observations().filter_map(|seen| {
+        let counts =
+            seen.crowd.as_ref()?.events.iter().map(|(name, count)| format!("{name} {count}"));
+        Some((seen.arm.label(), Vec::from_iter(counts).join(", ")))
+            .filter(|(_, counts)| !counts.is_empty())
+    });
+    let events: Vec<_> = events.collect();
     let atlases =
         observations().flat_map(|seen| seen.atlases.iter().map(|atlas| (seen.arm.label(), atlas)));
     let interval =
@@ -120,9 +140,15 @@ fn section<'a>(
         results: overview::results(&standings),
         details: overview::details(&standings),
         crowd: overview::crowd(&standings),
-        events: observations().find_map(|seen| seen.crowd.as_ref()).map_or(Vec::new(), |crowd| {
-            crowd.events.iter().map(|(name, count)| format!("{name} {count}")).collect()
-        }),
+        events: match &events[..] {
+            [(_, first), rest @ ..]
+                if rest.iter().all(|(_, counts)| counts == first)
+                    && events.len() == standings.len() =>
+            {
+                vec![format!("{first}, in every variant")]
+            }
+            _ => events.iter().map(|(label, counts)| format!("in {label}, {counts}")).collect(),
+        },
         method: format!(
             "{} in fresh workers, each with {} recorded frames a variant after a warm-up, in bursts of {}.{interval}",
             counted(info.trials.len(), "trial"),
@@ -134,25 +160,29 @@ fn section<'a>(
         pictures: uncompared
             .map(|seen| (seen.arm.label(), seen.capture(0).scene.as_str()))
             .collect(),
+        key_frames: observations()
+            .filter(|seen| seen.captures.len() > 1)
+            .map(|seen| (seen.arm.label(), &seen.captures[..]))
+            .collect(),
+        clips: clips.collect(),
         conditions: overview::conditions(tables, backend),
         atlases: atlases.collect(),
     }
 }
 
 /// Each arm beside the one that it is compared with.
-fn sliders<'a>(run: &'a Run, tables: &Tables, backend: Backend) -> Vec<Slider<'a>> {
+fn sliders(run: &Run, tables: &Tables, backend: Backend) -> Vec<Slider> {
     let sliders = Design::of(run).pairs(backend).into_iter().filter_map(|(arm, reference)| {
         let row = tables.quality_of(&arm)?;
-        let captures = run.observation(&arm)?.capture(row.worst_capture);
+        let pair = worst_pair(run, &arm, &reference, row.worst_capture)?;
         let which = match row.frames {
             1 => String::new(),
-            count => format!(" The figures are over {count} frames, and frame {}, shown here, is the worst.", captures.frame),
+            count => format!(" The figures are over {count} frames, and frame {}, shown here, is the worst.", pair.frame),
         };
         Some(Slider {
             label: arm.label(),
-            picture: &captures.scene,
             reference_label: reference.label(),
-            reference: &run.observation(&reference)?.capture(row.worst_capture).scene,
+            pair,
             heat_map: heat_map::path(&arm),
             errors: format!(
                 "FLIP {} over the frame, {} where instances are, {} at the 99th percentile, {} in the worst tile.{which}",
@@ -207,6 +237,9 @@ fn purpose(kind: Kind) -> &'static str {
         }
         Kind::LodStable => {
             "No body flickers between two levels, on the path or under a camera that wobbles at each threshold. Control: no hysteresis."
+        }
+        Kind::Popping => {
+            "Full detail pops exactly 0. Control: every instance swapped for its coarsest level on that frame."
         }
         Kind::Picture => "The capture shows the instances. Control: the scene without them.",
         Kind::TriangleCount => {

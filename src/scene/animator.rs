@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::crowd::{Body, Crowd};
+use super::choice::{Choice, Layer};
+use super::crowd::{Body, Crowd, SLACK};
 use super::list::Poses;
-use super::player::Choice;
 use super::sight::{Seen, Sight};
 use super::{Culling, DrawList, Group, Instance, Shape, Terrain};
 use crate::asset::rig::{BoneBox, Poser, Scratch, Skinning};
@@ -19,9 +19,11 @@ pub(super) struct Animator {
     /// How often each of the crowd's events happened in this frame.
     pub fired: Vec<u32>,
     frame: i32,
-    /// For each body, what its two palettes hold.
+    /// For each layer of each body, what its two palettes hold, and where the frame has its bones.
     held: Vec<[Option<Pose>; 2]>,
-    /// Where its palettes start in the store, how long each is, and how many entries a body has.
+    first_bones: Vec<u32>,
+    layers: usize,
+    /// Where the palettes start in the store, how long each is, and how many entries a layer has.
     first: usize,
     length: usize,
     stride: usize,
@@ -76,11 +78,13 @@ impl Animator {
             clocks: vec![Clock::default(); count],
             fired: vec![0; crowd.events.len()],
             frame: 0,
-            held: vec![[None; 2]; count],
+            held: vec![[None; 2]; count * group.layers()],
+            first_bones: vec![0; count * group.layers()],
+            layers: group.layers(),
             first,
             length: crowd.entries(),
             stride: crowd.entries_held(),
-            jobs: Vec::with_capacity(2 * count),
+            jobs: Vec::with_capacity(2 * count * group.layers()),
             scratch: vec![Scratch::new(group.rig()); BATCH],
         }
     }
@@ -145,8 +149,9 @@ impl Animator {
         list: &mut DrawList,
     ) {
         let crowd = crowd(group);
-        let needs_pose = |index: usize, seen: &Seen| {
-            seen.at_all() && group.shape(choices[index].level) != Shape::Card
+        let is_mesh = |layer: &Layer| matches!(group.shape(layer.level), Some(Shape::Mesh(_)));
+        let layers = |body: usize, seen: Seen| {
+            choices[body].layers(body).filter(move |layer| seen.at_all() && is_mesh(layer))
         };
         let mut watch = Instant::now();
         let mut lap = |time: &mut Duration| {
@@ -154,13 +159,13 @@ impl Animator {
             *time += watch - started;
         };
         self.jobs.clear();
-        for (index, seen) in seen.iter().enumerate() {
-            if needs_pose(index, seen) {
-                self.plan(crowd, index, choices[index].level);
-            } else {
-                // What a frame evaluates then depends on the frame before it, and on no earlier one.
-                self.held[index] = [None; 2];
-            }
+        for (body, seen) in seen.iter().enumerate() {
+            // What is not needed is dropped, so that a frame's work depends on the frame before it
+            // and on no earlier one.
+            let own = &mut self.held[body * self.layers..][..self.layers];
+            let before = [0, own.len() - 1].map(|layer| std::mem::take(&mut own[layer]));
+            layers(body, *seen)
+                .for_each(|layer| self.plan(crowd, layer, before[usize::from(layer.is_leaving)]));
         }
         let Poses { store, animate_time, skin_time, .. } = &mut list.poses;
         for jobs in self.jobs.chunks(BATCH) {
@@ -178,24 +183,43 @@ impl Animator {
         }
         lap(animate_time);
         if crowd.interpolate {
-            for index in (0..seen.len()).filter(|index| needs_pose(*index, &seen[*index])) {
-                self.interpolate(crowd, index, choices[index].level, store);
+            for (body, seen) in seen.iter().enumerate() {
+                layers(body, *seen).for_each(|layer| self.interpolate(crowd, layer, store));
             }
             lap(skin_time);
         }
-        for (index, seen) in
-            seen.iter_mut().enumerate().filter(|(index, seen)| needs_pose(*index, seen))
-        {
-            self.show(group, index, choices[index].level, seen, sight, &mut list.poses);
+        for (body, seen) in seen.iter_mut().enumerate().filter(|(_, seen)| seen.at_all()) {
+            let (choice, instance) = (choices[body], &self.instances[body]);
+            let reach = crowd.acts[crowd.bodies[body].act].reach * instance.scale;
+            let layer = Layer { body, level: choice.level, is_leaving: false };
+            if group.culling == Culling::On
+                && is_mesh(&layer)
+                && !choice.is_fading()
+                && !sight.holds_sphere(instance.position, reach)
+            {
+                let extent = BoneBox::around(
+                    &crowd.boxes[group.mesh(layer.level)],
+                    self.matrices(group, layer, &list.poses),
+                );
+                *seen = sight.of_box(instance, &BoneBox { half: extent.half * SLACK, ..extent });
+            }
+            layers(body, *seen).for_each(|layer| self.show(crowd, layer, &mut list.poses));
         }
     }
 
-    /// Adds a job for each pose that a body needs and does not hold.
-    fn plan(&mut self, crowd: &Crowd, index: usize, level: u8) {
-        let Clock { ticks, posed } = self.clocks[index];
-        let due = ticks - crowd.since_turn(&crowd.bodies[index], level, self.frame);
+    /// Adds a job for each pose that a layer needs and did not hold `before`.
+    fn plan(&mut self, crowd: &Crowd, layer: Layer, before: [Option<Pose>; 2]) {
+        let Layer { body, level, .. } = layer;
+        let Clock { ticks, posed } = self.clocks[body];
+        let due = ticks - crowd.since_turn(&crowd.bodies[body], level, self.frame);
         let interval = crowd.intervals[usize::from(level)] as i32;
-        let wanted: &[(usize, i32)] = if crowd.interpolate && interval > 1 {
+        let can_blend = || {
+            let (body, act) = (&crowd.bodies[body], &crowd.acts[crowd.bodies[body].act]);
+            let [first, second] =
+                [due, due + interval].map(|ticks| act.gait.lap(body.clock(ticks)).0);
+            act.is_smooth && (act.loops_smoothly || first == second)
+        };
+        let wanted: &[(usize, i32)] = if crowd.interpolate && interval > 1 && can_blend() {
             // The pose that was ahead is behind one interval later, in the same palette.
             let behind = due.div_euclid(interval).rem_euclid(2) as usize;
             &[(behind, due), (1 - behind, due + interval)]
@@ -203,72 +227,58 @@ impl Animator {
             &[(0, due.max(posed))]
         };
         for &(slot, ticks) in wanted {
-            let pose = Pose { ticks, level };
-            if self.held[index][slot].replace(pose) != Some(pose) {
-                self.jobs.push(Job { body: index, pose, start: self.start(index, slot) });
+            let (pose, place) = (Pose { ticks, level }, self.place(layer));
+            self.held[place][slot] = Some(pose);
+            if before[slot] != Some(pose) {
+                self.jobs.push(Job { body, pose, start: self.start(layer, slot) });
             }
-        }
-        if wanted.len() == 1 {
-            self.held[index][1] = None;
         }
     }
 
-    fn interpolate(&self, crowd: &Crowd, index: usize, level: u8, store: &mut [Skinning]) {
-        let [Some(first), Some(second)] = self.held[index] else { return };
-        let share =
-            (self.clocks[index].ticks - first.ticks) as f32 / (second.ticks - first.ticks) as f32;
+    fn interpolate(&self, crowd: &Crowd, layer: Layer, store: &mut [Skinning]) {
+        let [Some(first), Some(second)] = self.held[self.place(layer)] else { return };
+        let share = (self.clocks[layer.body].ticks - first.ticks) as f32
+            / (second.ticks - first.ticks) as f32;
         let (ends, between) =
-            store[self.start(index, 0)..][..self.stride].split_at_mut(2 * self.length);
-        let between = &mut between[..crowd.poser(&crowd.bodies[index], level).entries()];
+            store[self.start(layer, 0)..][..self.stride].split_at_mut(2 * self.length);
+        let between = &mut between[..crowd.poser(&crowd.bodies[layer.body], layer.level).entries()];
         for ((between, first), second) in between.iter_mut().zip(&*ends).zip(&ends[self.length..]) {
             *between = first.lerp(second, share);
         }
     }
 
-    fn show(
-        &mut self,
-        group: &Group,
-        index: usize,
-        level: u8,
-        seen: &mut Seen,
-        sight: &Sight,
-        poses: &mut Poses,
-    ) {
-        let (crowd, instance) = (crowd(group), self.instances[index]);
-        let body = &crowd.bodies[index];
-        let reach = crowd.acts[body.act].reach * instance.scale;
-        if group.culling == Culling::On && !sight.holds_sphere(instance.position, reach) {
-            let extent = BoneBox::around(
-                &crowd.boxes[group.mesh(level)],
-                self.matrices(group, index, level, poses),
-            );
-            *seen = sight.of_box(&instance, &BoneBox { half: extent.half * 1.001, ..extent });
-        }
-        if seen.at_all() {
-            let (poser, start) = (crowd.poser(body, level), self.shown(index) as u32);
-            self.instances[index].pose = poses.drawn_entries + poser.weight_entries() as u32;
-            poses.drawn.push(start..start + poser.entries() as u32);
-            poses.drawn_entries += poser.entries() as u32;
-        }
+    fn show(&mut self, crowd: &Crowd, layer: Layer, poses: &mut Poses) {
+        let (poser, start, place) = (
+            crowd.poser(&crowd.bodies[layer.body], layer.level),
+            self.shown(layer) as u32,
+            self.place(layer),
+        );
+        self.first_bones[place] = poses.drawn_entries + poser.weight_entries() as u32;
+        poses.drawn.push(start..start + poser.entries() as u32);
+        poses.drawn_entries += poser.entries() as u32;
     }
 
-    /// The bones of a body that has been posed in this frame.
-    pub fn matrices<'a>(
-        &self,
-        group: &Group,
-        index: usize,
-        level: u8,
-        poses: &'a Poses,
-    ) -> &'a [Skinning] {
-        let poser = crowd(group).poser(&crowd(group).bodies[index], level);
-        &poses.store[self.shown(index)..][poser.weight_entries()..poser.entries()]
+    /// See [`Instance::pose`]. A card has none, and must not show what an earlier frame left.
+    pub fn first_bone(&self, body: usize, is_leaving: bool) -> u32 {
+        let place = self.place(Layer { body, level: 0, is_leaving });
+        self.held[place][0].map_or(0, |_| self.first_bones[place])
     }
 
-    fn shown(&self, index: usize) -> usize {
-        self.start(index, if self.held[index][1].is_some() { 2 } else { 0 })
+    /// The bones of a layer that has been posed in this frame.
+    pub fn matrices<'a>(&self, group: &Group, layer: Layer, poses: &'a Poses) -> &'a [Skinning] {
+        let poser = crowd(group).poser(&crowd(group).bodies[layer.body], layer.level);
+        &poses.store[self.shown(layer)..][poser.weight_entries()..poser.entries()]
     }
 
-    fn start(&self, index: usize, slot: usize) -> usize {
-        self.first + index * self.stride + slot * self.length
+    fn shown(&self, layer: Layer) -> usize {
+        self.start(layer, if self.held[self.place(layer)][1].is_some() { 2 } else { 0 })
+    }
+
+    fn place(&self, layer: Layer) -> usize {
+        layer.body * self.layers + usize::from(layer.is_leaving)
+    }
+
+    fn start(&self, layer: Layer, slot: usize) -> usize {
+        self.first + self.place(layer) * self.stride + slot * self.length
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4Swizzles};
 
+use super::choice::Layer;
 use super::{CameraPath, Culling, Group, Instance, Player, Scene, Shape};
 use crate::experiment::{Camera, CameraKey, FRAME_RATE};
 use crate::record::{CrowdEvidence, Drift, JointError, Planted};
@@ -25,6 +26,15 @@ impl Scene {
                 group.culling = culling;
             }
         })
+    }
+
+    /// See [`Scene::swap_at`]. Level 0 is then a mesh in any case.
+    pub fn with_swap_at(&self, frame: u32) -> Self {
+        let hard = self.with_groups(|group| {
+            group.fade = 0;
+            group.impostor.iter_mut().for_each(|card| card.from_level = card.from_level.max(1));
+        });
+        Self { swap_at: Some(frame), ..hard }
     }
 
     fn with_groups(&self, change: impl FnMut(&mut Group)) -> Self {
@@ -128,13 +138,14 @@ fn flickers(scene: &Scene) -> u64 {
         player.step(scene);
         let (states, list) = player.state();
         for ((group, state), switches) in scene.groups.iter().zip(states).zip(&mut switches) {
-            let bodies = state.choices.iter().zip(state.instances(group)).zip(switches);
-            for ((choice, instance), last) in
-                bodies.filter(|((choice, _), _)| choice.level != choice.previous)
+            let bodies =
+                state.choices.iter().zip(&state.previous).zip(state.instances(group)).zip(switches);
+            for (((choice, previous), instance), last) in
+                bodies.filter(|(((now, then), _), _)| now.level != then.level)
             {
                 let remoteness = group.remoteness(instance, &list.view);
                 flickers +=
-                    u64::from(last.replace((choice.previous, frame, remoteness)).is_some_and(
+                    u64::from(last.replace((previous.level, frame, remoteness)).is_some_and(
                         |(left, then, there)| {
                             left == choice.level
                                 && frame - then <= FLICKER_FRAMES
@@ -150,7 +161,8 @@ fn flickers(scene: &Scene) -> u64 {
 
 /// For each threshold of a group, a scene of one of its bodies and a camera that wobbles about it.
 fn wobbles<'a>(scene: &'a Scene, group: &'a Group) -> impl Iterator<Item = Scene> + 'a {
-    let lone = Group { instances: vec![Instance::AT_ORIGIN], crowd: None, ..group.clone() };
+    let lone =
+        Group { instances: vec![Instance::AT_ORIGIN], crowd: None, fade: 0, ..group.clone() };
     let target = [0.0, group.model.bounds.middle().into(), 0.0];
     let camera = move |distances: &mut dyn Iterator<Item = f64>| {
         let keys = (0..).zip(distances).map(|(frame, distance)| CameraKey {
@@ -170,15 +182,7 @@ fn wobbles<'a>(scene: &'a Scene, group: &'a Group) -> impl Iterator<Item = Scene
     group.levels.starts().iter().map(move |start| {
         let sides = [1.0 - WOBBLE, 1.0 + WOBBLE].into_iter().cycle().take(WOBBLES as usize);
         let camera = camera(&mut sides.map(|side| side * f64::from(start / unit)));
-        Scene {
-            size: scene.size,
-            frames: WOBBLES,
-            camera,
-            sky: false,
-            shadows: None,
-            terrain: None,
-            groups: vec![lone.clone()],
-        }
+        Scene::of(scene.size, WOBBLES, camera, vec![lone.clone()])
     })
 }
 
@@ -233,10 +237,11 @@ fn joint_pairs(scene: &Scene, group: usize, player: &Player) -> Vec<[Vec3; 2]> {
     {
         let (level, instance, act) =
             (state.choices[index].level, &animator.instances[index], &crowd.acts[body.act]);
-        let Shape::Mesh(mesh) = group.shape(level) else { continue };
+        let Some(Shape::Mesh(mesh)) = group.shape(level) else { continue };
         let exact =
             act.exact.palette(rig, act.gait.lap(body.clock(animator.clocks[index].ticks)).1);
-        let drawn = animator.matrices(group, index, level, &list.poses);
+        let drawn =
+            animator.matrices(group, Layer { body: index, level, is_leaving: false }, &list.poses);
         let joints = exact[act.exact.weight_entries()..]
             .iter()
             .zip(&stand_ins[usize::from(mesh)])

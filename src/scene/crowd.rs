@@ -1,14 +1,19 @@
 //! What an animated group plays, and which body plays what.
 
 use glam::{DVec2, Vec3, Vec3Swizzles};
+use rayon::prelude::*;
 
-use super::{Group, Instance, Terrain};
-use crate::asset::rig::{BoneBox, Gait, Poser, Rig};
+use super::{Group, Instance, Scene, Terrain};
+use crate::asset::rig::{BoneBox, Gait, Interpolation, Poser, Rig};
 use crate::experiment::{self, Anchor, Animation, AnimationLod, FRAME_RATE, Name};
 use crate::random_stream;
 
 /// Rounding, in sums over long chains, must not take a vertex out of its bounds.
-const SLACK: f32 = 1.001;
+pub(super) const SLACK: f32 = 1.001;
+/// A clip loops smoothly if it ends within this share of the model's height from how it began.
+const SEAM: f32 = 0.05;
+/// At how many moments a body's way is searched for the edge of the ground.
+const LOOKS_AHEAD: u32 = 256;
 
 #[derive(Clone, Debug)]
 pub struct Crowd {
@@ -35,6 +40,9 @@ pub struct Act {
     /// How far from its origin a body gets in any pose: at any level, and at the finest.
     pub reach: f32,
     pub exact_reach: f32,
+    /// Whether poses of one lap can be blended, and those of two.
+    pub is_smooth: bool,
+    pub loops_smoothly: bool,
     /// The time of each event, and its index in the crowd's.
     pub events: Vec<(f64, usize)>,
 }
@@ -48,6 +56,8 @@ pub struct Body {
     way_at_start: DVec2,
     /// How far above the ground it was placed.
     lift: f32,
+    /// The last frame in which it moves.
+    stops_at: i32,
     /// Which of the frames of an interval is its turn.
     pub turn: u32,
 }
@@ -60,14 +70,9 @@ impl Body {
 }
 
 impl Crowd {
-    /// `group` is complete but for this. `eye` is where the camera starts.
-    pub fn new(
-        seed: u64,
-        group: &Group,
-        spec: &experiment::Group,
-        terrain: Option<&Terrain>,
-        eye: Vec3,
-    ) -> Self {
+    /// `group` is complete but for this, and `scene` but for its groups.
+    pub fn new(seed: u64, group: &Group, spec: &experiment::Group, scene: &Scene) -> Self {
+        let (terrain, eye) = (scene.terrain.as_ref(), scene.view(0).eye);
         let animation = spec.animation.get().expect("it is animated");
         let boxes: Vec<_> =
             group.model.levels.iter().map(|level| level.bone_boxes(group.rig())).collect();
@@ -106,10 +111,11 @@ impl Crowd {
                 step: speed / FRAME_RATE,
                 way_at_start: gait.way(start),
                 lift: instance.position.y - ground as f32,
+                stops_at: i32::MAX,
                 turn: turns[index],
             }
         });
-        Self {
+        let crowd = Self {
             bodies: bodies.collect(),
             intervals: (0..=group.levels.coarsest())
                 .map(|level| animation.interval(level.into()))
@@ -120,7 +126,8 @@ impl Crowd {
             clocks_stop: false,
             acts,
             boxes,
-        }
+        };
+        crowd.stopping_at_edges(&group.instances, scene.frames, terrain)
     }
 
     /// The longest palette.
@@ -128,12 +135,12 @@ impl Crowd {
         self.acts.iter().flat_map(|act| &act.posers).map(Poser::entries).max().unwrap_or(0)
     }
 
-    /// What is kept for each body: its palette, and the two that it is interpolated between.
+    /// What is kept for each level that a body shows: its palette, and the two that it is interpolated between.
     pub fn entries_held(&self) -> usize {
         self.entries() * if self.interpolate { 3 } else { 1 }
     }
 
-    /// Where a body that was `placed` is after `ticks` frames. It stops at the edge of the ground.
+    /// Where a body that was `placed` is after `ticks` frames.
     #[inline]
     pub fn position(
         &self,
@@ -142,17 +149,45 @@ impl Crowd {
         ticks: i32,
         terrain: Option<&Terrain>,
     ) -> Vec3 {
+        self.walked(body, placed, ticks.min(body.stops_at), terrain).unwrap_or(placed.position)
+    }
+
+    /// `None` if there is no ground there.
+    #[inline]
+    fn walked(
+        &self,
+        body: &Body,
+        placed: &Instance,
+        ticks: i32,
+        terrain: Option<&Terrain>,
+    ) -> Option<Vec3> {
         let gait = &self.acts[body.act].gait;
         if !gait.travels() {
-            return placed.position;
+            return Some(placed.position);
         }
         let way = (gait.way(body.clock(ticks)) - body.way_at_start).as_vec2();
         let at = placed.position + placed.vector(Vec3::new(way.x, 0.0, way.y));
-        let Some(terrain) = terrain else { return at };
-        let [low, high] = terrain.extent;
-        let at = at.clamp(low.min(placed.position), high.max(placed.position));
-        let ground = terrain.height_if_any(at.xz().as_dvec2(), self.anchor);
-        at.with_y(ground.map_or(placed.position.y, |ground| ground as f32 + body.lift))
+        let Some(terrain) = terrain else { return Some(at) };
+        Some(at.with_y(terrain.height_if_any(at.xz().as_dvec2(), self.anchor)? as f32 + body.lift))
+    }
+
+    /// Makes each body stop before the first frame in which it would have no ground under it.
+    fn stopping_at_edges(
+        mut self,
+        placed: &[Instance],
+        frames: u32,
+        terrain: Option<&Terrain>,
+    ) -> Self {
+        let stride = frames.div_ceil(LOOKS_AHEAD) as usize;
+        let stops = self.bodies.par_iter().zip(placed).map(|(body, placed)| {
+            let is_off = |ticks: &i32| self.walked(body, placed, *ticks, terrain).is_none();
+            let far = (0..frames as i32 + stride as i32).step_by(stride).find(is_off);
+            far.and_then(|far| (far + 1 - stride as i32..=far).find(is_off))
+                .map_or(i32::MAX, |ticks| ticks - 1)
+        });
+        let stops: Vec<i32> = stops.collect();
+        self.bodies.iter_mut().zip(stops).for_each(|(body, stop)| body.stops_at = stop);
+        self
     }
 }
 
@@ -169,11 +204,27 @@ impl Act {
         let posers: Vec<Poser> = posers.collect();
         let exact = Poser::new(rig, &gait.clip, &model.levels[0].bones, true);
         let reaches = posers.iter().zip(meshes).map(|(poser, (_, mesh))| poser.reach(&boxes[mesh]));
+        let ends = [0.0, gait.clip.seconds]
+            .map(|seconds| exact.palette(rig, seconds).split_off(exact.weight_entries()));
         let events = animation.events.iter().enumerate().filter(|(_, event)| event.clip == name);
         Self {
-            reach: reaches.fold(group.bounds().reach(), f32::max) * SLACK,
+            reach: reaches.fold(
+                group.impostor.as_ref().map_or(0.0, |card| card.center().length() + group.radius()),
+                f32::max,
+            ) * SLACK,
             exact_reach: exact.reach(&boxes[0]),
             events: events.map(|(index, event)| (event.time, index)).collect(),
+            is_smooth: !gait
+                .clip
+                .tracks
+                .iter()
+                .any(|track| track.moves() && track.interpolation == Interpolation::Step),
+            loops_smoothly: ends[0].iter().zip(&ends[1]).zip(&boxes[0]).all(
+                |((first, last), extent)| {
+                    extent.moved(first).center.distance(extent.moved(last).center)
+                        < SEAM * model.bounds.height()
+                },
+            ),
             gait,
             posers,
             exact,

@@ -1,16 +1,16 @@
 //! Instances of one model.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::Vec3;
-use serde::{Deserialize, Serialize};
 
 use super::crowd::Crowd;
-use super::{Instance, LevelRule, Shape, Terrain, View};
+use super::{Impostor, Instance, LevelRule, Shape, Terrain, View};
 use crate::asset::rig::Rig;
 use crate::asset::{Bounds, Library, Model, Recipe};
 use crate::error::Result;
-use crate::experiment::{self, Name};
+use crate::experiment::{self, FRAME_RATE, Name, Wind};
 
 #[derive(Clone, Debug)]
 pub struct Group {
@@ -21,7 +21,15 @@ pub struct Group {
     pub culling: Culling,
     pub levels: LevelRule,
     pub impostor: Option<Impostor>,
+    /// The levels at which it is drawn at all.
+    pub drawn: Range<u8>,
+    /// How many frames a switch takes, beyond the first.
+    pub fade: u16,
+    pub wind: Option<Wind>,
     pub crowd: Option<Arc<Crowd>>,
+    pub judges: Option<Arc<Judges>>,
+    /// Whether its instances are patches, which stand in for those of another group.
+    pub is_stand_in: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,24 +41,12 @@ pub enum Culling {
     Careless,
 }
 
-/// Upright cards that face the camera and show the nearest of `views` baked pictures.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Impostor {
-    pub views: u32,
-    pub cell: u32,
-    pub from_level: u8,
-    /// What a card spans.
+/// Where instances count as standing when their levels are chosen, so that a square of them
+/// switches as one.
+#[derive(Debug)]
+pub struct Judges {
+    pub instances: Vec<Instance>,
     pub bounds: Bounds,
-}
-
-impl Impostor {
-    /// Clear texels on each side of a cell, so that no silhouette is cut off.
-    const BORDER: f32 = 1.5;
-
-    pub fn new(model: &Model, views: u32, cell: u32, from_level: u8) -> Self {
-        let bounds = model.bounds.grown(cell as f32 / (cell as f32 - 2.0 * Self::BORDER));
-        Self { views, cell, from_level, bounds }
-    }
 }
 
 impl Group {
@@ -66,9 +62,7 @@ impl Group {
         let ratios = lod.map_or(&[][..], |lod| &lod.ratios);
         let recipe = Recipe { source, ratios, animated: spec.animation.get().is_some() };
         let model = library.described_model(&recipe)?;
-        let mut impostor = spec.impostor.get().map(|spec| {
-            Impostor::new(&model, spec.views, spec.cell, spec.from_level.expect("resolved") as u8)
-        });
+        let mut impostor = spec.impostor.get().map(|spec| Impostor::new(&model, spec));
 
         // Each coarser level's error, in pixels, when the model just fills the picture's height.
         let mut errors = Vec::new();
@@ -88,10 +82,15 @@ impl Group {
         let impostor = impostor.filter(|impostor| impostor.from_level <= levels.coarsest());
         if model.levels.len() == 1
             && impostor.is_none()
-            && levels.coarsest() > 0
+            && spec.ground_color.get().is_none()
+            && levels != LevelRule::Pinned(0)
             && lod.is_some_and(|lod| lod.mesh)
         {
-            let what = if recipe.animated { "its mesh never switches" } else { "nothing switches" };
+            let what = if recipe.animated && levels.coarsest() > 0 {
+                "its mesh never switches"
+            } else {
+                "nothing switches"
+            };
             library.notes.insert(format!(
                 "{}: it has one level, so {what}; lod.ratios makes more",
                 source[0].name()
@@ -104,15 +103,51 @@ impl Group {
             None => model,
         };
         let culling = if spec.culling { Culling::On } else { Culling::Off };
-        Ok(Self { name: name.clone(), model, instances, culling, levels, impostor, crowd: None })
+        let ends = spec.ground_color.get().and_then(|ground| ground.from_level);
+        Ok(Self {
+            name: name.clone(),
+            drawn: 0..ends.map_or(u8::MAX, |level| level as u8),
+            fade: lod.map_or(0, |lod| ((lod.fade * FRAME_RATE).round() as u16).saturating_sub(1)),
+            wind: spec.wind.get().copied(),
+            crowd: None,
+            judges: None,
+            is_stand_in: false,
+            model,
+            instances,
+            culling,
+            levels,
+            impostor,
+        })
     }
 
     /// What is drawn at `level`.
-    pub fn shape(&self, level: u8) -> Shape {
-        match self.impostor {
+    #[inline]
+    pub fn shape(&self, level: u8) -> Option<Shape> {
+        self.drawn.contains(&level).then(|| match &self.impostor {
             Some(impostor) if level >= impostor.from_level => Shape::Card,
             _ => Shape::Mesh(self.mesh(level) as u8),
-        }
+        })
+    }
+
+    /// How many levels of one instance a frame can draw.
+    pub(super) fn layers(&self) -> usize {
+        1 + usize::from(self.fade > 0)
+    }
+
+    pub(super) fn mean_scale(&self) -> f32 {
+        (self.instances.iter().map(|instance| f64::from(instance.scale)).sum::<f64>()
+            / self.instances.len() as f64) as f32
+    }
+
+    /// Of the sphere about the middle of [`Self::bounds`] that holds an instance in any wind.
+    pub(super) fn radius(&self) -> f32 {
+        let bounds = self.bounds();
+        let corners = self.impostor.iter().flat_map(|impostor| impostor.outlines.iter().flatten());
+        // A card grows by up to half as the eye comes near.
+        let card = corners.map(|corner| corner.length()).fold(0.0, f32::max)
+            * if self.impostor.as_ref().is_some_and(Impostor::is_relit) { 1.5 } else { 1.0 };
+        let still = glam::Vec2::new(bounds.radius, bounds.height() / 2.0).length().max(card);
+        still + self.wind.map_or(0.0, |wind| wind.strength as f32) * (still + bounds.middle().abs())
     }
 
     /// The model's level for `level`. Past its last, that is its last.
@@ -126,13 +161,13 @@ impl Group {
 
     /// They hold whichever shape is drawn, at rest.
     pub(super) fn bounds(&self) -> Bounds {
-        self.impostor.map_or(self.model.bounds, |impostor| impostor.bounds)
+        self.impostor.as_ref().map_or(self.model.bounds, |impostor| impostor.bounds)
     }
 
     /// See [`LevelRule`]. A body's size is that of its rest pose, so kneeling changes no level.
     #[inline]
     pub(super) fn remoteness(&self, instance: &Instance, view: &View) -> f32 {
-        let bounds = self.model.bounds;
+        let bounds = self.judges.as_ref().map_or(self.model.bounds, |judges| judges.bounds);
         let center = instance.position + Vec3::Y * (bounds.middle() * instance.scale);
         self.levels.remoteness(center, bounds.height() * instance.scale, view)
     }
@@ -145,13 +180,15 @@ impl Group {
     ) -> impl Iterator<Item = (Vec3, f32)> + 'a {
         const STOPS: u32 = 8;
         // With room for cards, and for coarser levels that stand out.
-        let reach = Bounds::around(self.model.levels[0].positions()).reach() * 1.25;
+        let reach = Bounds::around(self.model.levels[0].positions()).reach()
+            * (1.25 + self.wind.map_or(0.0, |wind| wind.strength as f32));
         self.instances.iter().enumerate().flat_map(move |(index, placed)| {
             let body = self.crowd.as_ref().map(|crowd| (crowd, &crowd.bodies[index]));
             (0..=if body.is_some() { STOPS } else { 0 }).map(move |stop| match body {
                 Some((crowd, body)) => (
                     crowd.position(body, placed, (frames * stop / STOPS) as i32, terrain),
-                    crowd.acts[body.act].exact_reach * 1.25 * placed.scale,
+                    (crowd.acts[body.act].exact_reach * 1.25 + crowd.acts[body.act].gait.wander)
+                        * placed.scale,
                 ),
                 None => (placed.position, reach * placed.scale),
             })

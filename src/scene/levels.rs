@@ -73,6 +73,16 @@ impl LevelRule {
         slack
     }
 
+    /// From how far a body of `height` is at `level` or a coarser one.
+    pub fn distance_of(&self, level: u8, height: f32, view: &View) -> f32 {
+        match (self, level.checked_sub(1).and_then(|at| self.starts().get(usize::from(at)))) {
+            (Self::Distance(_), Some(start)) => *start,
+            (_, Some(start)) => start * height / view.span,
+            _ if level <= self.coarsest() => 0.0,
+            _ => f32::MAX,
+        }
+    }
+
     /// Of a body of `height` whose middle is at `center`.
     #[inline]
     pub fn remoteness(&self, center: Vec3, height: f32, view: &View) -> f32 {

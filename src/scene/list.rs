@@ -3,8 +3,12 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use glam::Vec3;
+
+use super::choice::Layer;
 use super::{Instance, ShadowView, View};
 use crate::asset::rig::Skinning;
+use crate::experiment::MOST_GROUND_COLORS;
 use crate::record::Activity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +23,8 @@ pub enum Shape {
 pub struct Batch {
     pub group: usize,
     pub shape: Shape,
+    /// Whether its instances are dithered in or out.
+    pub fades: bool,
     /// Positions in [`DrawList::instances`].
     pub instances: Range<u32>,
     /// The same instances the other way round, if the shape has blended parts.
@@ -29,7 +35,12 @@ pub struct Batch {
 #[derive(Clone, Debug, Default)]
 pub struct DrawList {
     pub view: View,
+    /// The eye for which cards pick their views.
+    pub chooser: Vec3,
+    pub seconds: f32,
     pub shadow: Option<ShadowView>,
+    /// For each of the scene's covers, the distance from which it colours the ground.
+    pub covers: Option<[f32; MOST_GROUND_COLORS]>,
     pub instances: Vec<Instance>,
     pub batches: Vec<Batch>,
     /// What the shadow map is drawn from.
@@ -72,10 +83,17 @@ impl DrawList {
         let batches = shapes.into_iter().map(|(group, shape)| Batch {
             group,
             shape,
+            fades: false,
             instances: 0..1,
             far_to_near: 0..1,
         });
-        Self { view, instances: vec![instance], batches: batches.collect(), ..Self::default() }
+        Self {
+            view,
+            chooser: view.eye,
+            instances: vec![instance],
+            batches: batches.collect(),
+            ..Self::default()
+        }
     }
 
     pub fn without_instances(&self) -> Self {
@@ -96,21 +114,22 @@ impl DrawList {
         &mut self,
         group: usize,
         keys: &mut [SortKey],
-        instances: &[Instance],
+        instance: impl Fn(SortKey) -> Instance,
         is_blended: impl Fn(Shape) -> bool,
         casts: bool,
     ) {
         keys.sort_unstable();
-        for run in keys.chunk_by(|a, b| a.shape() == b.shape()) {
+        for run in keys.chunk_by(|a, b| a.0 >> 56 == b.0 >> 56) {
             let (shape, start) = (run[0].shape(), self.instances.len() as u32);
-            self.instances.extend(run.iter().map(|key| instances[key.index()]));
+            self.instances.extend(run.iter().copied().map(&instance));
             let end = self.instances.len() as u32;
             if !casts && is_blended(shape) {
-                self.instances.extend(run.iter().rev().map(|key| instances[key.index()]));
+                self.instances.extend(run.iter().rev().copied().map(&instance));
             }
             let batch = Batch {
                 group,
                 shape,
+                fades: run[0].0 & SortKey::FADES != 0,
                 instances: start..end,
                 far_to_near: end..self.instances.len() as u32,
             };
@@ -126,31 +145,35 @@ impl DrawList {
     }
 }
 
-/// Sorts by shape, then by distance, then by index, so that the order is total.
+/// Sorts by whether it fades, by shape, by distance, and then by index, so that the order is total.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct SortKey(u64);
 
 impl SortKey {
-    const CARD: u8 = u8::MAX;
+    const FADES: u64 = 1 << 63;
+    const CARD: u8 = 0x7f;
 
-    pub fn new(shape: Shape, distance_squared: f32, index: usize) -> Self {
+    #[inline]
+    pub fn new(shape: Shape, fades: bool, distance_squared: f32, layer: Layer) -> Self {
         let shape = match shape {
             Shape::Mesh(level) => level,
             Shape::Card => Self::CARD,
         };
         // Positive floats sort as their bits do.
         let distance = u64::from(distance_squared.to_bits() >> 8);
-        Self(u64::from(shape) << 56 | distance << 32 | index as u64)
+        let which = (layer.body as u64) << 1 | u64::from(layer.is_leaving);
+        Self((u64::from(fades) * Self::FADES) | u64::from(shape) << 56 | distance << 32 | which)
     }
 
     fn shape(self) -> Shape {
-        match (self.0 >> 56) as u8 {
+        match (self.0 >> 56) as u8 & Self::CARD {
             Self::CARD => Shape::Card,
             level => Shape::Mesh(level),
         }
     }
 
-    fn index(self) -> usize {
-        self.0 as u32 as usize
+    /// The instance, and whether this is the level that it is leaving.
+    pub fn body(self) -> (usize, bool) {
+        (self.0 as u32 as usize >> 1, self.0 & 1 == 1)
     }
 }

@@ -3,10 +3,14 @@
 mod animator;
 mod audit;
 mod camera;
+mod choice;
+mod cover;
 mod crowd;
 mod group;
+mod impostor;
 mod levels;
 mod list;
+mod patches;
 mod placement;
 mod player;
 pub mod portrait;
@@ -17,7 +21,9 @@ mod terrain;
 pub(crate) mod tests;
 
 pub use camera::{CameraPath, View};
-pub use group::{Culling, Group, Impostor};
+pub use cover::Cover;
+pub use group::{Culling, Group, Judges};
+pub use impostor::Impostor;
 pub use levels::LevelRule;
 pub use list::{Batch, DrawList, Poses, Shape};
 pub use placement::Instance;
@@ -41,9 +47,33 @@ pub struct Scene {
     pub camera: CameraPath,
     /// Without a sky, the background is transparent.
     pub sky: bool,
+    pub shading: Shading,
+    pub sampling: Sampling,
     pub shadows: Option<Shadows>,
     pub terrain: Option<Terrain>,
     pub groups: Vec<Group>,
+    pub covers: Vec<Cover>,
+    /// A planted fault: every instance is at level 0 before this frame, and at its coarsest from it on.
+    pub swap_at: Option<u32>,
+}
+
+/// What a mesh writes into a pixel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shading {
+    Lit,
+    Color,
+    Normal,
+    Depth,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Sampling {
+    pub count: u32,
+    pub alpha_to_coverage: bool,
+}
+
+impl Sampling {
+    pub const SINGLE: Self = Self { count: 1, alpha_to_coverage: false };
 }
 
 impl Scene {
@@ -51,13 +81,18 @@ impl Scene {
     pub fn new(settings: &Settings, library: &mut Library) -> Result<Self> {
         let Settings { seed, render, .. } = settings;
         let mut scene = Self {
-            size: render.size,
-            frames: settings.timeline_frames(),
-            camera: CameraPath::new(&settings.camera),
             sky: true,
-            shadows: None,
+            sampling: Sampling {
+                count: render.msaa,
+                alpha_to_coverage: render.msaa > 1 && render.alpha_to_coverage,
+            },
             terrain: settings.terrain.get().map(|spec| Terrain::new(spec, library)).transpose()?,
-            groups: Vec::new(),
+            ..Self::of(
+                render.size,
+                settings.timeline_frames(),
+                CameraPath::new(&settings.camera),
+                Vec::new(),
+            )
         };
         for (name, spec) in settings.groups() {
             let terrain = scene.terrain.as_ref();
@@ -66,26 +101,58 @@ impl Scene {
             let mut group = Group::new(name, spec, instances, render.size[1], library)?;
             if spec.animation.get().is_some() {
                 let joints = scene.palette_entries()
-                    + group.instances.len() * group.model.levels[0].bones.len();
+                    + group.instances.len() * group.layers() * group.model.levels[0].bones.len();
                 if joints > MOST_JOINTS_IN_A_SCENE {
                     let message = format!(
                         "with `groups.{name}`, the scene animates {joints} joints, over the limit of {MOST_JOINTS_IN_A_SCENE}"
                     );
                     return Err(Error::input(message).with_help("lower its count"));
                 }
-                group.crowd =
-                    Some(Crowd::new(*seed, &group, spec, terrain, scene.view(0).eye).into());
+                group.crowd = Some(Crowd::new(*seed, &group, spec, &scene).into());
             }
-            scene.groups.push(group);
+            let patch = spec
+                .impostor
+                .get()
+                .filter(|_| group.impostor.is_some())
+                .and_then(|spec| Some((spec, spec.patch?)));
+            match patch {
+                Some((spec, side)) => {
+                    scene.groups.extend(patches::split(group, spec, side as f32)?)
+                }
+                None => scene.groups.push(group),
+            }
+            if let Some(level) = spec.ground_color.get().and_then(|ground| ground.from_level) {
+                scene.covers.push(Cover::new(&scene.groups, name, level as u8));
+            }
         }
         if render.shadows {
             let terrain = scene.terrain.as_ref();
-            let spheres =
-                scene.groups.iter().flat_map(|group| group.spheres(scene.frames, terrain));
+            let spheres = scene
+                .groups
+                .iter()
+                .filter(|group| !group.is_stand_in)
+                .flat_map(|group| group.spheres(scene.frames, terrain));
             let ground = terrain.map_or(f32::MAX, |terrain| terrain.extent[0].y);
             scene.shadows = Some(Shadows::new(render, spheres, ground));
         }
         Ok(scene)
+    }
+
+    /// With no sky, ground or shadows.
+    fn of(size: [u32; 2], frames: u32, camera: CameraPath, groups: Vec<Group>) -> Self {
+        Self {
+            size,
+            frames,
+            camera,
+            sky: false,
+            shading: Shading::Lit,
+            sampling: Sampling::SINGLE,
+            shadows: None,
+            terrain: None,
+            groups,
+            covers: Vec::new(),
+            swap_at: None,
+        }
     }
 
     /// The most instances that a frame's list can hold. What is blended or casts is listed again.
@@ -94,13 +161,26 @@ impl Scene {
             1 + usize::from(group.model.levels.iter().any(Level::is_blended))
                 + usize::from(self.shadows.is_some())
         };
-        self.groups.iter().map(|group| group.instances.len() * listed(group)).sum()
+        self.groups.iter().map(|group| group.instances.len() * group.layers() * listed(group)).sum()
     }
 
     /// The most that a frame's palettes can hold.
     pub fn palette_entries(&self) -> usize {
-        let crowds = self.groups.iter().flat_map(|group| &group.crowd);
-        crowds.map(|crowd| crowd.bodies.len() * crowd.entries()).sum()
+        let entries = |group: &Group| group.crowd.as_ref().map_or(0, |crowd| crowd.entries());
+        self.groups
+            .iter()
+            .map(|group| group.instances.len() * group.layers() * entries(group))
+            .sum()
+    }
+
+    /// A frame with no instances.
+    pub fn background(&self, frame: u32) -> DrawList {
+        let view = self.view(frame);
+        DrawList {
+            view,
+            shadow: self.shadows.as_ref().map(|shadows| shadows.view(&view)),
+            ..DrawList::default()
+        }
     }
 
     pub fn is_animated(&self) -> bool {
@@ -113,6 +193,10 @@ impl Scene {
     }
 
     pub fn instance_count(&self) -> usize {
-        self.groups.iter().map(|group| group.instances.len()).sum()
+        self.groups
+            .iter()
+            .filter(|group| !group.is_stand_in)
+            .map(|group| group.instances.len())
+            .sum()
     }
 }

@@ -17,10 +17,14 @@ pub struct Instance {
     pub yaw: Vec2,
     /// If it is animated, where its first bone is among the frame's palettes.
     pub pose: u32,
+    /// While it fades in, the share of its pixels that show. While it fades out, minus the share
+    /// that do not.
+    pub fade: f32,
 }
 
 impl Instance {
-    pub const AT_ORIGIN: Self = Self { position: Vec3::ZERO, scale: 1.0, yaw: Vec2::Y, pose: 0 };
+    pub const AT_ORIGIN: Self =
+        Self { position: Vec3::ZERO, scale: 1.0, yaw: Vec2::Y, pose: 0, fade: 1.0 };
 
     /// From the model's space into the world's.
     #[inline]

@@ -1,12 +1,14 @@
 //! A frame's CPU work: animation, level choice, culling, and ordering from near to far.
 
-use glam::{Vec2, Vec3};
+use glam::Vec3;
 
 use super::animator::Animator;
+use super::choice::Choice;
 use super::list::SortKey;
 use super::sight::{Seen, Sight};
 use super::{Culling, DrawList, Group, Instance, Scene, Shape, View};
 use crate::asset::rig::{BoneBox, Skinning};
+use crate::experiment::FRAME_RATE;
 
 /// Steps through a scene's timeline without allocating.
 ///
@@ -21,15 +23,10 @@ pub struct Player {
 
 pub(super) struct GroupState {
     pub choices: Vec<Choice>,
+    /// Those of the frame before.
+    pub previous: Vec<Choice>,
     pub seen: Vec<Seen>,
     pub animator: Option<Animator>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Choice {
-    pub level: u8,
-    /// In the frame before.
-    pub previous: u8,
 }
 
 const LEAD_IN: i32 = -1;
@@ -38,24 +35,28 @@ impl Player {
     pub fn new(scene: &Scene) -> Self {
         let mut list =
             DrawList { instances: Vec::with_capacity(scene.longest_list()), ..DrawList::default() };
-        let shapes = scene.groups.iter().map(|group| group.model.levels.len() + 1).sum();
+        let shapes =
+            scene.groups.iter().map(|group| (group.model.levels.len() + 1) * group.layers()).sum();
         list.batches.reserve(shapes);
         list.casters.reserve(shapes);
         let groups = scene.groups.iter().map(|group| GroupState {
             choices: vec![Choice::default(); group.instances.len()],
+            previous: vec![Choice::default(); group.instances.len()],
             seen: vec![Seen::NOT; group.instances.len()],
             animator: group.crowd.as_ref().map(|crowd| {
                 let first = list.poses.store.len();
                 list.poses.store.resize(
-                    first + group.instances.len() * crowd.entries_held(),
+                    first + group.instances.len() * group.layers() * crowd.entries_held(),
                     Skinning::IDENTITY,
                 );
-                list.poses.drawn.reserve(list.poses.drawn.capacity() + group.instances.len());
+                list.poses
+                    .drawn
+                    .reserve(list.poses.drawn.capacity() + group.instances.len() * group.layers());
                 Animator::new(group, first)
             }),
         });
         let groups = groups.collect();
-        let largest = scene.groups.iter().map(|group| group.instances.len()).max();
+        let largest = scene.groups.iter().map(|group| group.instances.len() * group.layers()).max();
         let mut player = Self {
             next_frame: i32::MAX,
             groups,
@@ -92,8 +93,9 @@ impl Player {
         self.next_frame += 1;
         let list = &mut self.list;
         list.view = scene.view(frame.max(0) as u32);
+        list.seconds = (f64::from(frame) / FRAME_RATE) as f32;
         (list.activity, list.poses.animate_time, list.poses.skin_time) = Default::default();
-        for (group, GroupState { choices, animator, .. }) in
+        for (group, GroupState { choices, previous, animator, .. }) in
             scene.groups.iter().zip(&mut self.groups)
         {
             if let Some(animator) = animator {
@@ -101,12 +103,18 @@ impl Player {
             }
             let instances =
                 animator.as_ref().map_or(&group.instances, |animator| &animator.instances);
-            for (instance, choice) in instances.iter().zip(choices) {
-                let remoteness = group.remoteness(instance, &list.view);
-                *choice = Choice {
-                    level: group.levels.level_at(remoteness, choice.level),
-                    previous: choice.level,
+            let judged = group.judges.as_ref().map_or(instances, |judges| &judges.instances);
+            std::mem::swap(choices, previous);
+            for ((instance, choice), previous) in judged.iter().zip(choices).zip(&*previous) {
+                let wanted = match scene.swap_at {
+                    Some(swap) => group.levels.coarsest() * u8::from(frame >= swap as i32),
+                    None => group
+                        .levels
+                        .level_at(group.remoteness(instance, &list.view), previous.level),
                 };
+                let fades = group.fade > 0 && frame > LEAD_IN;
+                *choice =
+                    if fades { previous.next(wanted, group) } else { Choice::settled(wanted) };
             }
         }
     }
@@ -114,7 +122,28 @@ impl Player {
     /// Does all the work of the next frame, even if nothing has moved.
     pub fn advance(&mut self, scene: &Scene) -> &DrawList {
         self.step(scene);
+        self.assemble(scene)
+    }
+
+    /// The next frame as it would be with the levels, fades and impostor views of the one before.
+    pub fn advance_lagging(&mut self, scene: &Scene) -> &DrawList {
+        let before = scene.view((self.next_frame - 1).max(0) as u32).eye;
+        self.step(scene);
+        let swap = |groups: &mut [GroupState]| {
+            groups
+                .iter_mut()
+                .for_each(|state| std::mem::swap(&mut state.choices, &mut state.previous))
+        };
+        swap(&mut self.groups);
+        self.assemble(scene);
+        swap(&mut self.groups);
+        self.list.chooser = before;
+        &self.list
+    }
+
+    fn assemble(&mut self, scene: &Scene) -> &DrawList {
         let Self { groups, keys, list, .. } = self;
+        (list.chooser, list.covers) = (list.view.eye, scene.cover_distances(&list.view));
         list.shadow = scene.shadows.as_ref().map(|shadows| shadows.view(&list.view));
         list.instances.clear();
         list.batches.clear();
@@ -127,7 +156,9 @@ impl Player {
             if let Some(animator) = &mut state.animator {
                 animator.pose(group, &state.choices, &mut state.seen, &sight, list);
             }
-            state.count(list);
+            if !group.is_stand_in {
+                state.count(list);
+            }
             state.list(index, group, &{ list.view }, false, keys, list);
             if let Some(shadow) = list.shadow {
                 state.list(index, group, &shadow.view, true, keys, list);
@@ -147,6 +178,18 @@ impl Player {
         (&self.groups, &self.list)
     }
 
+    /// Whether its last frame culled anything that the last frame of `other` drew.
+    pub fn lacks_any_of(&self, other: &Self) -> bool {
+        let mut pairs = self
+            .groups
+            .iter()
+            .zip(&other.groups)
+            .flat_map(|(ours, theirs)| ours.seen.iter().zip(&theirs.seen));
+        pairs.any(|(ours, theirs)| {
+            theirs.in_view && !ours.in_view || theirs.by_shadow && !ours.by_shadow
+        })
+    }
+
     /// Where a group's instances were in the last frame.
     pub fn instances<'a>(&'a self, scene: &'a Scene, group: usize) -> &'a [Instance] {
         self.groups[group].instances(&scene.groups[group])
@@ -159,8 +202,7 @@ impl GroupState {
     }
 
     fn cull(&mut self, group: &Group, sight: &Sight) {
-        let bounds = group.bounds();
-        let radius = Vec2::new(bounds.radius, bounds.height() / 2.0).length();
+        let (bounds, radius) = (group.bounds(), group.radius());
         let middle =
             |instance: &Instance| instance.position + Vec3::Y * (bounds.middle() * instance.scale);
         let placed = group.instances.iter().zip(&mut self.seen);
@@ -185,10 +227,10 @@ impl GroupState {
 
     fn count(&self, list: &mut DrawList) {
         let activity = &mut list.activity;
-        for (choice, seen) in self.choices.iter().zip(&self.seen) {
+        for ((choice, previous), seen) in self.choices.iter().zip(&self.previous).zip(&self.seen) {
             activity.levels.0[usize::from(choice.level)] += u32::from(seen.in_view);
             activity.culled += u32::from(!seen.in_view);
-            activity.switches += u32::from(seen.in_view && choice.level != choice.previous);
+            activity.switches += u32::from(seen.in_view && choice.level != previous.level);
         }
     }
 
@@ -207,14 +249,22 @@ impl GroupState {
             instances.iter().zip(&self.choices).zip(&self.seen).enumerate()
         {
             if if casts { seen.by_shadow } else { seen.in_view } {
-                keys.push(SortKey::new(
-                    group.shape(choice.level),
-                    instance.position.distance_squared(view.eye),
-                    at,
-                ));
+                let distance_squared = instance.position.distance_squared(view.eye);
+                choice.layers(at).for_each(|layer| {
+                    if let Some(shape) = group.shape(layer.level) {
+                        keys.push(SortKey::new(shape, choice.is_fading(), distance_squared, layer));
+                    }
+                });
             }
         }
         let is_blended = |shape| matches!(shape, Shape::Mesh(level) if group.model.levels[usize::from(level)].is_blended());
-        list.add(index, keys, instances, is_blended, casts);
+        let instance = |key: SortKey| {
+            let (body, is_leaving) = key.body();
+            let share = if group.fade > 0 { self.choices[body].share(group) } else { 1.0 };
+            let pose =
+                self.animator.as_ref().map_or(0, |animator| animator.first_bone(body, is_leaving));
+            Instance { pose, fade: if is_leaving { -share } else { share }, ..instances[body] }
+        };
+        list.add(index, keys, instance, is_blended, casts);
     }
 }

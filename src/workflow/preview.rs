@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use super::inputs::Loaded;
 use super::{Job, Rig};
+use crate::analysis::design::BATCH;
 use crate::error::{Error, FileContext, Result};
 use crate::evidence::Lab;
 use crate::evidence::pictures::{self, Effort};
+use crate::measure::protocol::Take;
 use crate::record::{Adapter, Arm, Counts, Side};
 
 pub struct Previewed {
@@ -41,14 +43,21 @@ pub fn preview(
     }
     let folder = lab.path(&format!("{}/{}", Lab::PREVIEW, experiment.name.file_stem()));
     let (mut previews, mut notes) = (Vec::new(), BTreeSet::new());
+    let names: Vec<_> = experiment.variants.iter().map(|variant| variant.name.clone()).collect();
     for device in rig.devices(&experiment.settings.render.backends)? {
         let mut worker = rig.launcher.start()?;
-        let prepared = worker.prepare(&device, &source, Some(cache.path()))?;
-        notes.extend(prepared.notes);
-        for variant in prepared.variants {
+        for (index, variant) in names.iter().cloned().enumerate() {
+            if index % BATCH == 0 {
+                let batch = &names[index..names.len().min(index + BATCH)];
+                notes.extend(worker.prepare(&device, &source, Some(cache.path()), batch)?.notes);
+            }
             let arm = Arm { backend: device.adapter.backend, side: Side::Main, variant };
             let picture = folder.join(format!("{}.png", arm.file_stem()));
-            pictures::write(&picture, &worker.capture(&arm.variant, frame, true)?, Effort::Fast)?;
+            pictures::write(
+                &picture,
+                &worker.capture(&arm.variant, Take::of(frame))?.into(),
+                Effort::Fast,
+            )?;
             let (census, inspection) =
                 (worker.count(&arm.variant)?, worker.inspect(&arm.variant, None)?);
             for atlas in &inspection.atlases {

@@ -1,14 +1,16 @@
 //! Draws a stored run again, and compares counts and pictures. Times cannot be replayed.
 
-use super::{Rig, Verification};
-use crate::analysis::flip::{ErrorMap, SAME_PICTURE};
 use std::path::Path;
 
+use super::{Rig, Verification};
+use crate::analysis::design::BATCH;
+use crate::analysis::flip::{ErrorMap, SAME_PICTURE};
 use crate::error::{Fault, FileContext, Result};
 use crate::evidence::{Discrepancy, Lab, OBSERVATIONS, StoredRun, files, find_by_hash};
 use crate::experiment::{Backends, Source};
 use crate::measure::adapters;
-use crate::record::{Captures, Role};
+use crate::measure::protocol::Take;
+use crate::record::Role;
 use crate::report::numbers::figure;
 
 pub fn replay(
@@ -35,14 +37,23 @@ pub fn replay(
             .or_else(|_| adapters::choose(&here, &Backends::Best, wanted))?
             .remove(0);
         let mut worker = rig.launcher.start()?;
-        worker.prepare(&device, &source, None).map_err(|error| {
-            if error.fault == Fault::Input { error.with_fault(Fault::Evidence) } else { error }
-        })?;
-
         let (mut worst, mut counts_agree) = (0.0, true);
-        for observation in
-            run.subjects().filter(|observation| observation.arm.backend == recorded.backend)
-        {
+        let observations: Vec<_> =
+            run.subjects().filter(|seen| seen.arm.backend == recorded.backend).collect();
+        for (index, observation) in observations.iter().enumerate() {
+            if index % BATCH == 0 {
+                let batch =
+                    observations[index..].iter().take(BATCH).map(|seen| seen.arm.variant.clone());
+                worker.prepare(&device, &source, None, &Vec::from_iter(batch)).map_err(
+                    |error| {
+                        if error.fault == Fault::Input {
+                            error.with_fault(Fault::Evidence)
+                        } else {
+                            error
+                        }
+                    },
+                )?;
+            }
             let variant = &observation.arm.variant;
             let mut fail =
                 |path: &str, what| found.failures.insert(Discrepancy::new(path, what).under(shown));
@@ -56,10 +67,14 @@ pub fn replay(
                 );
                 counts_agree = false;
             }
-            for Captures { frame, scene, .. } in &observation.captures {
+            let worst_frames =
+                observation.paths.iter().map(|path| (path.worst.frame, &path.worst.scene));
+            for (frame, scene) in
+                observation.captures.iter().map(|key| (key.frame, &key.scene)).chain(worst_frames)
+            {
                 let error = ErrorMap::between(
                     &stored.picture(scene)?,
-                    &worker.capture(variant, *frame, true)?.into_rgb8(),
+                    &worker.capture(variant, Take::of(frame))?,
                 )?
                 .mean();
                 if error > SAME_PICTURE {

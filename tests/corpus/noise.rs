@@ -42,6 +42,7 @@ fn sample(trial: u32, variant: &Name, side: Side, ms: f64) -> Sample {
         burst: 0,
         page_faults: None,
         mean_of: None,
+        batch: None,
         animate_ns: None,
         skin_ns: None,
         shadow_gpu_ns: None,

@@ -1,9 +1,9 @@
 //! Is a variant within the absolute limits of its file?
 
 use super::{Check, Kind, Subject};
+use crate::analysis::design::Design;
 use crate::analysis::quality::score;
 use crate::error::Result;
-use crate::record::Arm;
 
 pub(super) fn all(subject: &Subject<'_>) -> Result<Vec<Check>> {
     let Subject { run, tables, observation, pictures } = subject;
@@ -16,7 +16,7 @@ pub(super) fn all(subject: &Subject<'_>) -> Result<Vec<Check>> {
     // In a gate the quality table is against the other side, so this is measured on its own.
     let flip = match budgets.flip {
         Some(_) => {
-            let baseline = Arm { variant: run.experiment.baseline.clone(), ..arm.clone() };
+            let baseline = Design::of(run).budget_reference(arm);
             score(run, arm, &baseline, pictures)?.quality.flip_covered
         }
         None => None,
@@ -27,6 +27,7 @@ pub(super) fn all(subject: &Subject<'_>) -> Result<Vec<Check>> {
         ("draws", Some(summary.draws_max.into()), count(budgets.draws)),
         ("bytes", Some(summary.atlas_bytes as f64), count(budgets.bytes)),
         ("flip", flip, budgets.flip),
+        ("pop", tables.quality_of(arm).map(|row| row.pop_p95.unwrap_or(0.0)), budgets.pop),
         ("frame_ms", Some(summary.frame_ms), budgets.frame_ms),
         ("frame_p99_ms", Some(summary.frame_p99_ms), budgets.frame_p99_ms),
     ];

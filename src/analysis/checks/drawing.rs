@@ -7,7 +7,7 @@ use crate::analysis::flip::{ErrorMap, Mask, SAME_PICTURE};
 use crate::analysis::quality::Shot;
 use crate::error::Result;
 use crate::experiment::Variant;
-use crate::record::{Arm, Counts};
+use crate::record::{Activity, Arm, Counts};
 
 /// A card's error may be this much. Soft or very fine models are never matched so well, so it may
 /// also be this share of an upside-down card's.
@@ -33,8 +33,8 @@ pub fn atlas_orientation(subject: &Subject<'_>) -> Result<Vec<Check>> {
             })
         };
         let mesh = shot(&atlas.mesh)?;
-        let (_, card) = mesh.error_of(&shot(&atlas.card)?)?;
-        let (_, flipped) = mesh.error_of(&shot(&atlas.flipped_card)?)?;
+        let card = mesh.score(&shot(&atlas.card)?, 0)?.0.covered;
+        let flipped = mesh.score(&shot(&atlas.flipped_card)?, 0)?.0.covered;
         let check = check.clone().in_group(&atlas.group);
         Ok(match card {
             Some(card) => check.judged(
@@ -59,7 +59,8 @@ pub fn picture(subject: &Subject<'_>) -> Result<Check> {
     let without =
         observation.repeats.as_ref().map(|repeats| pictures(&repeats.background)).transpose()?;
     let control = without.map(|without| differing_pixels(&without, &background));
-    let mut shown = 0.0;
+    let along_path = observation.paths.iter().flat_map(|path| &path.frames);
+    let mut shown = along_path.map(|score| score.pixels).max().unwrap_or(0) as f64;
     for captures in &observation.captures {
         let Shot { scene, background } = Shot::load(captures, pictures)?;
         shown = differing_pixels(&scene, &background).max(shown);
@@ -71,6 +72,23 @@ pub fn picture(subject: &Subject<'_>) -> Result<Check> {
     }
     let check = check.judged(shown, Limit::AtLeast(FEWEST_PIXELS), control);
     Ok(if shown < FEWEST_PIXELS { check.noting("the camera sees no instance") } else { check })
+}
+
+/// Full detail pops exactly 0. Control: every instance swapped for its coarsest level.
+pub fn popping(subject: &Subject<'_>) -> Check {
+    let check = subject.check(Kind::Popping, "pop");
+    let observation = subject.observation;
+    let is_finest = |activity: &Activity| activity.levels.0[1..].iter().all(|count| *count == 0);
+    match observation.pops.as_ref().and_then(|pops| pops.swap) {
+        Some(swap)
+            if swap.value + swap.control == 0.0 && observation.activity.iter().all(is_finest) =>
+        {
+            check.noting("it has no coarser level to swap to")
+        }
+        Some(swap) => check.judged(swap.value, Limit::AtMost(0.0), Some(swap.control)),
+        None if observation.timeline.len() > 2 => check.noting("it was not recorded"),
+        None => check.noting("nothing moves"),
+    }
 }
 
 /// Our count of triangles is the driver's. Control: one instance dropped behind our back.

@@ -70,7 +70,7 @@ fn picture(subject: &Subject<'_>, baseline: &Arm) -> Result<Check> {
         .map(|map| map.mean());
     let limit = Limit::AtMost(run.experiment.settings.gate.margin.flip);
     Ok(subject.check(Kind::GatePicture, "flip").judged(
-        score(run, arm, baseline, pictures)?.worst_mean,
+        score(run, arm, baseline, pictures)?.severity,
         limit,
         control,
     ))

@@ -30,6 +30,7 @@ pub enum Kind {
     CullingSafe,
     AnimationClock,
     LodStable,
+    Popping,
     Picture,
     TriangleCount,
     BackendsAgree,
@@ -152,6 +153,7 @@ pub fn run_all(run: &Run, tables: &Tables, pictures: Pictures<'_>) -> Result<Vec
         checks.extend(drawing::atlas_orientation(&subject)?);
         checks.extend([crowd::culling_safe(&subject), crowd::lod_stable(&subject)]);
         checks.extend(crowd::animation_clock(&subject));
+        checks.push(drawing::popping(&subject));
         checks.push(drawing::picture(&subject)?);
         checks.push(drawing::triangle_count(&subject));
         checks.extend(drawing::backends_agree(&subject)?);

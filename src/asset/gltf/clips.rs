@@ -19,19 +19,27 @@ impl schema::Target {
     }
 }
 
-impl Animation {
-    pub fn name(&self, index: usize) -> String {
-        self.name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| format!("clip {index}"))
-    }
-}
-
 impl Document<'_> {
+    /// A clip with no name, or with that of an earlier one, gets its number.
+    pub(super) fn clip_name(&self, index: usize) -> String {
+        let clips = &self.root.animations;
+        match clips[index].name.as_deref().filter(|name| !name.is_empty()) {
+            None => format!("clip {index}"),
+            Some(name)
+                if clips[..index].iter().any(|earlier| earlier.name == clips[index].name) =>
+            {
+                format!("{name} (clip {index})")
+            }
+            Some(name) => name.to_owned(),
+        }
+    }
+
     pub(super) fn clips(&self, rigging: &Rigging) -> Outcome<Vec<Clip>> {
         let clips = self.root.animations.iter().enumerate().map(|(index, stored)| {
-            let mut clip = Clip { name: stored.name(index), ..Clip::default() };
+            let mut clip = Clip { name: self.clip_name(index), ..Clip::default() };
             for channel in &stored.channels {
                 self.add_tracks(&mut clip, stored, channel, rigging)
-                    .map_err(|cause| format!("clip {}: {cause}", stored.name(index)))?;
+                    .map_err(|cause| format!("clip {}: {cause}", self.clip_name(index)))?;
             }
             Ok(clip)
         });

@@ -145,7 +145,7 @@ impl Document<'_> {
                 self.attribute(sampler.input)?;
                 self.attribute(sampler.output)?;
             }
-            Ok(clip.name(index))
+            Ok(self.clip_name(index))
         });
         clips.collect()
     }

@@ -22,8 +22,11 @@ impl Skinning {
         self.0.map(|row| row.dot(point.extend(1.0))).into()
     }
 
-    fn vector(&self, vector: Vec3) -> Vec3 {
-        self.0.map(|row| row.dot(vector.extend(0.0))).into()
+    /// By its cofactors, which keep a normal true under any scale.
+    fn normal(&self, normal: Vec3) -> Vec3 {
+        let [x, y, z] = self.0.map(Vec4::truncate);
+        Vec3::from([y.cross(z), z.cross(x), x.cross(y)].map(|row| row.dot(normal)))
+            .normalize_or_zero()
     }
 
     pub fn lerp(&self, other: &Self, share: f32) -> Self {
@@ -188,17 +191,11 @@ impl Level {
                 (position, normal) =
                     (position + delta.position * weight, normal + delta.normal * weight);
             }
-            let blend = |moved: &dyn Fn(&Skinning) -> Vec3| {
-                influence
-                    .pulls()
-                    .map(|(bone, weight)| moved(&matrices[bone]) * weight)
-                    .sum::<Vec3>()
+            let row = |row: usize| {
+                influence.pulls().map(|(bone, weight)| matrices[bone].0[row] * weight).sum()
             };
-            Vertex {
-                position: blend(&|matrix| matrix.point(position)),
-                normal: blend(&|matrix| matrix.vector(normal)).normalize_or_zero(),
-                ..*vertex
-            }
+            let blend = Skinning([0, 1, 2].map(row));
+            Vertex { position: blend.point(position), normal: blend.normal(normal), ..*vertex }
         };
         Self::new(self.parts.iter().map(|Part { mesh, material, influences }| {
             let vertices = mesh.vertices.iter().zip(influences).map(posed).collect();

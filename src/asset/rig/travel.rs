@@ -3,7 +3,7 @@
 use glam::{Affine3A, DVec2, Vec2, Vec3, Vec3Swizzles, Vec4, vec3};
 
 use super::{Clip, Interpolation, Poser, Property, Rig, Target, Track, compose};
-use crate::asset::Model;
+use crate::asset::{Model, bounding_box};
 use crate::experiment::Travel;
 
 /// A clip travels if a lap takes it this share of the model's height, and leaves it as high as it was.
@@ -20,6 +20,8 @@ pub struct Gait {
     path: Option<Track>,
     /// The way of one lap, along x and z.
     pub stride: Vec2,
+    /// The most that any two points of a lap's way are apart, or a little more.
+    pub wander: f32,
 }
 
 impl Gait {
@@ -35,7 +37,9 @@ impl Gait {
         };
         let stride =
             path.as_ref().map_or(Vec2::ZERO, |path| path.value_at(clip.seconds).truncate().xz());
-        Self { clip, path, stride }
+        let [low, high] =
+            bounding_box(path.iter().flat_map(Track::hull).map(Vec4::truncate).chain([Vec3::ZERO]));
+        Self { clip, path, stride, wander: low.distance(high) }
     }
 
     pub fn travels(&self) -> bool {

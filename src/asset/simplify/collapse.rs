@@ -209,7 +209,13 @@ impl Soup {
             &[uv; 2],
         ]
         .concat();
-        weights.extend(self.poses.first().map(|_| [POSE_WEIGHT; 6]).into_iter().flatten());
+        weights.extend(
+            self.poses
+                .first()
+                .map(|_| [std::env::var("PW").map_or(POSE_WEIGHT, |w| w.parse().unwrap()); 6])
+                .into_iter()
+                .flatten(),
+        );
         weights
     }
 

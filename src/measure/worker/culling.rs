@@ -26,12 +26,14 @@ pub(super) fn compare(
     let scenes =
         [scene.with_culling(Culling::Off), scene.clone(), scene.with_culling(Culling::Careless)];
     let mut players = scenes.each_ref().map(Player::new);
-    let mut triangles = |which: usize| -> Vec<u64> {
-        (0..scene.frames)
-            .map(|frame| stage.counts(players[which].list_at(&scenes[which], frame)).triangles)
-            .collect()
-    };
-    let [all, culled, careless] = [0, 1, 2].map(&mut triangles);
+    let (mut all, mut culled, mut losses) = (Vec::new(), Vec::new(), Vec::new());
+    for frame in 0..scene.frames as usize {
+        let [off, on, _] =
+            [0, 1, 2].map(|which| stage.counts(players[which].advance(&scenes[which])).triangles);
+        all.push(off);
+        culled.push(on);
+        losses.extend(players[2].lacks_any_of(&players[1]).then_some(frame));
+    }
 
     let mut differing = |which: usize, frame: usize| -> Result<u64> {
         beat()?;
@@ -49,8 +51,6 @@ pub(super) fn compare(
     };
     let value = frames.iter().map(|frame| differing(1, *frame)).sum::<Result<u64>>()?;
 
-    let mut losses: Vec<usize> =
-        (0..all.len()).filter(|frame| careless[*frame] < culled[*frame]).collect();
     losses.reverse();
     let mut noticed = spread(&losses, CONTROL_FRAMES).map(|frame| differing(2, frame));
     let control = noticed.find(|pixels| !matches!(pixels, Ok(0))).transpose()?.unwrap_or(0);

@@ -42,17 +42,21 @@ fn tally(renderer: &Renderer, set: &mut Set) -> Result<Option<Tally>> {
     Ok(Some(Tally { submitted: counts.triangles, driver, driver_with_one_dropped: control }))
 }
 
-/// Bodies that have walked are checked where they end up, too, if there is ground there.
+/// Bodies that have walked are checked where they end up, too.
 fn raycasts(set: &mut Set) -> Vec<Raycast> {
     let Some(terrain) = &set.scene.terrain else { return Vec::new() };
     let ground = Ground::new(&terrain.model.levels[0]);
     set.player.list_at(&set.scene, set.scene.frames - 1);
-    let groups = set.scene.groups.iter().zip(set.variant.settings.groups()).enumerate();
-    let raycasts = groups.map(|(index, (group, (_, spec)))| {
+    let groups = set.scene.groups.iter().enumerate().filter(|(_, group)| !group.is_stand_in);
+    let raycasts = groups.map(|(index, group)| {
         let ends = set.player.instances(&set.scene, index).iter().zip(&group.instances);
         let walked =
             ends.filter(|(end, placed)| end.position != placed.position).map(|(end, _)| *end);
-        ground.raycast(group, &Vec::from_iter(walked), spec.sink as f32)
+        ground.raycast(
+            group,
+            &Vec::from_iter(walked),
+            set.variant.settings.group(&group.name).sink as f32,
+        )
     });
     raycasts.collect()
 }
@@ -68,11 +72,11 @@ fn close_ups(
         pictures::write(&folder.join(&name), &DynamicImage::from(picture), Effort::Fast)?;
         Ok(name)
     };
-    let scene = portrait::scene(group, atlas.impostor.cell.min(LARGEST_CLOSE_UP), true);
+    let impostor = group.impostor.as_ref().expect("it has an atlas");
+    let scene = portrait::scene(group, impostor.cell.min(LARGEST_CLOSE_UP), true);
     let mut upright = renderer.stage(&scene, &[Some(atlas.clone())])?;
     let mut flipped = renderer.stage(&scene, &[Some(atlas.upside_down())])?;
-    // From the side, so that views in the wrong order would show too.
-    let view = portrait::checking_view(&atlas.impostor, atlas.impostor.views / 4);
+    let view = portrait::checking_view(impostor);
     let [mesh, card] = [Shape::Mesh(0), Shape::Card]
         .map(|shape| DrawList::of(view, Instance::AT_ORIGIN, [(0, shape)]));
     Ok(AtlasEvidence {

@@ -6,16 +6,16 @@ mod timing;
 
 use std::io::{BufRead, Write};
 
-use image::DynamicImage;
+use image::{DynamicImage, RgbaImage};
 
-use super::protocol::{self, Census, Greeting, Prepared, Reply, Request};
+use super::protocol::{self, Census, Greeting, Prepared, Reply, Request, Take};
 use crate::asset::{Cache, Library};
 use crate::error::{Error, Result};
 use crate::evidence::files;
 use crate::evidence::pictures::{self, Effort};
 use crate::experiment::{Name, Variant};
 use crate::render::{self, Atlas, Renderer, Stage};
-use crate::scene::{Player, Scene};
+use crate::scene::{Impostor, Player, Scene};
 
 /// Answers requests until `input` ends.
 pub fn serve(input: impl BufRead, mut output: impl Write) -> Result<()> {
@@ -43,7 +43,7 @@ fn greeting() -> Greeting {
         version: env!("CARGO_PKG_VERSION").into(),
         commit: option_env!("HARNESS_COMMIT").map(Into::into),
         optimized: !cfg!(debug_assertions),
-        capabilities: vec![protocol::INSPECT.into()],
+        capabilities: [protocol::INSPECT, protocol::LAG].map(Into::into).into(),
     }
 }
 
@@ -54,17 +54,22 @@ fn answer(
 ) -> Result<()> {
     match request {
         Request::Adapters => reply(Reply::Adapters { adapters: render::adapters() }),
-        Request::Prepare { device, source, cache, .. } => {
+        Request::Prepare { device, source, cache, variants, .. } => {
+            *studio = None;
             let (experiment, mut library) = Library::open(&source, Cache(cache))?;
             let mut renderer = Renderer::open(&device.adapter, device.nth)?;
+            let names = experiment.variants.iter().map(|variant| variant.name.clone()).collect();
             let sets = experiment
                 .variants
                 .into_iter()
+                .filter(|variant| {
+                    variants.as_ref().is_none_or(|wanted| wanted.contains(&variant.name))
+                })
                 .map(|variant| Set::new(&mut renderer, variant, &mut library));
             let sets = sets.collect::<Result<Vec<_>>>()?;
             let prepared = Prepared {
                 adapter: renderer.adapter().clone(),
-                variants: sets.iter().map(|set| set.variant.name.clone()).collect(),
+                variants: names,
                 read: library.files.into_values().flatten().map(|file| file.sha256).collect(),
                 notes: library.notes,
             };
@@ -77,11 +82,9 @@ fn answer(
                 reply(Reply::Frames { frames })
             })
         }
-        Request::Capture { variant, frame, instances, path } => {
-            let (renderer, Set { scene, player, stage, .. }) = find(studio, &variant)?;
-            let list = player.list_at(scene, frame % scene.frames);
-            let background = list.without_instances();
-            let picture = renderer.capture(stage, if instances { list } else { &background })?;
+        Request::Capture { variant, take, path } => {
+            let (renderer, set) = find(studio, &variant)?;
+            let picture = set.capture(renderer, take)?;
             pictures::write(&path, &DynamicImage::from(picture).into_rgb8().into(), Effort::Fast)?;
             reply(Reply::Captured)
         }
@@ -126,15 +129,41 @@ struct Set {
 impl Set {
     fn new(renderer: &mut Renderer, variant: Variant, library: &mut Library) -> Result<Self> {
         let scene = Scene::new(&variant.settings, library)?;
-        let atlases =
-            scene.groups.iter().zip(variant.settings.groups()).map(|(group, (_, spec))| {
-                let key =
-                    format!("atlas {:?} {:?} {:?}", renderer.adapter(), spec.model, group.impostor);
-                library.cache.get_or_make(&key, || renderer.bake(group))
-            });
+        let atlases = scene.groups.iter().map(|group| {
+            let Some(Impostor { layout, views, cell, bounds, .. }) = &group.impostor else {
+                return Ok(None);
+            };
+            // A patch is made of the group's own instances.
+            let patch = group.is_stand_in.then(|| &variant.settings);
+            let model = &variant.settings.group(&group.name).model;
+            let key = format!(
+                "atlas {:?} {model:?} {layout:?} {views} {cell} {bounds:?} {patch:?}",
+                renderer.adapter()
+            );
+            library.cache.get_or_make(&key, || renderer.bake(group))
+        });
         let atlases = atlases.collect::<Result<Vec<_>>>()?;
         let stage = renderer.stage(&scene, &atlases)?;
         Ok(Self { variant, player: Player::new(&scene), scene, atlases, stage })
+    }
+
+    fn capture(&mut self, renderer: &Renderer, take: Take) -> Result<RgbaImage> {
+        let mut planted = take.swap_at.map(|frame| {
+            let scene = self.scene.with_swap_at(frame);
+            (Player::new(&scene), scene)
+        });
+        let (player, scene) = planted
+            .as_mut()
+            .map_or((&mut self.player, &self.scene), |(player, scene)| (player, &*scene));
+        let frame = take.frame % scene.frames;
+        if !take.instances {
+            return renderer.capture(&mut self.stage, &scene.background(frame));
+        }
+        player.seek(scene, frame);
+        renderer.capture(
+            &mut self.stage,
+            if take.lags { player.advance_lagging(scene) } else { player.advance(scene) },
+        )
     }
 
     fn census(&mut self) -> Census {

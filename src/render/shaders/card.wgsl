@@ -1,49 +1,21 @@
-const TAU = 6.2831853;
-const ALPHA_CUTOFF = 0.5;
+// What both kinds of card share.
 
 struct Card {
+    center: vec3f,
+    // Of the sphere that a view's depth spans.
     radius: f32,
-    bottom: f32,
-    top: f32,
-    views: f32,
+    // For each band of elevation, a card's corners from the centre.
+    outlines: array<vec4f, BANDS * MOST_CORNERS>,
+    // For each view, the rows that take a point of the model to its texture coordinates and depth.
+    cells: array<mat3x4f, MOST_VIEWS>,
 }
 
 @group(1) @binding(0) var<uniform> card: Card;
-@group(1) @binding(1) var views: texture_2d_array<f32>;
-@group(1) @binding(2) var trilinear: sampler;
+@group(1) @binding(1) var colors: texture_2d_array<f32>;
+@group(1) @binding(2) var filtering: sampler;
 
-struct Corner {
-    @builtin(position) position: vec4f,
-    @location(0) uv: vec2f,
-    @location(1) @interpolate(flat, either) view: u32,
-}
-
-// An upright card that faces the eye and shows the nearest baked view.
-@vertex
-fn vertex(instance: Instance, @builtin(vertex_index) corner: u32) -> Corner {
-    let to_eye = camera.eye.xz - instance.position_and_scale.xz;
-    let distance = length(to_eye);
-    let facing = select(vec2f(0.0, 1.0), to_eye / distance, distance > 0.0);
-
-    let in_model = turned(vec3f(facing.x, 0.0, facing.y), instance.yaw * vec2f(-1.0, 1.0));
-    let nearest = round((atan2(in_model.x, in_model.z) / TAU + 1.0) * card.views);
-
-    let uv = vec2f(f32(corner & 1u), f32(corner >> 1u));
-    let upright = vec3f((uv.x * 2.0 - 1.0) * card.radius, mix(card.top, card.bottom, uv.y), 0.0);
-    return Corner(in_clip(in_world(instance, turned(upright, facing))), uv, u32(nearest) % u32(card.views));
-}
-
-@fragment
-#if COLORED
-fn fragment(in: Corner) -> @location(0) vec4f {
-#else
-fn fragment(in: Corner) {
-#endif
-    let texel = textureSample(views, trilinear, in.uv, in.view);
-    if texel.a < ALPHA_CUTOFF {
-        discard;
-    }
-#if COLORED
-    return vec4f(texel.rgb, 1.0);
-#endif
+// The way to the right for one who looks along `-outwards`.
+fn rightwards(outwards: vec3f) -> vec3f {
+    let level = length(outwards.xz);
+    return select(vec3f(1.0, 0.0, 0.0), vec3f(outwards.z, 0.0, -outwards.x) / level, level > 0.0);
 }

@@ -18,7 +18,7 @@ fn light(facing: vec2f, sunlit: f32) -> vec3f {
 
 // A little off the surface, on its sunny side, so that it does not shade itself.
 fn in_shadow_map(world: vec3f, normal: vec3f) -> vec3f {
-    let lifted = world + (normal * sign(dot(normal, TO_SUN)) * 1.5 + TO_SUN) * camera.shadow_texel;
+    let lifted = world + (normal * sign(dot(normal, TO_SUN)) * 1.5 + TO_SUN) * select(0.0, camera.shadow_texel, CASTS);
     let clip = (camera.shadow_from_world * vec4f(lifted, 1.0)).xyz;
     return vec3f(clip.xy * vec2f(0.5, -0.5) + 0.5, clip.z);
 }

@@ -14,6 +14,9 @@ struct Vertex {
     @location(8) bones: vec4u,
     @location(9) weights: vec4f,
 #endif
+#if COVERED
+    @location(8) densities: vec4f,
+#endif
 #if MORPHED
     @location(10) deltas: vec2u,
 #endif
@@ -36,6 +39,12 @@ struct Shaded {
 #if SHADOWED
     @location(4) in_shadow_map: vec3f,
 #endif
+#if FADING
+    @location(5) @interpolate(flat, either) fade: f32,
+#endif
+#if SHOWS_NORMAL
+    @location(6) normal: vec3f,
+#endif
 }
 
 @vertex
@@ -50,16 +59,22 @@ fn vertex(instance: Instance, in: Vertex) -> Shaded {
 #if SKINNED
     let rows = blended(instance.pose, in.bones, in.weights);
     position = vec4f(position, 1.0) * rows;
-    normal = vec4f(normal, 0.0) * rows;
+    // The cofactors keep a normal true under a scale that is not the same along all axes.
+    normal = normal * mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
     normal *= inverseSqrt(max(dot(normal, normal), 1e-30));
 #endif
-    let world = in_world(instance, turned(position, instance.yaw));
+    let world = in_world(instance, position);
     normal = turned(normal, instance.yaw);
 
     var out: Shaded;
     out.position = in_clip(world);
 #if COLORED
     out.color = in.color.rgb;
+#endif
+#if COLORED
+#if COVERED
+    out.color = covered_ground(out.color, world, in.densities);
+#endif
 #endif
 #if LIT_BY_VERTEX
     out.color *= light(facing(normal), 1.0);
@@ -75,6 +90,12 @@ fn vertex(instance: Instance, in: Vertex) -> Shaded {
 #endif
 #if SHADOWED
     out.in_shadow_map = in_shadow_map(world, normal);
+#endif
+#if FADING
+    out.fade = instance.fade;
+#endif
+#if SHOWS_NORMAL
+    out.normal = normal;
 #endif
     return out;
 }
@@ -94,9 +115,21 @@ fn fragment(in: Shaded) {
     color *= textureSample(base_color, sampling, in.uv);
 #endif
 #if MASKED
-    if color.a < CUTOFF {
+    color.a = coverage(color.a);
+    if color.a == 0.0 {
         discard;
     }
+#endif
+#if FADING
+    if is_faded_out(in.position.xy, in.fade) {
+        discard;
+    }
+#endif
+#if SHOWS_NORMAL
+    color = vec4f(select(-in.normal, in.normal, is_front) * 0.5 + 0.5, color.a);
+#endif
+#if SHOWS_DEPTH
+    color = vec4f(vec3f(in.position.z), color.a);
 #endif
 #if LIT_BY_PIXEL
     var sun = 1.0;
@@ -106,6 +139,6 @@ fn fragment(in: Shaded) {
     color *= vec4f(light(select(in.facing, -in.facing, DOUBLE_SIDED && !is_front), sun), 1.0);
 #endif
 #if COLORED
-    return vec4f(color.rgb, select(1.0, color.a, BLENDED));
+    return vec4f(color.rgb, select(1.0, color.a, BLENDED || TO_COVERAGE));
 #endif
 }

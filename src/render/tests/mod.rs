@@ -51,7 +51,10 @@ fn painted_card(eye: &str, side: u32, paint: fn(Vec3) -> Vec3) -> Scene {
     mesh.vertices.iter_mut().for_each(|vertex| vertex.color = paint(vertex.position));
     group.model = Model::new(vec![Level::plain(mesh)], Vec::new()).into();
     group.instances = vec![Instance::AT_ORIGIN];
-    group.impostor = Some(Impostor::new(&group.model, 8, 64, 0));
+    group.impostor = Some(Impostor::new(
+        &group.model,
+        &crate::experiment::Impostor { cell: 64, from_level: Some(0), ..Default::default() },
+    ));
     scene
 }
 

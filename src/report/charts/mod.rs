@@ -5,6 +5,7 @@ mod canvas;
 mod distribution;
 mod ratios;
 mod residuals;
+mod response;
 mod series;
 mod timeline;
 mod tradeoff;
@@ -78,8 +79,10 @@ pub fn all(run: &Run, tables: &Tables) -> Vec<Chart> {
         if run.info.purpose == Purpose::Study {
             charts.extend(tradeoff::chart(&data));
         }
+        charts.extend(response::charts(&data));
         charts.extend(ratios::chart(&data));
         let figures = [
+            series::quality,
             bars::stages,
             bars::passes,
             bars::counts,

@@ -2,7 +2,7 @@
 
 use plotters::prelude::RGBColor;
 
-use super::canvas::{self, AXIS, Axis, BLUE, LEGEND};
+use super::canvas::{self, AXIS, Axis, BLUE, LEGEND, ORANGE};
 use super::timeline::thinned;
 use super::{Chart, Data};
 use crate::record::Observation;
@@ -20,6 +20,22 @@ pub(super) fn joints(data: &Data<'_>) -> Option<Chart> {
         frames.map(|(activity, frame)| (frame.into(), activity.joints.into())).collect()
     });
     chart(data, "joints", "Joints evaluated in each frame", caption, &[line])
+}
+
+pub(super) fn quality(data: &Data<'_>) -> Option<Chart> {
+    let caption = "Error is against the baseline. A pop is the worst 32×32 tile between a frame and the same frame with the choices of the one before.";
+    let error: Line = ("FLIP where instances are", BLUE, |seen| {
+        let frames = seen.paths.iter().take(1).flat_map(|path| &path.frames);
+        frames.map(|score| (score.frame.into(), score.covered.unwrap_or(0.0))).collect()
+    });
+    let pop: Line = ("pop", ORANGE, |seen| {
+        seen.pops
+            .iter()
+            .flat_map(|pops| &pops.frames)
+            .map(|(frame, pop)| (f64::from(*frame), *pop))
+            .collect()
+    });
+    chart(data, "path", "Image error and popping along the path", caption, &[error, pop])
 }
 
 /// One panel for each arm that has points, all on one scale.

@@ -87,7 +87,7 @@ pub fn sentences(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
         Purpose::Study => {
             let standings = standings(tables, backend);
             let pacing = study::pacing(&standings, run.experiment.settings.render.refresh_hz);
-            study::speed(&standings).into_iter().chain([pacing]).collect()
+            study::scenes(&standings).into_iter().chain([pacing]).collect()
         }
         Purpose::Gate { .. } => gate::variants(run, tables, backend),
         Purpose::Calibration { .. } => gate::calibration(run, tables, backend),

@@ -10,7 +10,33 @@ const FITS: f64 = 0.99;
 /// Past this many, variants are left to the table.
 const MOST_NAMED: usize = 4;
 
-pub fn speed(standings: &[Standing<'_>]) -> Vec<String> {
+/// A sweep that changes the scene has a baseline for each change, and gets a sentence for each.
+pub fn scenes(standings: &[Standing<'_>]) -> Vec<String> {
+    let references = standings.iter().filter(|reference| {
+        standings
+            .iter()
+            .filter_map(|row| row.comparison)
+            .any(|row| row.baseline == reference.summary.variant)
+    });
+    let scenes = references.map(|reference| {
+        let rivals = standings.iter().filter(|row| {
+            row.comparison.is_some_and(|row| row.baseline == reference.summary.variant)
+        });
+        speed(&Vec::from_iter(
+            [Standing { comparison: None, ..*reference }].into_iter().chain(rivals.copied()),
+        ))
+    });
+    match &Vec::from_iter(scenes)[..] {
+        [] if standings.len() > 1 => {
+            vec!["Each variant has a scene of its own, so none is compared with another.".into()]
+        }
+        [] => speed(standings),
+        [only] => only.clone(),
+        all => all.iter().take(MOST_NAMED).map(|sentences| sentences[0].clone()).collect(),
+    }
+}
+
+fn speed(standings: &[Standing<'_>]) -> Vec<String> {
     let Some(baseline) = standings.iter().find(|row| row.comparison.is_none()) else {
         return Vec::new();
     };

@@ -5,7 +5,7 @@ mod grid;
 
 use std::sync::Arc;
 
-use glam::{DVec2, Vec3};
+use glam::{DVec2, Vec3, Vec3Swizzles};
 
 use crate::asset::{Level, Library, Model, Recipe, bounding_box};
 use crate::error::Result;
@@ -48,11 +48,18 @@ impl Terrain {
 
     /// Where an instance at (x, z) stands. Beyond the ground it is a guess, which the raycast shows.
     pub fn height(&self, at: DVec2, anchor: Anchor) -> f64 {
-        self.height_if_any(at, anchor).unwrap_or(0.0)
+        self.surface_height(at, anchor).unwrap_or(0.0)
+    }
+
+    /// `None` beyond the ground.
+    #[inline]
+    pub fn height_if_any(&self, at: DVec2, anchor: Anchor) -> Option<f64> {
+        let [low, high] = self.extent.map(|corner| corner.xz().as_dvec2());
+        self.surface_height(at, anchor).filter(|_| at == at.clamp(low, high))
     }
 
     #[inline]
-    pub fn height_if_any(&self, at: DVec2, anchor: Anchor) -> Option<f64> {
+    fn surface_height(&self, at: DVec2, anchor: Anchor) -> Option<f64> {
         match (&*self.surface, anchor) {
             (Surface::Grid(grid), Anchor::Formula) => Some(grid.formula_height(at)),
             (Surface::Grid(grid), Anchor::Mesh) => Some(grid.mesh_height(at)),

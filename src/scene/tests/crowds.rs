@@ -100,8 +100,9 @@ fn a_held_body_moves_a_little_in_every_frame_and_stays_on_the_ground() {
 #[test]
 fn a_walker_stops_at_the_edge_of_the_ground() {
     let scene = crowd(&[ONE_WALKER, "terrain.size=2", "groups.bots.culling=false"]);
-    let end = Player::new(&scene).list_at(&scene, 119).instances[0].position;
-    assert_eq!(end.x.abs().max(end.z.abs()), 1.0);
+    let [late, end] =
+        [90, 119].map(|frame| Player::new(&scene).list_at(&scene, frame).instances[0].position);
+    assert!(late == end && (0.97..=1.0).contains(&end.x.abs().max(end.z.abs())), "{end}");
 }
 
 #[test]

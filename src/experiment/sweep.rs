@@ -1,0 +1,152 @@
+//! A variant that lists several values for its keys, as one variant for each combination.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::Name;
+use super::problem::Problem;
+use super::resolve::{MOST_VARIANTS, read};
+
+/// The keys that change how a scene is drawn and not what is in it. `*` is any group.
+const TECHNIQUES: [&[&str]; 13] = [
+    &["groups", "*", "lod"],
+    &["groups", "*", "impostor"],
+    &["groups", "*", "ground_color"],
+    &["groups", "*", "culling"],
+    &["groups", "*", "animation", "lod"],
+    &["groups", "*", "animation", "intervals"],
+    &["groups", "*", "animation", "interpolate"],
+    &["render", "msaa"],
+    &["render", "alpha_to_coverage"],
+    &["render", "shadow_size"],
+    &["render", "shadow_distance"],
+    &["terrain", "segments"],
+    &["budgets"],
+];
+
+/// Where in a sweep a variant is.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Point {
+    /// The variant that has the sweep.
+    pub of: Name,
+    /// By their dotted keys.
+    pub values: toml::Table,
+}
+
+impl Point {
+    /// Each key with its value as text.
+    pub fn settings(&self) -> impl Iterator<Item = (&str, String)> {
+        self.values.iter().map(|(key, value)| {
+            (key.as_str(), value.as_str().map_or_else(|| value.to_string(), Into::into))
+        })
+    }
+
+    pub fn label(&self) -> String {
+        Vec::from_iter(self.settings().map(|(key, value)| format!("{key}={value}"))).join(" ")
+    }
+}
+
+/// One key at one value.
+#[derive(Clone)]
+pub struct Setting<'i> {
+    path: Vec<String>,
+    value: Spanned<DeValue<'i>>,
+}
+
+impl<'i> Setting<'i> {
+    pub fn layer(&self) -> DeTable<'i> {
+        let span = self.value.span();
+        let table = |key: &String, value| {
+            DeTable::from_iter([(Spanned::new(span.clone(), Cow::Owned(key.clone())), value)])
+        };
+        let (last, above) = self.path.split_last().expect("a key has a part");
+        above.iter().rfold(table(last, self.value.clone()), |inner, key| {
+            table(key, Spanned::new(span.clone(), DeValue::Table(inner)))
+        })
+    }
+
+    /// Whether the baseline needs it too, to stay a picture of the same thing.
+    pub fn changes_scene(&self) -> bool {
+        let sets = |path: &[String]| {
+            !TECHNIQUES.iter().any(|start| {
+                start.len() <= path.len()
+                    && start.iter().zip(path).all(|(a, b)| *a == "*" || a == b)
+            })
+        };
+        let mut leaves = Vec::new();
+        flatten(&self.value, self.path.clone(), &mut leaves);
+        leaves.iter().any(|leaf| sets(&leaf.path))
+    }
+}
+
+fn flatten<'i>(value: &Spanned<DeValue<'i>>, path: Vec<String>, leaves: &mut Vec<Setting<'i>>) {
+    match value.get_ref().as_table().filter(|table| !table.is_empty()) {
+        Some(table) => table.iter().for_each(|(key, value)| {
+            // At the top, a key in quotes is a whole path.
+            let parts: Vec<&str> = if path.is_empty() {
+                key.get_ref().split('.').map(|part| part.trim_matches(['"', '\'', ' '])).collect()
+            } else {
+                vec![key.get_ref()]
+            };
+            flatten(
+                value,
+                path.iter().cloned().chain(parts.into_iter().map(Into::into)).collect(),
+                leaves,
+            );
+        }),
+        None => leaves.push(Setting { path, value: value.clone() }),
+    }
+}
+
+/// Every combination of a sweep's values, with its last key changing fastest.
+pub fn combinations<'i>(
+    sweep: Option<Spanned<DeValue<'i>>>,
+) -> Result<Vec<Vec<Setting<'i>>>, Problem> {
+    let (mut keys, mut all) = (Vec::new(), vec![Vec::new()]);
+    sweep.iter().for_each(|sweep| flatten(sweep, Vec::new(), &mut keys));
+    for Setting { path, value } in keys {
+        let Some(values) =
+            value.get_ref().as_array().filter(|values| !values.is_empty() && !path.is_empty())
+        else {
+            let help = "write, for example: sweep = { \"groups.trees.impostor.cell\" = [64, 128] }";
+            return Err(Problem::new(
+                Some(value.span()),
+                "a sweep gives each of its keys a list of values",
+                help,
+            ));
+        };
+        if all.len() * values.len() > MOST_VARIANTS {
+            let message = format!("this sweep has over the limit of {MOST_VARIANTS} combinations");
+            return Err(Problem::new(Some(value.span()), message, "list fewer values"));
+        }
+        let extended = |before: &Vec<Setting<'i>>| {
+            Vec::from_iter(values.iter().map(|value| {
+                [&before[..], &[Setting { path: path.clone(), value: value.clone() }]].concat()
+            }))
+        };
+        all = all.iter().flat_map(extended).collect();
+    }
+    Ok(all)
+}
+
+pub fn point(of: &Name, settings: &[Setting<'_>]) -> Result<Option<Point>, Problem> {
+    let values =
+        settings.iter().map(|setting| Ok((setting.path.join("."), read(setting.value.clone())?)));
+    let values = values.collect::<Result<toml::Table, Problem>>()?;
+    Ok((!values.is_empty()).then(|| Point { of: of.clone(), values }))
+}
+
+/// The variant's name with the point's values, or with a number if that is too long or is taken.
+pub fn name(point: &Point, is_free: impl Fn(&Name) -> bool) -> Name {
+    let values = point.settings().map(|(key, value)| {
+        format!(" {}={}", key.rsplit('.').next().unwrap_or(key), value.replace(' ', ""))
+    });
+    let stem: String = point.of.as_str().chars().take(56).collect();
+    let numbered = (1..).map(|number| format!("{stem} #{number}"));
+    let names = [format!("{}{}", point.of, String::from_iter(values))].into_iter().chain(numbered);
+    names.flat_map(|name| name.parse()).find(is_free).expect("numbers do not run out")
+}

@@ -1,0 +1,185 @@
+//! The list of variants, with its sweeps spread out, and what each is compared with.
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::Name;
+use super::overrides::{self, find, locate};
+use super::problem::Problem;
+use super::resolve::{MOST_VARIANTS, read};
+use super::sweep::{self, Point, Setting};
+
+/// What all variants of a run must have in common.
+const SHARED_KEYS: [&[&str]; 7] = [
+    &["baseline"],
+    &["variants"],
+    &["trials"],
+    &["quality"],
+    &["gate"],
+    &["render", "backends"],
+    &["render", "refresh_hz"],
+];
+
+/// A variant before its settings are read.
+pub struct Outline<'i> {
+    pub name: Name,
+    pub against: Option<Name>,
+    pub point: Option<Point>,
+    pub table: DeTable<'i>,
+}
+
+/// One `[[variants]]` of the file.
+struct Entry<'i> {
+    name: Name,
+    against: Option<Spanned<DeValue<'i>>>,
+    point: Option<Point>,
+    layer: DeTable<'i>,
+    combinations: Vec<Vec<Setting<'i>>>,
+}
+
+struct Outlines<'a, 'i> {
+    top: &'a DeTable<'i>,
+    entries: &'a [Entry<'i>],
+    /// Each with its entry, and its settings as text, by which it is found again.
+    made: Vec<((usize, Vec<String>), Outline<'i>)>,
+}
+
+/// Returns the baseline's name too. A point that changes the scene is compared with the baseline
+/// under the same change, which is added if the file does not have it.
+pub fn outline<'i>(
+    top: &DeTable<'i>,
+    list: Option<Spanned<DeValue<'i>>>,
+    baseline: Option<Spanned<DeValue<'i>>>,
+) -> Result<(Vec<Outline<'i>>, Name), Problem> {
+    let entries = entries(list)?;
+    let baseline = baseline.map_or(Ok(0), |name| position(name, &entries))?;
+    let mut outlines = Outlines { top, entries: &entries, made: Vec::new() };
+    let mut references = Vec::new();
+    for (index, entry) in entries.iter().enumerate() {
+        let against =
+            entry.against.clone().map_or(Ok(baseline), |name| position(name, &entries))?;
+        for settings in &entry.combinations {
+            let mut alike = entries[against].combinations[0].clone();
+            alike.extend(settings.iter().filter(|setting| setting.changes_scene()).cloned());
+            references.push((outlines.add(index, settings)?, against, alike));
+        }
+    }
+    let first = outlines.add(baseline, &entries[baseline].combinations[0])?;
+    for (own, against, settings) in references {
+        let reference = outlines.add(against, &settings)?;
+        outlines.made[own].1.against =
+            (reference != first).then(|| outlines.made[reference].1.name.clone());
+    }
+    let baseline = outlines.made[first].1.name.clone();
+    Ok((outlines.made.into_iter().map(|(_, outline)| outline).collect(), baseline))
+}
+
+impl<'i> Outlines<'_, 'i> {
+    /// Returns its index, whether it is new or not. A new one is compared with nothing.
+    fn add(&mut self, index: usize, settings: &[Setting<'i>]) -> Result<usize, Problem> {
+        let entry = &self.entries[index];
+        let point = sweep::point(&entry.name, settings)?;
+        let mut values: Vec<String> = point
+            .iter()
+            .flat_map(|point| &point.values)
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect();
+        values.sort_unstable();
+        let key = (index, values);
+        if let Some(known) = self.made.iter().position(|(known, _)| *known == key) {
+            return Ok(known);
+        }
+        if self.made.len() == MOST_VARIANTS {
+            let message =
+                format!("with their sweeps, there are over the limit of {MOST_VARIANTS} variants");
+            return Err(Problem::new(None, message, "list fewer values"));
+        }
+        let mut table = self.top.clone();
+        for layer in [entry.layer.clone()].into_iter().chain(settings.iter().map(Setting::layer)) {
+            refuse_shared_keys(&layer)?;
+            overrides::apply(&mut table, layer)?;
+        }
+        let taken = || {
+            self.entries
+                .iter()
+                .map(|entry| &entry.name)
+                .chain(self.made.iter().map(|(_, outline)| &outline.name))
+        };
+        let name = point.as_ref().map_or(entry.name.clone(), |point| {
+            sweep::name(point, |name| !taken().any(|other| are_alike(name, other)))
+        });
+        let outline = Outline {
+            against: Some(name.clone()),
+            point: point.or(entry.point.clone()),
+            name,
+            table,
+        };
+        self.made.push((key, outline));
+        Ok(self.made.len() - 1)
+    }
+}
+
+/// Names also name files, where case may not count.
+fn are_alike(a: &Name, b: &Name) -> bool {
+    a.as_str().to_lowercase() == b.as_str().to_lowercase()
+}
+
+fn entries<'i>(list: Option<Spanned<DeValue<'i>>>) -> Result<Vec<Entry<'i>>, Problem> {
+    let Some(list) = list else {
+        let name = "default".parse().expect("a valid name");
+        return Ok(vec![Entry {
+            name,
+            against: None,
+            point: None,
+            layer: DeTable::new(),
+            combinations: vec![Vec::new()],
+        }]);
+    };
+    let misshapen = |span| {
+        let message = format!("`variants` must be a list of 1 to {MOST_VARIANTS} named tables");
+        Problem::new(
+            Some(span),
+            message,
+            "start each like this:\n[[variants]]\nname = \"mesh-lod\"",
+        )
+    };
+    let tables = list.get_ref().as_array().filter(|list| (1..=MOST_VARIANTS).contains(&list.len()));
+    let mut entries: Vec<Entry<'i>> = Vec::new();
+    for table in tables.ok_or_else(|| misshapen(list.span()))? {
+        let mut layer = table.get_ref().as_table().cloned().unwrap_or_default();
+        let [name, against, point, sweep] =
+            ["name", "against", "point", "sweep"].map(|key| layer.remove(key));
+        let value = name.ok_or_else(|| misshapen(table.span()))?;
+        let span = value.span();
+        let name: Name = read(value)?;
+        if entries.iter().any(|other| are_alike(&other.name, &name)) {
+            let help = "give each its own name; case does not count, since they name files";
+            return Err(Problem::new(Some(span), format!("two variants are named `{name}`"), help));
+        }
+        entries.push(Entry {
+            name,
+            against,
+            point: point.map(read).transpose()?,
+            layer,
+            combinations: sweep::combinations(sweep)?,
+        });
+    }
+    Ok(entries)
+}
+
+fn refuse_shared_keys(layer: &DeTable<'_>) -> Result<(), Problem> {
+    let is_set = |path: &&[&str]| find(layer, path).is_some();
+    let Some(path) = SHARED_KEYS.into_iter().find(is_set) else { return Ok(()) };
+    let message = format!("a variant cannot change `{}`", path.join("."));
+    let help = "all variants share it: set it at the top of the file, above the first [[variants]]";
+    Err(Problem::new(locate(layer, path), message, help))
+}
+
+fn position(value: Spanned<DeValue<'_>>, entries: &[Entry<'_>]) -> Result<usize, Problem> {
+    let span = value.span();
+    let name: Name = read(value)?;
+    entries.iter().position(|entry| entry.name == name).ok_or_else(|| {
+        let known: Vec<_> = entries.iter().map(|entry| entry.name.as_str()).collect();
+        Problem::unknown(Some(span), "variant", name.as_str(), &known)
+    })
+}

@@ -1,0 +1,152 @@
+//! Image error and popping along the timeline. It is untimed, and only the worst frames are kept.
+
+use std::collections::BTreeMap;
+
+use image::{RgbImage, imageops};
+use rayon::prelude::*;
+
+use super::Worker;
+use super::protocol::{self, Take};
+use crate::analysis::flip::{ErrorMap, TILE};
+use crate::analysis::quality::Shot;
+use crate::error::Result;
+use crate::evidence::Draft;
+use crate::record::{Arm, FrameScore, Pair, PathScores, Planted, Pops, Side};
+
+/// A clip of a pop is a square of this side, over this many frames before it and after.
+const CLIP_SIDE: u32 = 128;
+const CLIP_REACH: u32 = 3;
+
+/// The workers of one batch, by their sides.
+pub type Crew = BTreeMap<Side, Worker>;
+
+pub fn worker<'a>(crew: &'a mut Crew, arm: &Arm) -> &'a mut Worker {
+    crew.get_mut(&arm.side).expect("every side has one")
+}
+
+/// The scores of each pair of an arm and its reference, at each of `frames`.
+pub fn score(
+    crew: &mut Crew,
+    pairs: &[(Arm, Arm)],
+    frames: &[u32],
+    mut on_frame: impl FnMut(&mut Crew, u32, &BTreeMap<&Arm, Shot>) -> Result<()>,
+) -> Result<Vec<Vec<FrameScore>>> {
+    let mut scores = vec![Vec::new(); pairs.len()];
+    for &frame in frames {
+        let mut shots = BTreeMap::new();
+        for arm in pairs.iter().flat_map(|(arm, reference)| [arm, reference]) {
+            if !shots.contains_key(arm) {
+                shots.insert(arm, worker(crew, arm).shoot(&arm.variant, frame)?);
+            }
+        }
+        let scored = pairs.par_iter().zip(&mut scores).map(|((arm, reference), scores)| {
+            shots[reference].score(&shots[arm], frame).map(|(score, _)| scores.push(score))
+        });
+        scored.collect::<Result<()>>()?;
+        on_frame(crew, frame, &shots)?;
+    }
+    Ok(scores)
+}
+
+/// The FLIP of the worst tile between `picture` and the same frame with the choices of the one
+/// before, and that tile's corner.
+pub fn pop(
+    worker: &mut Worker,
+    arm: &Arm,
+    take: Take,
+    picture: &RgbImage,
+) -> Result<(f64, [u32; 2])> {
+    let lagging = worker.capture(&arm.variant, Take { lags: true, ..take })?;
+    Ok(ErrorMap::between(picture, &lagging)?.worst_tile())
+}
+
+/// Adds paths and pops to the observations of the arms of `pairs`.
+pub fn follow(
+    crew: &mut Crew,
+    pairs: &[(Arm, Arm)],
+    frames: &[u32],
+    draft: &mut Draft,
+    beat: &mut dyn FnMut(u32),
+) -> Result<()> {
+    let can_pop = |arm: &&Arm| arm.side.is_subject() && crew[&arm.side].can(protocol::LAG);
+    let mut pops: BTreeMap<&Arm, Vec<_>> =
+        pairs.iter().map(|(arm, _)| arm).filter(can_pop).map(|arm| (arm, Vec::new())).collect();
+    let scores = score(crew, pairs, frames, |crew, frame, shots| {
+        beat(frame);
+        pops.iter_mut().try_for_each(|(arm, pops)| {
+            pop(worker(crew, arm), arm, Take::of(frame), &shots[*arm].scene)
+                .map(|(pop, tile)| pops.push((frame, pop, tile)))
+        })
+    })?;
+
+    for ((arm, reference), frames) in pairs.iter().zip(scores) {
+        let frame = frames[FrameScore::worst(&frames)].frame;
+        let mut keep = |arm: &Arm| {
+            let picture = worker(crew, arm).capture(&arm.variant, Take::of(frame))?;
+            draft.share_picture(
+                format!("captures/{}/frame-{frame}.png", arm.file_stem()),
+                &picture.into(),
+            )
+        };
+        let worst = Pair { frame, scene: keep(arm)?, reference: keep(reference)? };
+        draft.observation(arm).paths.push(PathScores {
+            reference: reference.clone(),
+            frames,
+            worst,
+        });
+    }
+    for (arm, pops) in pops {
+        let (worker, timeline) = (worker(crew, arm), draft.observation(arm).timeline.len() as u32);
+        let worst = pops.iter().filter(|(_, pop, _)| *pop > 0.0).max_by(|a, b| a.1.total_cmp(&b.1));
+        let clip = worst.map(|&(frame, _, tile)| {
+            draft.add_clip(
+                format!("pops/{}.png", arm.file_stem()),
+                &clip(worker, arm, frame, tile, timeline)?,
+            )
+        });
+        let clip = clip.transpose()?;
+        let fullest = draft
+            .observation(arm)
+            .paths
+            .iter()
+            .flat_map(|path| &path.frames)
+            .max_by_key(|score| score.pixels);
+        let swap = fullest
+            .filter(|_| timeline > 2)
+            .map(|score| forced_swap(worker, arm, score.frame.clamp(1, timeline - 2)));
+        let frames = pops.into_iter().map(|(frame, pop, _)| (frame, pop)).collect();
+        draft.observation(arm).pops = Some(Pops { frames, clip, swap: swap.transpose()? });
+    }
+    Ok(())
+}
+
+/// The pop at full detail just before a swap of every instance, and at that swap.
+fn forced_swap(worker: &mut Worker, arm: &Arm, frame: u32) -> Result<Planted<f64>> {
+    let mut pop_with = |swap_at: u32| -> Result<f64> {
+        let take = Take { swap_at: Some(swap_at), ..Take::of(frame) };
+        let picture = worker.capture(&arm.variant, take)?;
+        Ok(pop(worker, arm, take, &picture)?.0)
+    };
+    Ok(Planted { value: pop_with(frame + 1)?, control: pop_with(frame)? })
+}
+
+fn clip(
+    worker: &mut Worker,
+    arm: &Arm,
+    frame: u32,
+    tile: [u32; 2],
+    timeline: u32,
+) -> Result<Vec<RgbImage>> {
+    let frames =
+        (frame.saturating_sub(CLIP_REACH)..timeline.min(frame + CLIP_REACH)).map(|frame| {
+            let picture = worker.capture(&arm.variant, Take::of(frame))?;
+            let start = |tile: u32, length: u32| {
+                (tile + TILE / 2)
+                    .saturating_sub(CLIP_SIDE / 2)
+                    .min(length.saturating_sub(CLIP_SIDE))
+            };
+            let (x, y) = (start(tile[0], picture.width()), start(tile[1], picture.height()));
+            Ok(imageops::crop_imm(&picture, x, y, CLIP_SIDE, CLIP_SIDE).to_image())
+        });
+    frames.collect()
+}

@@ -1,0 +1,199 @@
+//! The views that an impostor is baked from, and the cards that show them.
+
+use std::f32::consts::{PI, TAU};
+
+use glam::camera::rh::{proj::directx, view};
+use glam::{Mat4, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles, vec2, vec3};
+
+use super::View;
+use crate::asset::{Bounds, Model};
+use crate::experiment::{self, Layout};
+
+/// Clear texels on each side of a cell, so that no silhouette is cut off.
+const BORDER: f32 = 1.5;
+/// How many rings stand in for the model when its outlines are fitted.
+const RINGS: usize = 48;
+/// An outline starts with this many sides, and gives up those that save the least.
+const SIDES: usize = 48;
+/// For filtering, and for views that are a little off.
+const OUTLINE_MARGIN: f32 = 1.03;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Impostor {
+    pub layout: Layout,
+    /// As the experiment counts them.
+    pub views: u32,
+    pub cell: u32,
+    pub from_level: u8,
+    pub blend: bool,
+    pub depth: bool,
+    /// The model's, with the border.
+    pub bounds: Bounds,
+    /// A card's corners from the middle of `bounds`, counter-clockwise, for each band of elevation
+    /// from straight below to straight above. An azimuth card has one.
+    pub outlines: Vec<Vec<Vec2>>,
+    /// The radius and the height, from that middle, of circles that hold the model between them.
+    rings: Vec<Vec2>,
+}
+
+impl Impostor {
+    pub const BANDS: usize = 18;
+    pub const MOST_CORNERS: usize = 6;
+
+    pub fn new(model: &Model, spec: &experiment::Impostor) -> Self {
+        let &experiment::Impostor { layout, views, cell, blend, trim, .. } = spec;
+        let growth = cell as f32 / (cell as f32 - 2.0 * BORDER);
+        let mut impostor = Self {
+            layout,
+            views,
+            cell,
+            from_level: spec.from_level.expect("resolved") as u8,
+            blend,
+            depth: spec.depth && layout != Layout::Azimuth,
+            bounds: model.bounds.grown(growth),
+            outlines: Vec::new(),
+            rings: rings(model, growth),
+        };
+        let Bounds { radius, .. } = impostor.bounds;
+        let whole = vec2(radius, impostor.bounds.height() / 2.0);
+        let band = |band: usize| {
+            [0.0, 0.5, 1.0].map(|at| PI * ((band as f32 + at) / Self::BANDS as f32 - 0.5))
+        };
+        impostor.outlines = match (layout, trim) {
+            (Layout::Azimuth, false) => vec![
+                [vec2(1.0, 1.0), vec2(-1.0, 1.0), vec2(-1.0, -1.0), vec2(1.0, -1.0)]
+                    .map(|corner| corner * whole)
+                    .into(),
+            ],
+            (Layout::Azimuth, true) => vec![impostor.outline(&[0.0], true)],
+            _ => (0..Self::BANDS).map(|at| impostor.outline(&band(at), trim)).collect(),
+        };
+        impostor
+    }
+
+    /// Whether its atlas holds plain colours, normals and depth, in place of lit colours.
+    pub fn is_relit(&self) -> bool {
+        self.layout != Layout::Azimuth
+    }
+
+    /// The columns and rows of its views.
+    pub fn grid(&self) -> [u32; 2] {
+        [self.views, if self.is_relit() { self.views } else { 1 }]
+    }
+
+    pub fn view_count(&self) -> u32 {
+        self.grid().iter().product()
+    }
+
+    pub fn center(&self) -> Vec3 {
+        Vec3::Y * self.bounds.middle()
+    }
+
+    /// Of the sphere about the centre that a view's depth spans.
+    pub fn radius(&self) -> f32 {
+        self.rings.iter().map(|ring| ring.length()).fold(0.0, f32::max)
+    }
+
+    /// From the centre towards the camera of a view.
+    ///
+    /// Azimuth views start at +z and go on counter-clockwise seen from above. The others are the
+    /// points of a grid, row by row, that is folded onto an octahedron or onto its upper half.
+    pub fn direction(&self, index: u32) -> Vec3 {
+        let on_grid = || {
+            vec2((index % self.views) as f32, (index / self.views) as f32) / (self.views - 1) as f32
+                * 2.0
+                - 1.0
+        };
+        let flat = match self.layout {
+            Layout::Azimuth => {
+                let (sin, cos) = libm::sincosf(TAU * index as f32 / self.views as f32);
+                return vec3(sin, 0.0, cos);
+            }
+            Layout::HemiOctahedral => {
+                vec2(on_grid().x + on_grid().y, on_grid().x - on_grid().y) / 2.0
+            }
+            Layout::Octahedral => on_grid(),
+        };
+        let y = 1.0 - flat.abs().element_sum();
+        let flat = if y < 0.0 { (1.0 - flat.yx().abs()) * flat.signum() } else { flat };
+        vec3(flat.x, y, flat.y).normalize()
+    }
+
+    /// The parallel projection that fills a cell with view `index`.
+    pub fn baking_view(&self, index: u32) -> View {
+        let outwards = self.direction(index);
+        let (depth, across) = (self.radius(), self.bounds.radius);
+        let (eye, view_from_model) = self.look(outwards, depth);
+        let up = view_from_model.row(1).truncate();
+        let [below, above] = if self.is_relit() {
+            [-up, up].map(|way| self.reach(way))
+        } else {
+            [self.bounds.height() / 2.0; 2]
+        };
+        let clear = (below + above) * BORDER / self.cell as f32 * f32::from(self.is_relit());
+        // Far before near, since depth is reversed.
+        let clip_from_view =
+            directx::orthographic(-across, across, -below - clear, above + clear, 2.0 * depth, 0.0);
+        View { eye, clip_from_world: clip_from_view * view_from_model, span: 0.0 }
+    }
+
+    /// An eye at `distance` from the centre, and the way into its space.
+    pub fn look(&self, outwards: Vec3, distance: f32) -> (Vec3, Mat4) {
+        let eye = self.center() + outwards * distance;
+        let up = if outwards.xz().length() < 1e-4 { Vec3::NEG_Z * outwards.y } else { Vec3::Y };
+        (eye, view::look_to_mat4(eye, -outwards, up))
+    }
+
+    /// How far the model goes from the centre along `way`, however it is turned.
+    fn reach(&self, way: Vec3) -> f32 {
+        let way = vec2(way.xz().length(), way.y);
+        self.rings.iter().map(|ring| ring.dot(way)).fold(f32::MIN, f32::max)
+    }
+
+    /// A polygon around the silhouettes from all of `elevations`.
+    fn outline(&self, elevations: &[f32], trim: bool) -> Vec<Vec2> {
+        let (sides, corners) = if trim { (SIDES, Self::MOST_CORNERS) } else { (4, 4) };
+        let lines = (0..sides).map(|side| {
+            let normal = Vec2::from_angle(TAU * side as f32 / sides as f32);
+            let reaches = elevations.iter().map(|elevation| {
+                let (sin, cos) = libm::sincosf(*elevation);
+                self.reach(vec3(normal.x, normal.y * cos, normal.y * sin))
+            });
+            (normal, reaches.fold(f32::MIN, f32::max) * OUTLINE_MARGIN)
+        });
+        let mut lines: Vec<(Vec2, f32)> = lines.collect();
+        let meet = |(a, p): (Vec2, f32), (b, q): (Vec2, f32)| {
+            (a.perp() * q - b.perp() * p) / a.perp_dot(b)
+        };
+        while lines.len() > corners {
+            let gained = |at: &usize| {
+                let [before, own, after] =
+                    [lines.len() - 1, 0, 1].map(|step| lines[(at + step) % lines.len()]);
+                let tip = meet(before, after);
+                let area = (meet(before, own) - tip).perp_dot(meet(own, after) - tip).abs();
+                if before.0.perp_dot(after.0) > 1e-3 { area } else { f32::INFINITY }
+            };
+            lines.remove(
+                (0..lines.len()).min_by(|a, b| gained(a).total_cmp(&gained(b))).expect("not empty"),
+            );
+        }
+        (0..corners).map(|at| meet(lines[at], lines[(at + 1) % corners])).collect()
+    }
+}
+
+fn rings(model: &Model, growth: f32) -> Vec<Vec2> {
+    let (bounds, mut widest) = (model.bounds, [None; RINGS]);
+    let step = bounds.height() / RINGS as f32;
+    let at_rest = model.rig.as_ref().map(|_| model.at_rest());
+    for point in at_rest.as_ref().unwrap_or(model).levels[0].positions() {
+        let slot: &mut Option<f32> =
+            &mut widest[(((point.y - bounds.bottom) / step) as usize).min(RINGS - 1)];
+        *slot = Some(slot.unwrap_or(bounds.radius / 100.0).max(point.xz().length()));
+    }
+    let slices =
+        widest.into_iter().enumerate().filter_map(|(slice, radius)| Some((slice, radius?)));
+    let rings = slices.flat_map(|(slice, radius)| {
+        [slice, slice + 1].map(|edge| vec2(radius, edge as f32 * step - bounds.height() / 2.0))
+    });
+    rings.map(|ring| ring * growth).collect()
+}
