@@ -16,6 +16,7 @@ test: setup
 
 # Needs HARNESS_CORPUS: see docs/architecture.md.
 test-corpus: setup setup-node
+	@scripts/setup tool chromium chromium
 	cargo test --locked --test corpus -- --ignored
 
 setup-node:

@@ -59,6 +59,11 @@ impl Mesh {
         self.indices.extend(other.indices.iter().map(|index| first + index));
     }
 
+    /// The triangles of a convex polygon.
+    pub fn fan(corners: usize) -> Vec<u32> {
+        (2..corners as u32).flat_map(|corner| [0, corner - 1, corner]).collect()
+    }
+
     /// Adds the band between two rings of vertices. A ring may be one vertex, repeated.
     pub fn join_rings(&mut self, below: &[u32], above: &[u32]) {
         for here in 0..below.len() {
@@ -71,7 +76,7 @@ impl Mesh {
 
     /// Adds the two triangles between four corners that go round counter-clockwise.
     pub fn add_quad(&mut self, corners: [Vertex; 4]) {
-        self.append(&Self { vertices: corners.into(), indices: vec![0, 1, 2, 0, 2, 3] });
+        self.append(&Self { vertices: corners.into(), indices: Self::fan(4) });
     }
 }
 

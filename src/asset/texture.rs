@@ -92,6 +92,12 @@ impl Texture {
     }
 }
 
+pub fn png(picture: &RgbaImage) -> Vec<u8> {
+    let mut bytes = std::io::Cursor::new(Vec::new());
+    picture.write_to(&mut bytes, image::ImageFormat::Png).expect("writing to memory");
+    bytes.into_inner()
+}
+
 /// What a byte of sRGB stands for, exactly as the GPU has it.
 pub fn linear(byte: u8) -> f32 {
     static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {

@@ -55,7 +55,7 @@ struct Outputs {
     github_benchmark: Option<PathBuf>,
 }
 
-fn seconds(text: &str) -> Result<f64, &'static str> {
+pub fn seconds(text: &str) -> Result<f64, &'static str> {
     let seconds = text
         .parse()
         .ok()
@@ -133,7 +133,7 @@ fn append(path: &Path, text: &str) -> Result<()> {
     written.map_err(|cause| Error::machine(format!("cannot write {}: {cause}", path.display())))
 }
 
-fn show(results: Results<'_>) {
+pub fn show(results: Results<'_>) {
     let Results { run, tables, .. } = results;
     for adapter in run.info.adapters() {
         say(format_args!("\n{adapter}\n"));

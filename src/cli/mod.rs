@@ -2,6 +2,7 @@
 
 mod adapters;
 mod calibrate;
+mod export;
 mod gate;
 mod init;
 mod inspect;
@@ -13,6 +14,7 @@ mod preview;
 mod report;
 mod run;
 pub mod terminal;
+mod tune;
 mod verify;
 
 use clap::{Parser, Subcommand};
@@ -41,6 +43,8 @@ enum Command {
     Init(init::Init),
     Run(run::Run),
     Preview(preview::Preview),
+    Tune(tune::Tune),
+    Export(export::Export),
     Gate(gate::Gate),
     Calibrate(calibrate::Calibrate),
     Report(report::Report),
@@ -86,6 +90,8 @@ impl Cli {
             Command::Lod(command) => command.execute(),
             Command::Run(command) => command.execute(),
             Command::Preview(command) => command.execute(),
+            Command::Tune(command) => command.execute(),
+            Command::Export(command) => command.execute(),
             Command::Gate(command) => command.execute(),
             Command::Calibrate(command) => command.execute(),
             Command::Report(command) => command.execute(),

@@ -68,6 +68,8 @@ pub struct Impostor {
     pub trim: bool,
     /// Whether an octahedral card's pixels lie where the mesh's would.
     pub depth: bool,
+    /// Whether a pixel mixes the texels around it, in place of taking the nearest.
+    pub filter: bool,
     /// The side of a square of ground whose instances all become one card.
     pub patch: Option<f64>,
 }
@@ -82,6 +84,7 @@ impl Default for Impostor {
             blend: false,
             trim: false,
             depth: true,
+            filter: true,
             patch: None,
         }
     }

@@ -31,6 +31,19 @@ impl Camera {
         self.orbit.as_ref()?.get()
     }
 
+    /// The orbit that starts where a still, resolved camera is, unless that looks straight down.
+    pub fn orbit_through_eye(&self) -> Option<Orbit> {
+        let ([x, y, z], target) = (self.eye?, self.target?);
+        let (across, ahead) = (x - target[0], z - target[2]);
+        let radius = Some(libm::hypot(across, ahead)).filter(|radius| *radius > 1e-3)?;
+        Some(Orbit {
+            radius: Some(radius),
+            height: Some(y),
+            start: libm::atan2(across, ahead).to_degrees(),
+            ..Orbit::default()
+        })
+    }
+
     pub fn moves(&self) -> bool {
         self.orbit().is_some() || self.keys.as_ref().is_some_and(|keys| keys.len() > 1)
     }

@@ -66,20 +66,24 @@ impl Renderer {
         let impostor = Impostor::new(&group.model, &spec);
         let (mut speck, mut colors) = (Speck::default(), Vec4::ZERO);
         for (index, picture) in (0..).zip(self.portraits(group, &impostor, Shading::Lit)?) {
-            let solid = || picture.pixels().filter(|texel| texel[3] > u8::MAX / 2);
+            let solid = || picture.enumerate_pixels().filter(|(.., texel)| texel[3] > u8::MAX / 2);
             let clip_from_model = impostor.baking_view(index).clip_from_world;
             let [width, height] =
                 [0, 1].map(|row| 2.0 / clip_from_model.row(row).truncate().length());
             let area = width * height * solid().count() as f32 / picture.pixels().len() as f32;
             *if impostor.direction(index).y > 0.5 { &mut speck.top } else { &mut speck.side } +=
                 area;
-            colors += solid()
-                .map(|Rgba([red, green, blue, _])| {
-                    Vec4::new(linear(*red), linear(*green), linear(*blue), 1.0)
-                })
-                .sum::<Vec4>();
+            for (_, row, Rgba([red, green, blue, _])) in solid() {
+                // In a crowd of them, the tops hide the feet.
+                let weight = (1.0 - row as f32 / picture.height() as f32).powi(4);
+                colors += Vec4::new(linear(*red), linear(*green), linear(*blue), 1.0) * weight;
+            }
         }
-        Ok(Speck { color: colors.truncate() / colors.w.max(1.0), side: speck.side / 8.0, ..speck })
+        Ok(Speck {
+            color: colors.truncate() / colors.w.max(f32::MIN_POSITIVE),
+            side: speck.side / 8.0,
+            ..speck
+        })
     }
 
     fn portraits(

@@ -1,14 +1,14 @@
 //! An impostor on the GPU.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Affine3A, Vec3, Vec4, vec3};
+use glam::{Vec3, Vec4};
 use wgpu::BindingResource::{Sampler, TextureView};
 use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
 
 use super::atlas::Atlas;
 use super::gpu::Gpu;
 use super::pipelines::{Pipelines, bind_group};
-use super::textures;
+use super::textures::{self, Filter};
 use crate::asset::rig::Skinning;
 use crate::error::Result;
 use crate::experiment::MOST_VIEWS;
@@ -38,12 +38,10 @@ pub fn bind(
             .zip(outline)
             .for_each(|(slot, corner)| *slot = corner.extend(0.0).extend(0.0));
     }
-    let cell_from_clip = Affine3A::from_translation(vec3(0.5, 0.5, 0.0))
-        * Affine3A::from_scale(vec3(0.5, -0.5, 1.0));
-    for (cell, index) in card.cells.iter_mut().zip(0..impostor.view_count()) {
-        *cell = (cell_from_clip * Affine3A::from_mat4(impostor.baking_view(index).clip_from_world))
-            .into();
-    }
+    card.cells
+        .iter_mut()
+        .zip(0..impostor.view_count())
+        .for_each(|(cell, index)| *cell = impostor.cell_from_model(index));
     let card = gpu.filled("card", &[card], wgpu::BufferUsages::UNIFORM)?;
 
     let layers = |views: &[_], format| {
@@ -52,13 +50,13 @@ pub fn bind(
     let colors = layers(&atlas.colors, Rgba8UnormSrgb)?;
     let shapes =
         if impostor.is_relit() { layers(&atlas.shapes, Rgba8Unorm)? } else { colors.clone() };
-    let sampler = textures::sampler(gpu, atlas.colors[0].sampling, !impostor.is_relit());
+    let filter = match (impostor.filter, impostor.is_relit()) {
+        (false, _) => Filter::Nearest,
+        (true, true) => Filter::Bilinear,
+        (true, false) => Filter::Trilinear,
+    };
+    let sampler = textures::sampler(gpu, atlas.colors[0].sampling, filter);
     let resources =
         [card.as_entire_binding(), TextureView(&colors), Sampler(&sampler), TextureView(&shapes)];
     Ok(bind_group(&gpu.device, "card", &pipelines.card_layout, resources))
-}
-
-/// The triangles of a card, as a fan.
-pub fn indices(impostor: &Impostor) -> Vec<u32> {
-    (2..impostor.outlines[0].len() as u32).flat_map(|corner| [0, corner - 1, corner]).collect()
 }

@@ -32,7 +32,7 @@ impl StagedModel {
                 wgpu::TextureViewDimension::D2,
                 wgpu::TextureFormat::Rgba8UnormSrgb,
             )?;
-            let sampler = textures::sampler(gpu, texture.sampling, true);
+            let sampler = textures::sampler(gpu, texture.sampling, textures::Filter::Trilinear);
             Ok(bind_group(
                 &gpu.device,
                 "material",

@@ -6,6 +6,7 @@ use super::atlas::Atlas;
 use super::model::StagedPart;
 use super::shaders::{Card, Covers, Pass, Program, Subject};
 use super::{Renderer, card};
+use crate::asset::Mesh;
 use crate::error::Result;
 use crate::scene::{Group, Impostor, LevelRule, Scene};
 
@@ -77,7 +78,7 @@ impl Renderer {
     ) -> Result<Piece> {
         let &Impostor { layout, views, cell, blend, depth, .. } = impostor;
         let unlit = group.model.levels[0].parts.iter().all(|part| part.material.unlit);
-        let indices = card::indices(impostor);
+        let indices = Mesh::fan(impostor.outlines[0].len());
         Ok(Piece {
             bindings: [Some(card::bind(&self.gpu, &self.pipelines, impostor, atlas)?), None],
             indices: Some(self.gpu.filled("card corners", &indices, wgpu::BufferUsages::INDEX)?),

@@ -6,6 +6,13 @@ use super::gpu::Gpu;
 use crate::asset::texture::{Sampling, Texture, Wrap};
 use crate::error::Result;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Filter {
+    Nearest,
+    Bilinear,
+    Trilinear,
+}
+
 /// Uploads textures of one size as the layers of one.
 pub fn upload(
     gpu: &Gpu,
@@ -46,7 +53,7 @@ pub fn upload(
     }))
 }
 
-pub fn sampler(gpu: &Gpu, sampling: Sampling, between_mips: bool) -> wgpu::Sampler {
+pub fn sampler(gpu: &Gpu, sampling: Sampling, filter: Filter) -> wgpu::Sampler {
     let [address_mode_u, address_mode_v] = sampling.wrap.map(|wrap| match wrap {
         Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
         Wrap::Repeat => wgpu::AddressMode::Repeat,
@@ -56,13 +63,17 @@ pub fn sampler(gpu: &Gpu, sampling: Sampling, between_mips: bool) -> wgpu::Sampl
         label: Some("surface"),
         address_mode_u,
         address_mode_v,
-        mag_filter: if sampling.blocky {
+        mag_filter: if sampling.blocky || filter == Filter::Nearest {
             wgpu::FilterMode::Nearest
         } else {
             wgpu::FilterMode::Linear
         },
-        min_filter: wgpu::FilterMode::Linear,
-        mipmap_filter: if between_mips {
+        min_filter: if filter == Filter::Nearest {
+            wgpu::FilterMode::Nearest
+        } else {
+            wgpu::FilterMode::Linear
+        },
+        mipmap_filter: if filter == Filter::Trilinear {
             wgpu::MipmapFilterMode::Linear
         } else {
             wgpu::MipmapFilterMode::Nearest

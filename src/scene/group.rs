@@ -134,8 +134,14 @@ impl Group {
         1 + usize::from(self.fade > 0)
     }
 
-    pub(super) fn mean_scale(&self) -> f32 {
-        (self.instances.iter().map(|instance| f64::from(instance.scale)).sum::<f64>()
+    /// The bounds and the mean scale that levels are chosen by.
+    pub fn judged_bounds(&self) -> Bounds {
+        self.judges.as_ref().map_or(self.model.bounds, |judges| judges.bounds)
+    }
+
+    pub fn mean_scale(&self) -> f32 {
+        let judged = self.judges.as_ref().map_or(&self.instances, |judges| &judges.instances);
+        (judged.iter().map(|instance| f64::from(instance.scale)).sum::<f64>()
             / self.instances.len() as f64) as f32
     }
 
@@ -167,7 +173,7 @@ impl Group {
     /// See [`LevelRule`]. A body's size is that of its rest pose, so kneeling changes no level.
     #[inline]
     pub(super) fn remoteness(&self, instance: &Instance, view: &View) -> f32 {
-        let bounds = self.judges.as_ref().map_or(self.model.bounds, |judges| judges.bounds);
+        let bounds = self.judged_bounds();
         let center = instance.position + Vec3::Y * (bounds.middle() * instance.scale);
         self.levels.remoteness(center, bounds.height() * instance.scale, view)
     }

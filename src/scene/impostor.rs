@@ -3,9 +3,10 @@
 use std::f32::consts::{PI, TAU};
 
 use glam::camera::rh::{proj::directx, view};
-use glam::{Mat4, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles, vec2, vec3};
+use glam::{Affine3A, Mat4, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles, vec2, vec3};
 
 use super::View;
+use crate::asset::rig::Skinning;
 use crate::asset::{Bounds, Model};
 use crate::experiment::{self, Layout};
 
@@ -27,6 +28,7 @@ pub struct Impostor {
     pub from_level: u8,
     pub blend: bool,
     pub depth: bool,
+    pub filter: bool,
     /// The model's, with the border.
     pub bounds: Bounds,
     /// A card's corners from the middle of `bounds`, counter-clockwise, for each band of elevation
@@ -41,7 +43,7 @@ impl Impostor {
     pub const MOST_CORNERS: usize = 6;
 
     pub fn new(model: &Model, spec: &experiment::Impostor) -> Self {
-        let &experiment::Impostor { layout, views, cell, blend, trim, .. } = spec;
+        let &experiment::Impostor { layout, views, cell, blend, trim, filter, .. } = spec;
         let growth = cell as f32 / (cell as f32 - 2.0 * BORDER);
         let mut impostor = Self {
             layout,
@@ -49,6 +51,7 @@ impl Impostor {
             cell,
             from_level: spec.from_level.expect("resolved") as u8,
             blend,
+            filter,
             depth: spec.depth && layout != Layout::Azimuth,
             bounds: model.bounds.grown(growth),
             outlines: Vec::new(),
@@ -135,6 +138,13 @@ impl Impostor {
         let clip_from_view =
             directx::orthographic(-across, across, -below - clear, above + clear, 2.0 * depth, 0.0);
         View { eye, clip_from_world: clip_from_view * view_from_model, span: 0.0 }
+    }
+
+    /// Takes a point to its texture coordinates in view `index`, and to its depth, which is 1 when nearest.
+    pub fn cell_from_model(&self, index: u32) -> Skinning {
+        let cell_from_clip = Affine3A::from_translation(vec3(0.5, 0.5, 0.0))
+            * Affine3A::from_scale(vec3(0.5, -0.5, 1.0));
+        (cell_from_clip * Affine3A::from_mat4(self.baking_view(index).clip_from_world)).into()
     }
 
     /// An eye at `distance` from the centre, and the way into its space.

@@ -31,10 +31,13 @@ pub use player::Player;
 pub use shadows::{ShadowView, Shadows, TO_SUN};
 pub use terrain::Terrain;
 
+use glam::Vec3;
+
 use crate::asset::{Level, Library};
 use crate::error::{Error, Result};
-use crate::experiment::{self, Settings};
+use crate::experiment::{self, Name, Settings};
 use crowd::Crowd;
+use sight::Sight;
 
 /// Of all animated bodies together. Their palettes then take 384 MB.
 pub const MOST_JOINTS_IN_A_SCENE: usize = 8_000_000;
@@ -171,6 +174,28 @@ impl Scene {
             .iter()
             .map(|group| group.instances.len() * group.layers() * entries(group))
             .sum()
+    }
+
+    /// The share of the picture's height that each of a group's instances takes while it is in view,
+    /// at three moments, largest first.
+    pub fn heights_in_view(&self, name: &Name) -> Vec<f32> {
+        let views = [0, self.frames / 2, self.frames - 1].map(|frame| self.view(frame));
+        let groups = self.groups.iter().filter(|group| group.name == *name && !group.is_stand_in);
+        let mut heights = Vec::new();
+        for (group, view) in groups.flat_map(|group| views.iter().map(move |view| (group, view))) {
+            let (sight, bounds, radius) =
+                (Sight::new(view, None), group.model.bounds, group.radius());
+            let middles = group.instances.iter().map(|instance| {
+                (instance.position + Vec3::Y * bounds.middle() * instance.scale, instance.scale)
+            });
+            let seen =
+                middles.filter(|(middle, scale)| sight.of_sphere(*middle, radius * scale).in_view);
+            heights.extend(seen.map(|(middle, scale)| {
+                bounds.height() * scale / (middle.distance(view.eye) * view.span)
+            }));
+        }
+        heights.sort_by(|a, b| b.total_cmp(a));
+        heights
     }
 
     /// A frame with no instances.

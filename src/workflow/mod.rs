@@ -3,6 +3,7 @@
 mod calibrate;
 mod contest;
 mod derive;
+pub mod export;
 mod gate;
 mod init;
 mod inputs;
@@ -13,6 +14,7 @@ mod preview;
 mod replay;
 mod report;
 mod run;
+pub mod tune;
 mod verify;
 
 pub use calibrate::calibrate;

@@ -4,9 +4,12 @@ mod assets;
 mod crowds;
 mod evidence;
 #[cfg(unix)]
+mod export;
 mod faults;
 mod gate;
 mod lab;
 mod manual;
+mod motion;
 mod run;
+mod sweeps;
 mod trends;

@@ -18,7 +18,7 @@ fn the_forest_has_the_study_s_counts_and_passes_its_checks_on_every_backend() {
         assert_eq!(column("frames"), ["6"; 4]);
     }
     let checks = lab.table("checks.csv");
-    assert_eq!(checks.iter().map(|row| &row["check"]).collect::<BTreeSet<_>>().len(), 9);
+    assert_eq!(checks.iter().map(|row| &row["check"]).collect::<BTreeSet<_>>().len(), 10);
     for row in checks {
         let adapters =
             info["backends"].as_array().unwrap().iter().map(|backend| &backend["adapter"]);
@@ -27,7 +27,7 @@ fn the_forest_has_the_study_s_counts_and_passes_its_checks_on_every_backend() {
             "atlas-orientation" => row["variant"].starts_with("impostor"),
             "triangle-count" => adapter["pipeline_statistics"] == true,
             "backends-agree" => lab.backends() > 1,
-            "culling-safe" | "animation-clock" | "lod-stable" => false,
+            "culling-safe" | "animation-clock" | "lod-stable" | "popping" => false,
             _ => true,
         };
         assert_eq!(row["status"], if applies { "pass" } else { "not-applicable" }, "{row:?}");
@@ -126,7 +126,7 @@ fn pictures_are_judged_along_the_path_and_not_by_its_first_frame() {
     assert!(!lab.harness(&["run", "small.toml", "--set", pan], 0).contains("the same picture"));
     let cards = &lab.table("quality.csv")[1];
     assert!(
-        cards["frames"] == "4" && cards["flip_covered"].parse::<f64>().unwrap() > 0.05,
+        cards["frames"] == "12" && cards["flip_covered"].parse::<f64>().unwrap() > 0.05,
         "{cards:?}"
     );
 }

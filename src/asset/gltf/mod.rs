@@ -6,6 +6,7 @@
 mod accessor;
 mod add_levels;
 mod clips;
+mod compose;
 mod compression;
 mod container;
 mod facts;
@@ -25,6 +26,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 pub use add_levels::{LevelOptions, LevelStyle, MeshReport};
+pub use compose::{Composer, Placed};
 pub use facts::{Facts, LevelFacts, MaterialFacts};
 
 use super::{Files, Outcome};

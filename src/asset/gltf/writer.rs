@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::accessor::{FLOAT, SHAPES, UNSIGNED_INT, UNSIGNED_SHORT};
 use super::{Document, container, images, parse};
 use crate::asset::Outcome;
+use crate::asset::rig::Influence;
 
 const ARRAY_BUFFER: Option<u32> = Some(34962);
 const ELEMENT_ARRAY_BUFFER: Option<u32> = Some(34963);
@@ -58,9 +59,13 @@ pub fn remove(object: &mut Value, key: &str) {
 }
 
 impl Writer {
+    pub fn blank(json: Value) -> Self {
+        Self { json, binary: Vec::new() }
+    }
+
     /// Gathers every buffer and image into one chunk.
     pub fn new(document: &Document<'_>) -> Outcome<Self> {
-        let mut writer = Self { json: document.json.clone(), binary: Vec::new() };
+        let mut writer = Self::blank(document.json.clone());
         // Each old buffer's new index, and where it starts there.
         let mut buffers = vec![json!({})];
         let places = document.buffers.iter().enumerate().map(|(index, bytes)| match bytes {
@@ -109,7 +114,7 @@ impl Writer {
         start
     }
 
-    fn add_view(&mut self, bytes: &[u8], target: Option<u32>) -> usize {
+    pub fn add_view(&mut self, bytes: &[u8], target: Option<u32>) -> usize {
         let mut view =
             json!({ "buffer": 0, "byteOffset": self.append(bytes), "byteLength": bytes.len() });
         if let Some(target) = target {
@@ -157,7 +162,33 @@ impl Writer {
     }
 
     pub fn add_matrices(&mut self, matrices: &[glam::Mat4]) -> usize {
-        self.add_accessor(bytemuck::cast_slice(matrices), None, FLOAT, 16, matrices.len())
+        self.add_floats(16, bytemuck::cast_slice(matrices))
+    }
+
+    /// Of anything but vertices.
+    pub fn add_floats(&mut self, width: usize, values: &[f32]) -> usize {
+        self.add_accessor(bytemuck::cast_slice(values), None, FLOAT, width, values.len() / width)
+    }
+
+    /// Sets the joints and weights among a primitive's `attributes`.
+    pub fn add_influences(
+        &mut self,
+        attributes: &mut Value,
+        influences: impl Iterator<Item = Influence> + Clone,
+    ) {
+        // glTF wants a joint of no weight to be 0.
+        let joints = |Influence { bones, weights, .. }| {
+            [0, 1, 2, 3].map(|at| if weights[at] > 0.0 { bones[at].into() } else { 0.0 })
+        };
+        let (joints, weights) = (
+            influences.clone().flat_map(joints),
+            influences.flat_map(|influence| influence.weights),
+        );
+        for (name, values) in
+            [("JOINTS_0", Vec::from_iter(joints)), ("WEIGHTS_0", weights.collect())]
+        {
+            attributes[name] = self.add_attribute(name, 4, &values).into();
+        }
     }
 
     pub fn add_indices(&mut self, indices: &[u32]) -> usize {

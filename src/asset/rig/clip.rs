@@ -32,6 +32,7 @@ pub enum Target {
 
 /// In the order of a joint's rest values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Property {
     Translation,
     Rotation,

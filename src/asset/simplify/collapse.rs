@@ -14,7 +14,6 @@ use crate::asset::{Mesh, Vertex};
 const NORMAL_WEIGHT: f32 = 0.25;
 const COLOR_WEIGHT: f32 = 0.5;
 const UV_WEIGHT: f32 = 0.25;
-const POSE_WEIGHT: f32 = 10.0;
 /// The most that a level may stray, as a share of the mesh's size.
 const ERROR_LIMIT: f32 = 0.25;
 
@@ -28,13 +27,14 @@ pub struct Soup {
     /// For each surface, what makes its texture coordinates as large as its shape, or 0.
     uv_scales: Vec<f32>,
     poses: Vec<[Vec3; 2]>,
+    pose_weight: f32,
     charts: Vec<u64>,
     size: f32,
     see_through: Vec<bool>,
 }
 
 impl Soup {
-    pub fn new(surfaces: &[Surface<'_>]) -> Self {
+    pub fn new(surfaces: &[Surface<'_>], pose_weight: f32) -> Self {
         let (mut mesh, mut spans, mut poses, mut charts) =
             (Mesh::default(), Vec::new(), Vec::new(), Vec::new());
         let is_posed = surfaces.iter().any(|surface| !surface.poses.is_empty());
@@ -65,6 +65,7 @@ impl Soup {
             twins,
             uv_scales,
             poses,
+            pose_weight,
             charts,
             size,
             see_through: surfaces.iter().map(|surface| surface.see_through).collect(),
@@ -209,13 +210,7 @@ impl Soup {
             &[uv; 2],
         ]
         .concat();
-        weights.extend(
-            self.poses
-                .first()
-                .map(|_| [std::env::var("PW").map_or(POSE_WEIGHT, |w| w.parse().unwrap()); 6])
-                .into_iter()
-                .flatten(),
-        );
+        weights.extend(self.poses.first().map(|_| [self.pose_weight; 6]).into_iter().flatten());
         weights
     }
 

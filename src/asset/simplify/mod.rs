@@ -25,6 +25,11 @@ const WORTH_KEEPING: f64 = 0.9;
 /// The error, as a share of a plant's size, that its wood takes on to spare its leaves.
 const WOOD_ERROR: f32 = 0.03;
 
+/// How much the test poses count beside the rest pose: at first, and where that strays by more than
+/// the share of the mesh's size below.
+const POSE_WEIGHTS: [f32; 2] = [10.0, 0.3];
+const VISIBLE_ERROR: f64 = 0.02;
+
 /// How far each joint turns in a test pose, in radians.
 pub const TEST_BEND: f32 = 1.2;
 
@@ -96,7 +101,23 @@ impl fmt::Display for Report {
 
 /// A level of `surfaces` for each of `ratios`, which fall. Each is made from the full mesh.
 pub fn ladder(surfaces: &[Surface<'_>], ratios: &[f64]) -> Vec<Rung> {
-    let soup = Soup::new(surfaces);
+    let mut rungs = rungs(Soup::new(surfaces, POSE_WEIGHTS[0]), ratios);
+    // A coarse mesh can spend all its triangles on its joints, and lose its shape.
+    let is_posed = surfaces.iter().any(|surface| !surface.poses.is_empty());
+    if is_posed && rungs.iter().any(|rung| rung.report.error > VISIBLE_ERROR) {
+        for (rung, other) in
+            rungs.iter_mut().zip(self::rungs(Soup::new(surfaces, POSE_WEIGHTS[1]), ratios))
+        {
+            if rung.report.error > VISIBLE_ERROR.max(1.5 * other.report.error) {
+                *rung = other;
+            }
+        }
+    }
+    drop_useless(&mut rungs, surfaces.iter().map(|surface| surface.mesh.triangle_count()).sum());
+    rungs
+}
+
+fn rungs(soup: Soup, ratios: &[f64]) -> Vec<Rung> {
     let total = soup.mesh.triangle_count();
     let (leaves, solid) = foliage::split(&soup);
     let points = deviation::sample(soup.mesh.triangles(), total);
@@ -146,10 +167,11 @@ pub fn ladder(surfaces: &[Surface<'_>], ratios: &[f64]) -> Vec<Rung> {
         };
         Rung { surfaces: Some(surfaces), report }
     });
-    let mut rungs: Vec<Rung> = rungs.collect();
+    rungs.collect()
+}
 
-    let mut before = total;
-    for Rung { surfaces, report } in &mut rungs {
+fn drop_useless(rungs: &mut [Rung], mut before: usize) {
+    for Rung { surfaces, report } in rungs {
         let most =
             if report.reason.is_some() { before as f64 * WORTH_KEEPING } else { before as f64 };
         if report.triangles == 0 || report.triangles as f64 >= most {
@@ -159,7 +181,6 @@ pub fn ladder(surfaces: &[Surface<'_>], ratios: &[f64]) -> Vec<Rung> {
             before = report.triangles;
         }
     }
-    rungs
 }
 
 /// Hands each triangle back to the surface that it came from.

@@ -83,9 +83,13 @@ fn vertex(instance: Instance, @builtin(vertex_index) index: u32) -> Corner {
     var out: Corner;
 #if BLENDED_VIEWS
     let square = min(vec2u(grid), vec2u(VIEWS - 2u));
-    let within = grid - vec2f(square);
-    let first = square.y * VIEWS + square.x;
-    out.views = vec3u(first, first + select(VIEWS, 1u, within.x > within.y), first + VIEWS + 1u);
+    // A square is cut along the diagonal that joins the nearer two of its views.
+    let quadrant = vec2f(square) + 1.0 - f32(VIEWS) / 2.0;
+    let is_mirrored = (quadrant.x * quadrant.y < 0.0) == UPPER_HALF;
+    let within = abs(grid - vec2f(square) - vec2f(f32(is_mirrored), 0.0));
+    let columns = square.x + vec2u(u32(is_mirrored), u32(!is_mirrored));
+    let second = select(columns.x + VIEWS, columns.y, within.x > within.y);
+    out.views = square.y * VIEWS + vec3u(columns.x, second, columns.y + VIEWS);
     out.weights = vec3f(1.0 - max(within.x, within.y), abs(within.x - within.y), min(within.x, within.y));
     let meetings = array(meet(out.views.x, point, ray), meet(out.views.y, point, ray), meet(out.views.z, point, ray));
     out.first = meetings[0].uv_and_slope;

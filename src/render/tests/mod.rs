@@ -1,6 +1,7 @@
 //! These need an adapter, and run on every one that there is.
 
 mod skins;
+mod techniques;
 
 use std::sync::Mutex;
 
@@ -32,6 +33,21 @@ fn staged(renderer: &mut Renderer, scene: &Scene) -> Stage {
 fn picture(renderer: &mut Renderer, scene: &Scene) -> RgbaImage {
     let mut stage = staged(renderer, scene);
     renderer.capture(&mut stage, Player::new(scene).advance(scene)).unwrap()
+}
+
+fn film(renderer: &mut Renderer, scene: &Scene, frames: &[u32]) -> Vec<RgbaImage> {
+    let (mut stage, mut player) = (staged(renderer, scene), Player::new(scene));
+    frames
+        .iter()
+        .map(|frame| renderer.capture(&mut stage, player.list_at(scene, *frame)).unwrap())
+        .collect()
+}
+
+fn pixels_off(a: &RgbaImage, b: &RgbaImage, slack: u8) -> usize {
+    a.pixels()
+        .zip(b.pixels())
+        .filter(|(a, b)| (0..3).any(|at| a[at].abs_diff(b[at]) > slack))
+        .count()
 }
 
 /// One tree at the origin, coloured by position, as a card seen from `eye` with nothing behind.

@@ -19,21 +19,6 @@ fn lone(file: &Builder, x: f32, keys: &str) -> Scene {
     scene_in(folder.path(), &text, 0, &[])
 }
 
-fn film(renderer: &mut Renderer, scene: &Scene, frames: &[u32]) -> Vec<RgbaImage> {
-    let (mut stage, mut player) = (staged(renderer, scene), Player::new(scene));
-    frames
-        .iter()
-        .map(|frame| renderer.capture(&mut stage, player.list_at(scene, *frame)).unwrap())
-        .collect()
-}
-
-fn pixels_off(a: &RgbaImage, b: &RgbaImage, slack: u8) -> usize {
-    a.pixels()
-        .zip(b.pixels())
-        .filter(|(a, b)| (0..3).any(|at| a[at].abs_diff(b[at]) > slack))
-        .count()
-}
-
 /// Culling changes nothing, though it drops something, and rest-pose bounds would.
 #[track_caller]
 fn assert_culling_is_safe(renderer: &mut Renderer, scene: &Scene) {

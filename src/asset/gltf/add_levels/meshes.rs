@@ -316,18 +316,8 @@ impl Input {
                 self.primitive.targets.iter().map(|target| set(target, true)).collect();
         }
         if let Some(influences) = influences {
-            let kept = || reduced.sources.iter().map(|source| influences[*source as usize]);
-            // glTF wants a joint of no weight to be 0.
-            let joints = |Influence { bones, weights, .. }| {
-                [0, 1, 2, 3].map(|at| if weights[at] > 0.0 { bones[at].into() } else { 0.0 })
-            };
-            let columns: [(_, Vec<f32>); 2] = [
-                ("JOINTS_0", kept().flat_map(joints).collect()),
-                ("WEIGHTS_0", kept().flat_map(|influence| influence.weights).collect()),
-            ];
-            for (name, values) in columns {
-                stored["attributes"][name] = writer.add_attribute(name, 4, &values).into();
-            }
+            let kept = reduced.sources.iter().map(|source| influences[*source as usize]);
+            writer.add_influences(&mut stored["attributes"], kept);
         }
         stored["indices"] = writer.add_indices(&reduced.mesh.indices).into();
         remove(&mut stored, "mode");

@@ -1,0 +1,315 @@
+// Draws what `harness export` wrote, with three.js's WebGLRenderer:
+//
+//   const forest = await loadExport("forest/");
+//   scene.add(forest.object, ...forest.lights);
+//   forest.update(camera); // before each frame
+//
+// It switches levels and draws impostors. Fades, wind, ground colour and clips are left to you.
+
+import * as THREE from "three";
+import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+
+/**
+ * @typedef {{ node: string | null, is_card: boolean, distance: number, screen_height: number | null }} Level
+ * @typedef {{ model: string, instances: string, atlas: string | null, height: number, middle: number,
+ *   switches_by: string, hysteresis: number, is_skinned: boolean, levels: Level[] }} Group
+ * @typedef {{ layout: string, colors: string, shapes: string | null, columns: number, rows: number,
+ *   cell: number, blend: boolean, depth: boolean, filter: boolean, center: number[], radius: number,
+ *   outlines: number[][][], views: { cell_from_model: number[][] }[] }} Atlas
+ * @typedef {{ eye: number[], to_sun: number[], ground: string | null, groups: Group[],
+ *   camera: { target: number[], fov: number, near: number }, render: { size: number[] } }} Layout
+ * @typedef {(name: string) => string} Locate
+ */
+
+const SUNLIGHT = new THREE.Color(1, 0.95, 0.85);
+const SKYLIGHT = new THREE.Color(0.42, 0.47, 0.55);
+const GROUNDLIGHT = new THREE.Color(0.22, 0.2, 0.16);
+
+/** @param {string} folder The export's URL, with a slash at its end. */
+export async function loadExport(folder) {
+  /** @type {Locate} */
+  const locate = (name) => folder + encodeURIComponent(name);
+  /** @type {Layout} */
+  const layout = await (await fetch(locate("scene.json"))).json();
+  const sun = new THREE.DirectionalLight(SUNLIGHT, Math.PI);
+  sun.position.fromArray(layout.to_sun);
+  const sky = new THREE.HemisphereLight(SKYLIGHT, GROUNDLIGHT, Math.PI);
+
+  const object = new THREE.Group();
+  if (layout.ground) {
+    const parts = meshesOf(await loadModel(locate(layout.ground)));
+    object.add(...parts.map((part) => new THREE.Mesh(part.geometry, matte(part))));
+  }
+  const updates = await Promise.all(
+    layout.groups.map((group) => addGroup(object, group, locate, sun.position)),
+  );
+  return {
+    layout,
+    object,
+    lights: [sun, sky],
+    /** @param {THREE.PerspectiveCamera} camera */
+    update: (camera) => updates.forEach((update) => update(camera)),
+  };
+}
+
+/** @param {string} url */
+async function loadModel(url) {
+  return (await new GLTFLoader().loadAsync(url)).scene;
+}
+
+/** @param {THREE.Object3D | undefined} root */
+function meshesOf(root) {
+  return /** @type {THREE.Mesh[]} */ (root?.getObjectsByProperty("isMesh", true) ?? []);
+}
+
+/**
+ * The Lambert material that the variant was measured with.
+ * @param {THREE.Mesh} mesh
+ */
+function matte({ material }) {
+  if (!(material instanceof THREE.MeshStandardMaterial)) return material;
+  const { map, side, alphaTest, transparent, depthWrite } = material;
+  const kept = { map, side, alphaTest, transparent, depthWrite };
+  return new THREE.MeshLambertMaterial({ ...kept, vertexColors: true });
+}
+
+/**
+ * Returns what deals the group's instances out to its levels.
+ * @param {THREE.Group} parent
+ * @param {Group} group
+ * @param {Locate} locate
+ * @param {THREE.Vector3} toSun
+ */
+async function addGroup(parent, group, locate, toSun) {
+  const files = [group.model, group.instances].map((name) => loadModel(locate(name)));
+  const [model, instanced] = await Promise.all(files);
+  const placed = /** @type {THREE.InstancedMesh} */ (meshesOf(instanced)[0]);
+  const card = group.atlas && (await loadCard(group.atlas, locate, toSun));
+  const levels = group.levels.map(({ node, is_card }) => {
+    const matrices = new THREE.InstancedBufferAttribute(new Float32Array(placed.count * 16), 16);
+    const parts = is_card && card ? [card] : node ? meshesOf(model.getObjectByName(node)) : [];
+    const meshes = parts.map((part) => {
+      const mesh = new THREE.InstancedMesh(part.geometry, matte(part), 0);
+      return Object.assign(mesh, { instanceMatrix: matrices, frustumCulled: false });
+    });
+    meshes.forEach((mesh) => parent.add(mesh));
+    return { matrices, meshes, count: 0 };
+  });
+
+  const byDistance = group.switches_by === "distance";
+  const starts = group.levels
+    .slice(1)
+    .map((level) => (byDistance ? level.distance : 1 / Number(level.screen_height)));
+  const judges = placed.geometry.getAttribute("_SWITCHES_AT");
+  const instances = Array.from({ length: placed.count }, (_, index) => {
+    const matrix = new THREE.Matrix4().fromArray(placed.instanceMatrix.array, 16 * index);
+    const scale = judges ? judges.getW(index) : matrix.getMaxScaleOnAxis();
+    const middle = new THREE.Vector3().setFromMatrixPosition(matrix);
+    if (judges) middle.fromBufferAttribute(judges, index);
+    middle.y += group.middle * scale;
+    return { matrix, middle, height: group.height * scale, level: 0 };
+  });
+
+  /** @param {number} remoteness */
+  const passed = (remoteness) => starts.reduce((sum, start) => sum + +(remoteness >= start), 0);
+  const eye = new THREE.Vector3();
+  return (/** @type {THREE.PerspectiveCamera} */ camera) => {
+    camera.getWorldPosition(eye);
+    const span = 2 * Math.tan(THREE.MathUtils.degToRad(camera.fov) / 2);
+    levels.forEach((level) => (level.count = 0));
+    for (const instance of instances) {
+      const { middle, height } = instance;
+      const remoteness = byDistance
+        ? Math.hypot(middle.x - eye.x, middle.z - eye.z)
+        : (middle.distanceTo(eye) * span) / height;
+      const kept = Math.min(instance.level, passed(remoteness * group.hysteresis));
+      instance.level = Math.max(kept, passed(remoteness));
+      const level = levels[instance.level];
+      instance.matrix.toArray(level.matrices.array, 16 * level.count++);
+    }
+    for (const { matrices, meshes, count } of levels) {
+      matrices.needsUpdate = true;
+      meshes.forEach((mesh) => (mesh.count = count));
+    }
+  };
+}
+
+/**
+ * @param {string} name
+ * @param {Locate} locate
+ * @param {THREE.Vector3} toSun
+ */
+async function loadCard(name, locate, toSun) {
+  /** @type {Atlas} */
+  const atlas = await (await fetch(locate(name))).json();
+  const [colors, shapes] = await Promise.all(
+    [atlas.colors, atlas.shapes ?? atlas.colors].map(async (file) => {
+      const sheet = await new THREE.TextureLoader().loadAsync(locate(file));
+      const nearest = {
+        magFilter: THREE.NearestFilter,
+        minFilter: THREE.NearestMipmapNearestFilter,
+      };
+      return Object.assign(sheet, { flipY: false }, atlas.filter ? {} : nearest);
+    }),
+  );
+  colors.colorSpace = THREE.SRGBColorSpace;
+  const rows = new Float32Array(atlas.views.flatMap((view) => view.cell_from_model).flat());
+  const cells = new THREE.DataTexture(
+    rows,
+    3,
+    atlas.views.length,
+    THREE.RGBAFormat,
+    THREE.FloatType,
+  );
+  cells.needsUpdate = true;
+
+  const corners = atlas.outlines[0].length;
+  const geometry = new THREE.BufferGeometry();
+  geometry.setAttribute("position", new THREE.BufferAttribute(new Float32Array(3 * corners), 3));
+  geometry.setIndex([...Array(corners - 2).keys()].flatMap((at) => [0, at + 1, at + 2]));
+  const values = {
+    colors,
+    shapes,
+    cells,
+    outlines: atlas.outlines.flat(2),
+    center: atlas.center,
+    radius: atlas.radius,
+    grid: [atlas.columns, atlas.rows],
+    toSun,
+    lights: [SUNLIGHT, SKYLIGHT, GROUNDLIGHT],
+  };
+  const material = new THREE.ShaderMaterial({
+    uniforms: Object.fromEntries(Object.entries(values).map(([key, value]) => [key, { value }])),
+    defines: {
+      CORNERS: corners,
+      BANDS: atlas.outlines.length,
+      VIEWS: atlas.blend ? 3 : 1,
+      OCTAHEDRAL: atlas.layout !== "azimuth",
+      UPPER_HALF: atlas.layout === "hemi-octahedral",
+      DEEP: atlas.depth,
+    },
+    vertexShader: SHARED + VERTEX,
+    fragmentShader: SHARED + FRAGMENT,
+  });
+  return new THREE.Mesh(geometry, material);
+}
+
+const SHARED = /* glsl */ `
+  uniform vec2 grid;
+  varying vec4 rays[VIEWS];
+  varying vec4 clip;
+  flat varying vec3 views, weights, sunInModel;
+`;
+
+const VERTEX = /* glsl */ `
+  uniform vec2 outlines[BANDS * CORNERS];
+  uniform sampler2D cells;
+  uniform vec3 center, toSun;
+  uniform float radius;
+
+  mat3x4 cell(int view) {
+    return mat3x4(texelFetch(cells, ivec2(0, view), 0), texelFetch(cells, ivec2(1, view), 0), texelFetch(cells, ivec2(2, view), 0));
+  }
+
+  // Sets the nearest views, and how much each counts.
+  void choose(vec3 way) {
+  #ifdef OCTAHEDRAL
+    #ifdef UPPER_HALF
+      vec2 level = way.xz / (abs(way.x) + max(way.y, 0.0) + abs(way.z) + 1e-20);
+      vec2 unit = vec2(level.x + level.y, level.x - level.y);
+    #else
+      vec2 level = way.xz / (abs(way.x) + abs(way.y) + abs(way.z));
+      vec2 unit = way.y < 0.0 ? (1.0 - abs(level.yx)) * (step(0.0, level) * 2.0 - 1.0) : level;
+    #endif
+    vec2 at = clamp(unit * 0.5 + 0.5, 0.0, 1.0) * (grid - 1.0);
+    vec2 square = min(floor(at), grid - 2.0), quadrant = square + 1.0 - grid / 2.0;
+    #ifdef UPPER_HALF
+      float mirrored = float(quadrant.x * quadrant.y < 0.0);
+    #else
+      float mirrored = float(quadrant.x * quadrant.y >= 0.0);
+    #endif
+    vec2 within = abs(at - square - vec2(mirrored, 0.0)), columns = square.x + vec2(mirrored, 1.0 - mirrored);
+    views = square.y * grid.x + vec3(columns.x, within.x > within.y ? columns.y : columns.x + grid.x, columns.y + grid.x);
+    weights = vec3(1.0 - max(within.x, within.y), abs(within.x - within.y), min(within.x, within.y));
+    float nearest = round(at.y) * grid.x + round(at.x);
+  #else
+    float turn = (atan(way.x, way.z) / 6.2831853 + 1.0) * grid.x;
+    views = floor(mod(floor(turn) + vec3(0.5, 1.5, 0.5), grid.x));
+    weights = vec3(1.0 - fract(turn), fract(turn), 0.0);
+    float nearest = floor(mod(round(turn) + 0.5, grid.x));
+  #endif
+    if (VIEWS == 1) {
+      views = vec3(nearest);
+      weights = vec3(1.0, 0.0, 0.0);
+    }
+  }
+
+  void main() {
+    mat4 worldFromModel = modelMatrix * instanceMatrix, modelFromWorld = inverse(worldFromModel);
+    mat4 clipFromModel = projectionMatrix * viewMatrix * worldFromModel;
+    vec3 eye = (modelFromWorld * vec4(cameraPosition, 1.0)).xyz - center, outwards = normalize(eye);
+    vec3 right = normalize(vec3(outwards.z + 1e-9, 0.0, -outwards.x));
+    choose(outwards);
+    sunInModel = normalize(mat3(modelFromWorld) * toSun);
+  #ifdef OCTAHEDRAL
+    int band = min(int((asin(outwards.y) / 3.1415927 + 0.5) * float(BANDS)), BANDS - 1);
+    vec2 corner = outlines[band * CORNERS + gl_VertexID] * (1.0 + 0.5 * min(radius / length(eye), 1.0));
+    vec3 offset = right * corner.x + cross(outwards, right) * corner.y, ray = (eye - offset) / length(eye);
+    float along = 0.0;
+    for (int at = 0; at < VIEWS; at++) {
+      mat3x4 rows = cell(int(views[at]));
+      vec3 start = vec4(center + offset, 1.0) * rows, way = vec4(ray, 0.0) * rows;
+      float rise = max(way.z, 0.1 / radius), own = (0.5 - start.z) / rise;
+      rays[at] = vec4(start.xy + way.xy * own, way.xy / rise);
+      along += own * weights[at];
+    }
+    clip = vec4((clipFromModel * vec4(center + offset + ray * along, 1.0)).zw, (clipFromModel * vec4(ray * 2.0 * radius, 0.0)).zw);
+  #else
+    vec2 corner = outlines[gl_VertexID];
+    vec3 offset = right * corner.x + vec3(0.0, corner.y, 0.0);
+    for (int at = 0; at < VIEWS; at++) rays[at] = vec4((vec4(center + vec3(corner, 0.0), 1.0) * cell(0)).xy, 0.0, 0.0);
+  #endif
+    gl_Position = clipFromModel * vec4(center + offset, 1.0);
+  }
+`;
+
+const FRAGMENT = /* glsl */ `
+  uniform sampler2D colors, shapes;
+  uniform vec3 lights[3];
+
+  vec4 look(sampler2D sheet, int at, vec2 uv) {
+    float row = floor((views[at] + 0.5) / grid.x);
+    vec2 inSheet = (vec2(views[at] - row * grid.x, row) + clamp(uv, 0.005, 0.995)) / grid;
+  #ifdef OCTAHEDRAL
+    vec2 scale = 0.5 / grid;
+  #else
+    vec2 scale = 1.0 / grid;
+  #endif
+    return textureGrad(sheet, inSheet, dFdx(rays[at].xy) * scale, dFdy(rays[at].xy) * scale);
+  }
+
+  void main() {
+    vec4 color = vec4(0.0), shape = vec4(0.0);
+    for (int at = 0; at < VIEWS; at++) {
+      vec2 uv = rays[at].xy;
+    #ifdef DEEP
+      uv += rays[at].zw * (look(shapes, at, uv).w - 0.5);
+    #endif
+      color += look(colors, at, uv) * weights[at];
+    #ifdef OCTAHEDRAL
+      shape += look(shapes, at, uv) * weights[at];
+    #endif
+    }
+    if (color.a < 0.5) discard;
+  #ifdef DEEP
+    vec2 met = clip.xy + clip.zw * (shape.w - 0.5);
+    gl_FragDepth = met.x / met.y * 0.5 + 0.5;
+  #endif
+  #ifdef OCTAHEDRAL
+    vec3 normal = shape.xyz * 2.0 - 1.0;
+    color.rgb *= mix(lights[2], lights[1], normal.y * 0.5 + 0.5) + lights[0] * max(dot(normal, sunInModel), 0.0);
+  #endif
+    gl_FragColor = vec4(color.rgb, 1.0);
+    #include <colorspace_fragment>
+  }
+`;

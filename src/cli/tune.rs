@@ -1,0 +1,135 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use harness::error::Result;
+use harness::experiment::Source;
+use harness::report::ci::Results;
+use harness::report::numbers::{bytes, counted, figure, percent};
+use harness::workflow::tune::{self, Budget, Choice, Reading, Tuned};
+use harness::workflow::{Finished, Job};
+
+use super::Outcome;
+use super::measuring::{seconds, show};
+use super::options::{DeviceOptions, LabOption, OverrideOptions};
+use super::terminal::{ProgressDisplay, printable, remark, say};
+
+/// Find each group's cheapest ratios, switch points and impostors within a quality budget
+#[derive(Args)]
+#[command(
+    after_help = "Examples:\n  harness tune forest.toml --max-flip 0.1\n  harness tune forest.toml --max-flip 0.1 --max-pop 0.05 --max-bytes 4MiB\n  harness tune forest.toml    # three choices, with pictures"
+)]
+pub struct Tune {
+    /// The experiment, a TOML file. Its variants are not used
+    file: PathBuf,
+    /// The most image error (flip_covered) against full detail
+    #[arg(long, value_name = "X", value_parser = share)]
+    max_flip: Option<f64>,
+    /// The most popping (pop_p95)
+    #[arg(long, value_name = "Y", value_parser = share)]
+    max_pop: Option<f64>,
+    /// The most that atlases may take before mips, as in 4000000 or 4MiB
+    #[arg(long, value_name = "Z", value_parser = size)]
+    max_bytes: Option<u64>,
+    /// What to make least
+    #[arg(long, value_enum, default_value_t = Cost::Frame)]
+    cost: Cost,
+    /// About how long it may take, as in 90s or 10m
+    #[arg(long, value_name = "TIME", value_parser = seconds, default_value = "4m")]
+    max_time: f64,
+    /// A brief search and a smoke run
+    #[arg(long)]
+    quick: bool,
+    #[command(flatten)]
+    overrides: OverrideOptions,
+    #[command(flatten)]
+    lab: LabOption,
+    #[command(flatten)]
+    device: DeviceOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Cost {
+    Frame,
+    Gpu,
+    Triangles,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|share| (0.0..=1.0).contains(share))
+        .ok_or("expected a number from 0 to 1")
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    parse_size::parse_size(text).map_err(|_| "expected a size such as 4000000, 4MB or 4MiB")
+}
+
+impl Tune {
+    pub fn execute(self) -> Result<Outcome> {
+        let job = Job { quick: self.quick, ..self.overrides.job(Source::read(&self.file)?) };
+        let budget = Budget { flip: self.max_flip, pop: self.max_pop, bytes: self.max_bytes };
+        let (cost, noun) = match self.cost {
+            Cost::Frame => (tune::Cost::Frame, "frame time"),
+            Cost::Gpu => (tune::Cost::Gpu, "GPU time"),
+            Cost::Triangles => (tune::Cost::Triangles, "triangles"),
+        };
+        let Tuned { budget, screened, confirmation, choices, nearest } = {
+            let display = ProgressDisplay::new();
+            let progress = |progress: &_| display.show(progress);
+            tune::tune(
+                &self.lab.lab(),
+                &job,
+                &self.device.rig(&progress)?,
+                budget,
+                cost,
+                Duration::from_secs_f64(self.max_time),
+            )?
+        };
+        let describe = |Reading { cost, flip, pop, bytes: atlases }: &Reading| {
+            let pop =
+                if *pop > 0.0 { format!(", pop_p95 {}", figure(*pop)) } else { String::new() };
+            format!(
+                "{} of full detail's {noun}, flip_covered {}{pop}, {} of atlases",
+                percent(*cost),
+                figure(*flip),
+                bytes(*atlases)
+            )
+        };
+        say(format_args!("Screened {}.", counted(screened, "setting")));
+        if let Some(Finished { run, tables, page, .. }) = &confirmation {
+            say(
+                "These were then run in fresh trials, from camera positions that the search did not see.",
+            );
+            show(Results { run, tables, succeeded: None });
+            say(format_args!("Report: {}", page.display()));
+            for Choice { arm, reading, toml } in &choices {
+                let picture = format!(
+                    "{}/captures/{}.png",
+                    harness::evidence::RunKey::of(&run.info).results(),
+                    arm.file_stem()
+                );
+                say(format_args!(
+                    "\n# {}: {}\n# {}\n{}",
+                    arm.variant,
+                    describe(reading),
+                    printable(&self.lab.lab().path(&picture).to_string_lossy()),
+                    toml.trim_end()
+                ));
+            }
+        }
+        if choices.is_empty() {
+            say(if budget.is_set() {
+                "\nNothing that costs less than full detail meets the budget."
+            } else {
+                "\nNothing was found that costs less than full detail."
+            });
+            nearest
+                .iter()
+                .for_each(|reading| remark(format_args!("The nearest has {}.", describe(reading))));
+            return Ok(Outcome::Failed);
+        }
+        Ok(Outcome::Fine)
+    }
+}
