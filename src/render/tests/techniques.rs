@@ -79,7 +79,7 @@ fn depth_puts_a_card_s_pixels_where_the_mesh_has_them() {
 }
 
 #[test]
-fn trimming_takes_a_quarter_off_a_card_and_next_to_nothing_off_its_picture() {
+fn trimming_takes_a_quarter_off_a_card_and_leaves_it_as_close_to_the_mesh() {
     on_every_adapter(|renderer| {
         for layout in ["azimuth", "hemi-octahedral"] {
             let scenes = [false, true].map(|trim| {
@@ -94,11 +94,10 @@ fn trimming_takes_a_quarter_off_a_card_and_next_to_nothing_off_its_picture() {
                     .map(|(a, b)| a.perp_dot(*b))
                     .sum::<f32>()
             });
-            let [before, after] = scenes.map(|scene| picture(renderer, &scene));
+            let [before, after] = scenes.map(|scene| error(renderer, &tree(&[]), &scene, 0));
             assert!(
-                trimmed < 0.75 * whole && pixels_off(&before, &after, 8) < 12,
-                "{layout}: {trimmed} of {whole}, {}",
-                pixels_off(&before, &after, 8)
+                trimmed < 0.75 * whole && after < 1.02 * before,
+                "{layout}: {trimmed} of {whole}, and {after} against {before}"
             );
         }
     });

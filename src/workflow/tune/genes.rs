@@ -152,6 +152,11 @@ impl Subject {
         genes
             .switches
             .truncate(self.mesh_switches(genes.ratios) + usize::from(genes.cards.is_some()));
+        while genes.cards.is_some()
+            && matches!(genes.switches[..], [.., mesh, card] if mesh == card)
+        {
+            genes.switches.pop();
+        }
         genes.cards.take_if(|_| genes.switches.is_empty());
         if genes.switches.len() == usize::from(genes.cards.is_some()) {
             genes.ratios = usize::from(self.own_levels == 1);
