@@ -12,7 +12,7 @@ use super::flip::{ErrorMap, Mask};
 use super::stats::{mean, quantile, sorted};
 use crate::error::{Error, Result};
 use crate::experiment::{Backend, Name};
-use crate::record::{Arm, Captures, FrameScore, Observation, Pair, PathScores, Run, Side};
+use crate::record::{Arm, Captures, FrameScore, Observation, Pair, PathScores, Pops, Run, Side};
 
 /// A row of `quality.csv`: FLIP against the arm that its time is compared with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,7 +124,7 @@ pub fn score(run: &Run, arm: &Arm, reference: &Arm, pictures: Pictures<'_>) -> R
         joint_error_px: joint_error.map(|error| error.mean),
         joint_error_max_px: joint_error.map(|error| error.max),
         pop_p95: pops.last().map(|_| quantile(&pops, 0.95)),
-        pop_max: pops.last().copied(),
+        pop_max: ours.pops.as_ref().and_then(Pops::worst).map(|(_, pop)| pop),
         worst_frame: Some(worst.frame),
         sweep: run.experiment.sweep_of(&arm.variant),
         pareto: None,

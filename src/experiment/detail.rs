@@ -70,8 +70,8 @@ pub struct Impostor {
     pub depth: bool,
     /// Whether a pixel mixes the texels around it, in place of taking the nearest.
     pub filter: bool,
-    /// The side of a square of ground whose instances all become one card.
-    pub patch: Option<f64>,
+    /// The side of a square of ground whose instances all become one card, or 0.
+    pub patch: f64,
 }
 
 impl Default for Impostor {
@@ -85,7 +85,7 @@ impl Default for Impostor {
             trim: false,
             depth: true,
             filter: true,
-            patch: None,
+            patch: 0.0,
         }
     }
 }

@@ -31,17 +31,26 @@ impl Camera {
         self.orbit.as_ref()?.get()
     }
 
-    /// The orbit that starts where a still, resolved camera is, unless that looks straight down.
-    pub fn orbit_through_eye(&self) -> Option<Orbit> {
-        let ([x, y, z], target) = (self.eye?, self.target?);
+    /// A resolved camera that moves. A still one starts from where it is: on an orbit, or if it looks
+    /// straight down, on a slide that takes `seconds`.
+    pub fn set_in_motion(&self, seconds: f64) -> Self {
+        let (Some(eye @ [x, y, z]), Some(target)) = (self.eye, self.target) else {
+            return self.clone();
+        };
         let (across, ahead) = (x - target[0], z - target[2]);
-        let radius = Some(libm::hypot(across, ahead)).filter(|radius| *radius > 1e-3)?;
-        Some(Orbit {
-            radius: Some(radius),
-            height: Some(y),
-            start: libm::atan2(across, ahead).to_degrees(),
-            ..Orbit::default()
-        })
+        let radius = libm::hypot(across, ahead);
+        if radius > 1e-3 {
+            let orbit = Orbit {
+                radius: Some(radius),
+                height: Some(y),
+                start: libm::atan2(across, ahead).to_degrees(),
+                ..Orbit::default()
+            };
+            return Self { eye: None, orbit: Some(Switch(Some(orbit))), ..self.clone() };
+        }
+        let key = |time, eye| CameraKey { time, eye, target: Some(target), fov: Some(self.fov) };
+        let keys = vec![key(0.0, eye), key(seconds, [x, y, z + (y - target[1]).abs() / 2.0])];
+        Self { eye: None, keys: Some(keys), ..self.clone() }
     }
 
     pub fn moves(&self) -> bool {

@@ -7,6 +7,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::Name;
+use super::overrides::find;
 use super::problem::Problem;
 use super::resolve::{MOST_VARIANTS, read};
 
@@ -69,18 +70,49 @@ impl<'i> Setting<'i> {
         })
     }
 
-    /// Whether the baseline needs it too, to stay a picture of the same thing.
-    pub fn changes_scene(&self) -> bool {
-        let sets = |path: &[String]| {
-            !TECHNIQUES.iter().any(|start| {
-                start.len() <= path.len()
-                    && start.iter().zip(path).all(|(a, b)| *a == "*" || a == b)
-            })
-        };
+    /// Those of its single keys that change the scene.
+    pub fn scene_parts(&self) -> Vec<Self> {
         let mut leaves = Vec::new();
         flatten(&self.value, self.path.clone(), &mut leaves);
-        leaves.iter().any(|leaf| sets(&leaf.path))
+        leaves.retain(Self::changes_scene);
+        leaves
     }
+
+    fn changes_scene(&self) -> bool {
+        let starts = |start: &[&str]| {
+            start.len() <= self.path.len()
+                && start.iter().zip(&self.path).all(|(a, b)| *a == "*" || a == b)
+        };
+        !TECHNIQUES.into_iter().any(starts)
+    }
+}
+
+/// What the baseline needs of a point to stay a picture of the same thing: the keys of `swept` that
+/// change the scene, and those that the variant's `layer` sets beside them. A group that is in the
+/// `top` of the file keeps its model, since that may be what is compared.
+pub fn scene_change<'i>(
+    top: &DeTable<'i>,
+    layer: &DeTable<'i>,
+    swept: &[Setting<'i>],
+) -> Vec<Setting<'i>> {
+    let swept: Vec<Setting<'i>> = swept.iter().flat_map(|setting| setting.scene_parts()).collect();
+    let fixed = layer.iter().flat_map(|(key, value)| {
+        Setting { path: vec![key.get_ref().to_string()], value: value.clone() }.scene_parts()
+    });
+    let is_model =
+        |setting: &Setting<'_>| matches!(&setting.path[..], [_, _, key] if key == "model");
+    let is_beside = |fixed: &Setting<'_>| {
+        let is_kept = is_model(fixed)
+            && (fixed.path[1] == "*" || find(top, &["groups", &fixed.path[1]]).is_some());
+        let shares_table = |own: &Setting<'_>| {
+            own.path.len() > 1 && fixed.path.starts_with(&own.path[..own.path.len() - 1])
+        };
+        !is_kept && swept.iter().any(shares_table) && swept.iter().all(|own| own.path != fixed.path)
+    };
+    let mut change: Vec<Setting<'i>> = fixed.filter(is_beside).collect();
+    // A new group starts with its model.
+    change.sort_by_key(|setting| !is_model(setting));
+    [change, swept].concat()
 }
 
 fn flatten<'i>(value: &Spanned<DeValue<'i>>, path: Vec<String>, leaves: &mut Vec<Setting<'i>>) {

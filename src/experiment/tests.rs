@@ -219,3 +219,45 @@ const CHANGES: [&str; 12] = [
     "groups.b=false",
     "groups.c={ model = \"builtin:conifer\", count = 900 }",
 ];
+
+/// Each variant that is compared with another, and that one.
+fn pairs(variants: &str) -> Vec<String> {
+    let text =
+        format!("groups.t = {{ model = 'builtin:conifer', count = 9 }}\nvariants = [{variants}]");
+    let experiment = Source::new("a.toml", &text).resolve(&mut NoAssets).unwrap();
+    assert_eq!(
+        Source::new("a.toml", &experiment.to_toml()).resolve(&mut NoAssets).unwrap(),
+        experiment
+    );
+    let pairs = experiment
+        .variants
+        .iter()
+        .map(|variant| (&variant.name, experiment.reference(&variant.name)));
+    pairs
+        .filter(|(own, other)| own != other)
+        .map(|(own, other)| format!("{own} | {other}"))
+        .collect()
+}
+
+#[test]
+fn the_baseline_takes_a_sweep_s_change_of_scene_and_none_of_its_techniques() {
+    let table = "{ name = 'a' }, { name = 'b', sweep.'groups.t' = [{ count = 4, lod.level = 2 }] }";
+    assert_eq!(pairs(table), ["b t={count=4,lod={level=2}} | a count=4"]);
+    let beside = "{ name = 'a' }, { name = 'b', groups.t = { wind.frequency = 2, model = 'builtin:grass' }, sweep.'groups.t.wind.strength' = [0.1] }";
+    assert_eq!(pairs(beside), ["b strength=0.1 | a frequency=2 strength=0.1"]);
+    let new = "{ name = 'a' }, { name = 'b', groups.u.model = 'builtin:grass', sweep.'groups.u.count' = [2] }";
+    assert_eq!(pairs(new), ["b count=2 | a model=builtin:grass count=2"]);
+}
+
+#[test]
+fn a_baseline_that_sweeps_the_scene_is_never_the_reference_for_another_scene() {
+    let swept = "{ name = 'a', sweep = { 'groups.t.count' = [4, 16], 'groups.t.lod.bias' = [1, 2] } }, { name = 'b' }";
+    assert_eq!(
+        pairs(swept),
+        [
+            "a count=4 bias=2 | a count=4 bias=1",
+            "a count=16 bias=2 | a count=16 bias=1",
+            "b | a bias=1"
+        ]
+    );
+}

@@ -263,7 +263,7 @@ fn group(group: &Group, place: &Place<'_>) -> Checked {
     let for_plants = [
         ("wind", group.wind.get().is_some()),
         ("ground_color", group.ground_color.get().is_some()),
-        ("impostor", group.impostor.get().is_some_and(|impostor| impostor.patch.is_some())),
+        ("impostor", group.impostor.get().is_some_and(|impostor| impostor.patch > 0.0)),
     ];
     for (key, is_set) in for_plants.into_iter().filter(|_| group.animation.get().is_some()) {
         let help = "wind, patches and ground colour are for groups with no `animation`";
@@ -281,7 +281,7 @@ fn group(group: &Group, place: &Place<'_>) -> Checked {
 
 fn impostor(impostor: &Impostor, place: &Place<'_>) -> Checked {
     place.within("cell", [impostor.cell], 16.0..=1024.0)?;
-    place.within("patch", impostor.patch, LENGTH)?;
+    place.within("patch", [impostor.patch], 0.0..=FARTHEST)?;
     if impostor.layout == Layout::Azimuth {
         return place.within("views", [impostor.views], 1.0..=64.0);
     }

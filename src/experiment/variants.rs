@@ -59,8 +59,13 @@ pub fn outline<'i>(
         let against =
             entry.against.clone().map_or(Ok(baseline), |name| position(name, &entries))?;
         for settings in &entry.combinations {
-            let mut alike = entries[against].combinations[0].clone();
-            alike.extend(settings.iter().filter(|setting| setting.changes_scene()).cloned());
+            let first = &entries[against].combinations[0];
+            let is_technique = |setting: &&Setting<'i>| setting.scene_parts().is_empty();
+            let mut alike: Vec<_> = first.iter().filter(is_technique).cloned().collect();
+            alike.extend(match against == index {
+                true => settings.iter().filter(|setting| !is_technique(setting)).cloned().collect(),
+                false => sweep::scene_change(top, &entry.layer, settings),
+            });
             references.push((outlines.add(index, settings)?, against, alike));
         }
     }

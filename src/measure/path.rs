@@ -11,7 +11,7 @@ use crate::analysis::flip::{ErrorMap, TILE};
 use crate::analysis::quality::Shot;
 use crate::error::Result;
 use crate::evidence::Draft;
-use crate::record::{Arm, FrameScore, Pair, PathScores, Planted, Pops, Side};
+use crate::record::{Activity, Arm, FrameScore, Pair, PathScores, Planted, Pops, Side};
 
 /// A clip of a pop is a square of this side, over this many frames before it and after.
 const CLIP_SIDE: u32 = 128;
@@ -97,7 +97,16 @@ pub fn follow(
     }
     for (arm, pops) in pops {
         let (worker, timeline) = (worker(crew, arm), draft.observation(arm).timeline.len() as u32);
-        let worst = pops.iter().filter(|(_, pop, _)| *pop > 0.0).max_by(|a, b| a.1.total_cmp(&b.1));
+        let between = missed_switches(&draft.observation(arm).activity, frames).map(|frame| {
+            let picture = worker.capture(&arm.variant, Take::of(frame))?;
+            pop(worker, arm, Take::of(frame), &picture).map(|(pop, tile)| (frame, pop, tile))
+        });
+        let between = between.collect::<Result<Vec<_>>>()?;
+        let worst = pops
+            .iter()
+            .chain(&between)
+            .filter(|(_, pop, _)| *pop > 0.0)
+            .max_by(|a, b| a.1.total_cmp(&b.1));
         let clip = worst.map(|&(frame, _, tile)| {
             draft.add_clip(
                 format!("pops/{}.png", arm.file_stem()),
@@ -114,10 +123,25 @@ pub fn follow(
         let swap = fullest
             .filter(|_| timeline > 2)
             .map(|score| forced_swap(worker, arm, score.frame.clamp(1, timeline - 2)));
-        let frames = pops.into_iter().map(|(frame, pop, _)| (frame, pop)).collect();
-        draft.observation(arm).pops = Some(Pops { frames, clip, swap: swap.transpose()? });
+        let [frames, between] = [pops, between]
+            .map(|pops| pops.into_iter().map(|(frame, pop, _)| (frame, pop)).collect());
+        draft.observation(arm).pops = Some(Pops { frames, between, clip, swap: swap.transpose()? });
     }
     Ok(())
+}
+
+/// After each of `frames` that has no switch, the frame with the most before the next of them.
+fn missed_switches<'a>(
+    activity: &'a [Activity],
+    frames: &'a [u32],
+) -> impl Iterator<Item = u32> + 'a {
+    let switches =
+        |frame: &u32| activity.get(*frame as usize).map_or(0, |activity| activity.switches);
+    let spans = frames.iter().zip(frames.iter().copied().skip(1).chain([activity.len() as u32]));
+    let quiet = spans.filter(move |(frame, _)| switches(frame) == 0);
+    quiet.filter_map(move |(frame, next)| {
+        (frame + 1..next).max_by_key(switches).filter(|frame| switches(frame) > 0)
+    })
 }
 
 /// The pop at full detail just before a swap of every instance, and at that swap.

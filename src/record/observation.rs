@@ -85,6 +85,8 @@ impl FrameScore {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pops {
     pub frames: Vec<(u32, f64)>,
+    /// Frames between those, with a switch that they would miss. They count for the worst alone.
+    pub between: Vec<(u32, f64)>,
     /// An animated PNG around the worst, if any is over 0.
     pub clip: Option<PicturePath>,
     /// At full detail, on the frames around a forced swap, and on that frame itself.
@@ -99,6 +101,12 @@ impl Observation {
     /// Its `index`th capture. A still scene's one stands for all.
     pub fn capture(&self, index: usize) -> &Captures {
         &self.captures[index % self.captures.len()]
+    }
+}
+
+impl Pops {
+    pub fn worst(&self) -> Option<(u32, f64)> {
+        self.frames.iter().chain(&self.between).copied().max_by(|a, b| a.1.total_cmp(&b.1))
     }
 }
 

@@ -109,9 +109,9 @@ fn section<'a>(
         .filter(|seen| !pairs.iter().any(|(arm, reference)| [arm, reference].contains(&&seen.arm)));
     let clips = observations().filter_map(|seen| {
         let pops = seen.pops.as_ref()?;
-        let (frame, pop) = pops.frames.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let (frame, pop) = pops.worst()?;
         Some((
-            format!("{}: {} at frame {frame}", seen.arm.label(), figure(*pop)),
+            format!("{}: {} at frame {frame}", seen.arm.label(), figure(pop)),
             pops.clip.as_deref()?,
         ))
     });

@@ -46,6 +46,7 @@ impl Scene {
     /// `None` if nothing is animated.
     pub fn audit_crowds(&self) -> Option<CrowdEvidence> {
         let mut crowds = self.clone();
+        crowds.covers.clear();
         crowds.groups.retain(|group| group.crowd.is_some());
         if crowds.groups.is_empty() {
             return None;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 
-use super::{Group, Scene, View};
+use super::{Group, Scene, Terrain, View};
 use crate::asset::bounding_box;
 use crate::experiment::{MOST_GROUND_COLORS, Name};
 
@@ -36,6 +36,13 @@ impl Cover {
             }
         }
         Self { group, from_level, scale: groups[group].mean_scale(), side, densities }
+    }
+
+    /// Whether enough of the ground's vertices lie among the instances to show where those are.
+    pub(super) fn is_resolved_by(&self, terrain: &Terrain) -> bool {
+        const FEWEST: usize = 25;
+        let among = terrain.model.levels[0].positions().filter(|at| self.density(*at) > 0.0);
+        among.take(FEWEST).count() >= FEWEST.min(self.densities.len() / 4)
     }
 
     pub fn density(&self, at: Vec3) -> f32 {

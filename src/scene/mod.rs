@@ -113,19 +113,15 @@ impl Scene {
                 }
                 group.crowd = Some(Crowd::new(*seed, &group, spec, &scene).into());
             }
-            let patch = spec
-                .impostor
-                .get()
-                .filter(|_| group.impostor.is_some())
-                .and_then(|spec| Some((spec, spec.patch?)));
-            match patch {
-                Some((spec, side)) => {
-                    scene.groups.extend(patches::split(group, spec, side as f32)?)
-                }
+            match spec.impostor.get().filter(|spec| spec.patch > 0.0 && group.impostor.is_some()) {
+                Some(spec) => scene.groups.extend(patches::split(group, spec)?),
                 None => scene.groups.push(group),
             }
             if let Some(level) = spec.ground_color.get().and_then(|ground| ground.from_level) {
-                scene.covers.push(Cover::new(&scene.groups, name, level as u8));
+                let cover = scene.covers.push_mut(Cover::new(&scene.groups, name, level as u8));
+                if scene.terrain.as_ref().is_some_and(|terrain| !cover.is_resolved_by(terrain)) {
+                    library.notes.insert(format!("{name}: the ground has too few vertices under it to take its colour; give it more"));
+                }
             }
         }
         if render.shadows {

@@ -16,7 +16,8 @@ const QUARTER_TURNS: [Vec2; 4] = [vec2(0.0, 1.0), vec2(1.0, 0.0), vec2(0.0, -1.0
 
 /// Splits a group in three: the instances of squares that become cards, those of squares that are
 /// too unlike the typical one, and the cards.
-pub(super) fn split(group: Group, spec: &experiment::Impostor, side: f32) -> Result<Vec<Group>> {
+pub(super) fn split(group: Group, spec: &experiment::Impostor) -> Result<Vec<Group>> {
+    let side = (spec.patch as f32).max(1e-3);
     let [low, _] = bounding_box(group.instances.iter().map(|instance| instance.position));
     let mut squares: BTreeMap<[i32; 2], Vec<Instance>> = BTreeMap::new();
     for instance in &group.instances {

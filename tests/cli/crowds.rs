@@ -82,6 +82,17 @@ fn the_tour_loses_no_body() {
 }
 
 #[test]
+fn a_crowd_can_walk_through_grass_that_colours_the_ground() {
+    let lab = Lab::new();
+    let bots = "groups.bots={ model = 'builtin:bot', count = 2, animation = {} }";
+    let grass = "groups.trees={ model = 'builtin:grass', ground_color = {} }";
+    lab.harness(
+        &["run", "small.toml", "--set", bots, "--set", grass, "--set", "render.duration=0.1"],
+        0,
+    );
+}
+
+#[test]
 fn what_cannot_be_played_is_named_with_a_way_out() {
     let lab = Lab::new();
     for (change, parts) in [

@@ -45,6 +45,11 @@ fn full_detail_never_pops_and_a_switch_spikes_on_its_own_frame() {
     );
     assert_has(&thinned, &["budget, cards on"]);
     assert_eq!(lab.table("quality.csv")[1]["frames"], "2");
+    lab.harness(
+        &["run", "small.toml", "--set", dolly, "--set", tree, "--set", "quality.every=5"],
+        0,
+    );
+    assert_eq!(lab.table("quality.csv")[1]["pop_max"], cards["pop_max"]);
 }
 
 #[test]

@@ -13,6 +13,8 @@ use crate::record::{Activity, Arm, Counts};
 /// also be this share of an upside-down card's.
 const CARD_FLIP: f64 = 0.3;
 const SHARE_OF_FLIPPED: f64 = 0.75;
+/// A patch is a thin band of fine detail, which looks much alike either way up.
+const SHARE_OF_FLIPPED_PATCH: f64 = 0.95;
 const FEWEST_PIXELS: f64 = 16.0;
 
 fn differing_pixels(a: &RgbImage, b: &RgbImage) -> f64 {
@@ -35,11 +37,16 @@ pub fn atlas_orientation(subject: &Subject<'_>) -> Result<Vec<Check>> {
         let mesh = shot(&atlas.mesh)?;
         let card = mesh.score(&shot(&atlas.card)?, 0)?.0.covered;
         let flipped = mesh.score(&shot(&atlas.flipped_card)?, 0)?.0.covered;
+        let group =
+            subject.settings().and_then(|settings| settings.groups.get(&atlas.group)?.get());
+        let is_patch =
+            group.and_then(|group| group.impostor.get()).is_some_and(|spec| spec.patch > 0.0);
+        let share = if is_patch { SHARE_OF_FLIPPED_PATCH } else { SHARE_OF_FLIPPED };
         let check = check.clone().in_group(&atlas.group);
         Ok(match card {
             Some(card) => check.judged(
                 card,
-                Limit::AtMost(CARD_FLIP.max(SHARE_OF_FLIPPED * flipped.unwrap_or(0.0))),
+                Limit::AtMost(CARD_FLIP.max(share * flipped.unwrap_or(0.0))),
                 flipped,
             ),
             None => check.noting("the model cannot be seen from the side"),

@@ -134,7 +134,7 @@ impl Set {
                 return Ok(None);
             };
             // A patch is made of the group's own instances.
-            let patch = group.is_stand_in.then(|| &variant.settings);
+            let patch = group.is_stand_in.then_some(&variant.settings);
             let model = &variant.settings.group(&group.name).model;
             let key = format!(
                 "atlas {:?} {model:?} {layout:?} {views} {cell} {bounds:?} {patch:?}",

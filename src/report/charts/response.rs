@@ -14,6 +14,7 @@ const MOST_LABELS: usize = 6;
 const MOST_CHARTS: usize = 12;
 
 type Figure = fn(&Standing<'_>) -> Option<f64>;
+type Dot = ((f64, f64), RGBColor);
 type Sample<'a> = (&'a Point, &'a Standing<'a>);
 
 const FIGURES: [(&str, Figure); 4] = [
@@ -52,7 +53,7 @@ pub(super) fn charts(data: &Data<'_>) -> Vec<Chart> {
 
 fn panel(area: &Area<'_>, name: &str, figure: Figure, key: &str, samples: &[Sample<'_>]) -> Drawn {
     let mut values: Vec<String> = Vec::new();
-    let mut lines: Vec<(Vec<String>, Vec<((f64, f64), RGBColor)>)> = Vec::new();
+    let mut lines: Vec<(Vec<String>, Vec<Dot>)> = Vec::new();
     for (point, row) in samples {
         let (own, others): (Vec<_>, Vec<_>) =
             point.settings().partition(|(other, _)| *other == key);

@@ -16,7 +16,7 @@ pub(super) fn chart(data: &Data<'_>) -> Option<Chart> {
         .iter()
         .filter_map(|row| Some((row, (row.flip_covered()?, row.summary.frame_ms))));
     let points: Vec<_> = points.collect();
-    let caption = "Lower is faster, and further left is closer to the baseline's picture. No variant beats one on the Pareto front in time, error, popping and memory at once.";
+    let caption = "Lower is faster, and further left is closer to the baseline's picture. No variant of the same scene beats one on the Pareto front in time, error, popping and memory at once.";
     let height = LEGEND + 300.max(80 + 18 * points.len().min(MOST_LABELS) as u32);
     (points.len() > 1).then(|| {
         data.chart("tradeoff", "Time against image error", caption, height, |area| {

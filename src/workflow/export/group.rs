@@ -58,6 +58,10 @@ pub fn write(
             screen_height,
         });
     }
+    if levels.iter().all(|level| level.node.is_none()) {
+        // A file needs something in it.
+        composer.add_level("unused", &group.model.levels[0]);
+    }
     let atlas = cards.map(|(impostor, atlas)| {
         let (colors, shapes) = (
             add(".colors.png", png(&atlas.sheet())),

@@ -1,4 +1,4 @@
-//! `scene.json` and the atlases' layout files. docs/export.md explains their fields.
+//! `scene.json` and the atlases' layout files. docs/tuning.md explains their fields.
 
 use glam::{Vec2, Vec3, Vec4};
 use serde::Serialize;

@@ -190,7 +190,7 @@ impl Subject {
         };
         let impostor: Value = genes.cards.map_or(false.into(), |Cards { views, cell, blend, depth, filter }| {
             let ((layout, views), cell, from_level) = (VIEWS[views], CELLS[cell], heights.len() as u32);
-            toml::toml! { layout = layout views = views cell = cell from_level = from_level trim = true blend = blend depth = depth filter = filter }.into()
+            toml::toml! { layout = layout views = views cell = cell from_level = from_level trim = true blend = blend depth = depth filter = filter patch = 0 }.into()
         });
         toml::toml! { culling = true ground_color = false lod = lod impostor = impostor }
     }

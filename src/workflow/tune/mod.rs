@@ -13,9 +13,9 @@ use super::{Finished, Job, Rig};
 use crate::analysis::design::BATCH;
 use crate::analysis::timings::Metric;
 use crate::asset::{Cache, Library, Recipe};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::evidence::Lab;
-use crate::experiment::{Experiment, Name, Settings, Switch};
+use crate::experiment::{Experiment, Name, Settings};
 use crate::measure::{Contender, Progress};
 use crate::record::{Arm, Side};
 use crate::scene::Scene;
@@ -87,6 +87,10 @@ pub fn tune(
         bytes: budget.bytes.or(filed.bytes),
     };
     let subjects = subjects(settings, &mut library)?;
+    if subjects.iter().all(|subject| subject.heights.is_empty()) {
+        return Err(Error::input("the camera sees no instance, so there is nothing to tune")
+            .with_help("tune draws the top of the file, without its variants"));
+    }
     let job =
         Job { overrides: [job.overrides.clone(), pinned(&experiment)].concat(), ..job.clone() };
     let with = |names: &[Name], candidates: &[&Candidate]| -> Job {
@@ -131,7 +135,7 @@ pub fn tune(
         });
         let names = numbered("candidate", candidates.len());
         let source = with(&names, &Vec::from_iter(&candidates)).source();
-        let all = [&[loaded.experiment.baseline.clone()], &names[..]].concat();
+        let all = [std::slice::from_ref(&loaded.experiment.baseline), &names[..]].concat();
         let (worker, _) = Contender { source, ..contender.clone() }.start(&device, &all)?;
         let readings = screen
             .read(&mut [(Side::Main, worker)].into(), &Vec::from_iter(all.iter().map(arm)))?;
@@ -207,11 +211,8 @@ fn subjects(settings: &Settings, library: &mut Library) -> Result<Vec<Subject>> 
 
 /// What stays as the file has it although its variants go, and a camera that moves in any case.
 fn pinned(Experiment { name, settings, .. }: &Experiment) -> Vec<String> {
-    let mut settings = settings.clone();
-    if let Some(orbit) = settings.camera.orbit_through_eye() {
-        (settings.camera.eye, settings.camera.orbit) = (None, Some(Switch(Some(orbit))));
-    }
-    let resolved = Table::try_from(&settings).expect("a table");
+    let camera = settings.camera.set_in_motion(settings.render.duration.expect("resolved"));
+    let resolved = Table::try_from(Settings { camera, ..settings.clone() }).expect("a table");
     let stem: String = name.as_str().chars().take(59).collect();
     let kept = ["camera", "terrain", "groups"].map(|key| format!("{key}={}", resolved[key]));
     let own = [

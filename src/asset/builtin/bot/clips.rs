@@ -15,6 +15,9 @@ const STRIDE: f32 = 1.3;
 const STANCE: f32 = 0.58;
 const ANKLE: f32 = 0.09;
 
+/// The pose at each share of a lap.
+type Motion = fn(f32) -> Pose;
+
 /// Angles are in radians, and a pitch leans forwards.
 #[derive(Clone, Copy, Default)]
 struct Pose {
@@ -40,7 +43,7 @@ struct Limbs {
 }
 
 pub fn all(skeleton: &Skeleton) -> Vec<Clip> {
-    let clips: [(_, _, fn(f32) -> Pose); 4] =
+    let clips: [(_, _, Motion); 4] =
         [("Idle", 3.0, idle), ("Walk", 1.0, walk), ("Kneel", 3.0, kneel), ("Fall", 3.0, fall)];
     clips.map(|(name, seconds, pose)| bake(skeleton, name, seconds, pose)).into()
 }
@@ -131,7 +134,7 @@ fn fall(lap: f32) -> Pose {
     pose
 }
 
-fn bake(skeleton: &Skeleton, name: &str, seconds: f32, pose_at: fn(f32) -> Pose) -> Clip {
+fn bake(skeleton: &Skeleton, name: &str, seconds: f32, pose_at: Motion) -> Clip {
     let keys = (seconds * KEYS_A_SECOND) as u32;
     let times: Vec<f32> = (0..=keys).map(|key| key as f32 / KEYS_A_SECOND).collect();
     let poses: Vec<Pose> = times.iter().map(|time| pose_at(time / seconds)).collect();
