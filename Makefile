@@ -17,7 +17,7 @@ test: setup
 # Needs HARNESS_CORPUS: see docs/architecture.md.
 test-corpus: setup setup-node
 	@scripts/setup tool chromium chromium
-	cargo test --locked --test corpus -- --ignored
+	cargo test --locked --tests -- --ignored
 
 setup-node:
 	@scripts/setup tool npm npm

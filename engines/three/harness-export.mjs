@@ -2,22 +2,24 @@
 //
 //   const forest = await loadExport("forest/");
 //   scene.add(forest.object, ...forest.lights);
-//   forest.update(camera); // before each frame
+//   forest.update(camera, seconds); // before each frame
 //
-// It switches levels and draws impostors. Fades, wind, ground colour and clips are left to you.
+// It culls, switches levels, and draws impostors and clips. Fades, wind and ground colour are left to you.
 
 import * as THREE from "three";
 import { GLTFLoader } from "three/addons/loaders/GLTFLoader.js";
+import { clone } from "three/addons/utils/SkeletonUtils.js";
 
 /**
  * @typedef {{ node: string | null, is_card: boolean, distance: number, screen_height: number | null }} Level
  * @typedef {{ model: string, instances: string, atlas: string | null, height: number, middle: number,
- *   switches_by: string, hysteresis: number, is_skinned: boolean, levels: Level[] }} Group
+ *   switches_by: string, hysteresis: number, is_skinned: boolean, culling: boolean,
+ *   radius: number, placements: string, levels: Level[] }} Group
  * @typedef {{ layout: string, colors: string, shapes: string | null, columns: number, rows: number,
  *   cell: number, blend: boolean, depth: boolean, filter: boolean, center: number[], radius: number,
  *   outlines: number[][][], views: { cell_from_model: number[][] }[] }} Atlas
- * @typedef {{ eye: number[], to_sun: number[], ground: string | null, groups: Group[],
- *   camera: { target: number[], fov: number, near: number }, render: { size: number[] } }} Layout
+ * @typedef {{ to_sun: number[], ground: string | null, groups: Group[], features: string[], near: number,
+ *   cameras: { eye: number[], target: number[], fov: number }[], render: { size: number[] } }} Layout
  * @typedef {(name: string) => string} Locate
  */
 
@@ -35,26 +37,32 @@ export async function loadExport(folder) {
   sun.position.fromArray(layout.to_sun);
   const sky = new THREE.HemisphereLight(SKYLIGHT, GROUNDLIGHT, Math.PI);
 
-  const object = new THREE.Group();
+  const instances = new THREE.Group();
+  const object = new THREE.Group().add(instances);
   if (layout.ground) {
-    const parts = meshesOf(await loadModel(locate(layout.ground)));
-    object.add(...parts.map((part) => new THREE.Mesh(part.geometry, matte(part))));
+    const parts = meshesOf((await loadModel(locate(layout.ground))).scene);
+    // Instances hide much of it, so it is drawn after them.
+    const ground = parts.map((part) => new THREE.Mesh(part.geometry, matte(part)));
+    object.add(...ground.map((mesh) => Object.assign(mesh, { renderOrder: 100 })));
   }
-  const updates = await Promise.all(
-    layout.groups.map((group) => addGroup(object, group, locate, sun.position)),
+  const groups = await Promise.all(
+    layout.groups.map((group) => addGroup(instances, group, locate, sun.position)),
   );
   return {
     layout,
     object,
+    instances,
     lights: [sun, sky],
     /** @param {THREE.PerspectiveCamera} camera */
-    update: (camera) => updates.forEach((update) => update(camera)),
+    update: (camera, seconds = 0) => groups.forEach((group) => group.update(camera, seconds)),
+    /** Forgets the levels that hysteresis holds on to. */
+    rewind: () => groups.forEach((group) => group.rewind()),
   };
 }
 
 /** @param {string} url */
-async function loadModel(url) {
-  return (await new GLTFLoader().loadAsync(url)).scene;
+function loadModel(url) {
+  return new GLTFLoader().loadAsync(url);
 }
 
 /** @param {THREE.Object3D | undefined} root */
@@ -83,14 +91,21 @@ function matte({ material }) {
 async function addGroup(parent, group, locate, toSun) {
   const files = [group.model, group.instances].map((name) => loadModel(locate(name)));
   const [model, instanced] = await Promise.all(files);
-  const placed = /** @type {THREE.InstancedMesh} */ (meshesOf(instanced)[0]);
-  const card = group.atlas && (await loadCard(group.atlas, locate, toSun));
-  const levels = group.levels.map(({ node, is_card }) => {
-    const matrices = new THREE.InstancedBufferAttribute(new Float32Array(placed.count * 16), 16);
-    const parts = is_card && card ? [card] : node ? meshesOf(model.getObjectByName(node)) : [];
-    const meshes = parts.map((part) => {
-      const mesh = new THREE.InstancedMesh(part.geometry, matte(part), 0);
-      return Object.assign(mesh, { instanceMatrix: matrices, frustumCulled: false });
+  const instances = instancesOf(
+    group,
+    /** @type {THREE.InstancedMesh} */ (meshesOf(instanced.scene)[0]),
+  );
+  const card = group.atlas ? await loadCard(group.atlas, locate, toSun) : null;
+  const pose = group.is_skinned ? await addBodies(parent, group, model, instances, locate) : null;
+  const levels = group.levels.map(({ node, is_card }, renderOrder) => {
+    const matrices = new THREE.InstancedBufferAttribute(
+      new Float32Array(instances.length * 16),
+      16,
+    );
+    const own = node && !pose ? meshesOf(model.scene.getObjectByName(node)) : [];
+    const meshes = (is_card && card ? [card] : own).map((part) => {
+      const mesh = new THREE.InstancedMesh(part.geometry, matte(part), instances.length);
+      return Object.assign(mesh, { instanceMatrix: matrices, frustumCulled: false, renderOrder });
     });
     meshes.forEach((mesh) => parent.add(mesh));
     return { matrices, meshes, count: 0 };
@@ -100,36 +115,109 @@ async function addGroup(parent, group, locate, toSun) {
   const starts = group.levels
     .slice(1)
     .map((level) => (byDistance ? level.distance : 1 / Number(level.screen_height)));
+  /** @param {number} remoteness */
+  const passed = (remoteness) => starts.reduce((sum, start) => sum + +(remoteness >= start), 0);
+  const [eye, frustum, clipFromWorld] = [
+    new THREE.Vector3(),
+    new THREE.Frustum(),
+    new THREE.Matrix4(),
+  ];
+  const order = [...instances];
+  const update = (/** @type {THREE.PerspectiveCamera} */ camera, /** @type {number} */ seconds) => {
+    camera.getWorldPosition(eye);
+    frustum.setFromProjectionMatrix(
+      clipFromWorld.multiplyMatrices(camera.projectionMatrix, camera.matrixWorldInverse),
+      camera.coordinateSystem,
+    );
+    const span = 2 * Math.tan(THREE.MathUtils.degToRad(camera.fov) / 2);
+    for (const instance of instances) {
+      const { middle, height, sphere } = instance;
+      instance.distance = middle.distanceTo(eye);
+      const remoteness = byDistance
+        ? Math.hypot(middle.x - eye.x, middle.z - eye.z)
+        : (instance.distance * span) / height;
+      const kept = Math.min(instance.level, passed(remoteness * group.hysteresis));
+      instance.level = Math.max(kept, passed(remoteness));
+      instance.isSeen = !group.culling || frustum.intersectsSphere(sphere);
+    }
+    pose?.(seconds);
+    // From near to far, so that hidden pixels are not shaded.
+    order.sort((a, b) => a.distance - b.distance);
+    levels.forEach((level) => (level.count = 0));
+    for (const { matrix, level, isSeen } of order) {
+      if (isSeen) matrix.toArray(levels[level].matrices.array, 16 * levels[level].count++);
+    }
+    for (const { matrices, meshes, count } of levels) {
+      matrices.needsUpdate = true;
+      meshes.forEach((mesh) => Object.assign(mesh, { count, visible: count > 0 }));
+    }
+  };
+  return { update, rewind: () => instances.forEach((instance) => (instance.level = 0)) };
+}
+
+/**
+ * @param {Group} group
+ * @param {THREE.InstancedMesh} placed
+ */
+function instancesOf(group, placed) {
   const judges = placed.geometry.getAttribute("_SWITCHES_AT");
-  const instances = Array.from({ length: placed.count }, (_, index) => {
+  // A clip can take a body well past its rest pose.
+  const radius = group.radius * (group.is_skinned ? 2 : 1);
+  return Array.from({ length: placed.count }, (_, index) => {
     const matrix = new THREE.Matrix4().fromArray(placed.instanceMatrix.array, 16 * index);
+    const sphere = new THREE.Sphere(new THREE.Vector3(0, group.middle, 0), radius).applyMatrix4(
+      matrix,
+    );
     const scale = judges ? judges.getW(index) : matrix.getMaxScaleOnAxis();
     const middle = new THREE.Vector3().setFromMatrixPosition(matrix);
     if (judges) middle.fromBufferAttribute(judges, index);
     middle.y += group.middle * scale;
-    return { matrix, middle, height: group.height * scale, level: 0 };
+    return {
+      matrix,
+      sphere,
+      middle,
+      height: group.height * scale,
+      level: 0,
+      distance: 0,
+      isSeen: true,
+    };
   });
+}
 
-  /** @param {number} remoteness */
-  const passed = (remoteness) => starts.reduce((sum, start) => sum + +(remoteness >= start), 0);
-  const eye = new THREE.Vector3();
-  return (/** @type {THREE.PerspectiveCamera} */ camera) => {
-    camera.getWorldPosition(eye);
-    const span = 2 * Math.tan(THREE.MathUtils.degToRad(camera.fov) / 2);
-    levels.forEach((level) => (level.count = 0));
-    for (const instance of instances) {
-      const { middle, height } = instance;
-      const remoteness = byDistance
-        ? Math.hypot(middle.x - eye.x, middle.z - eye.z)
-        : (middle.distanceTo(eye) * span) / height;
-      const kept = Math.min(instance.level, passed(remoteness * group.hysteresis));
-      instance.level = Math.max(kept, passed(remoteness));
-      const level = levels[instance.level];
-      instance.matrix.toArray(level.matrices.array, 16 * level.count++);
-    }
-    for (const { matrices, meshes, count } of levels) {
-      matrices.needsUpdate = true;
-      meshes.forEach((mesh) => (mesh.count = count));
+/**
+ * Gives each instance a skeleton of its own, and returns what poses those that are seen.
+ * @param {THREE.Group} parent
+ * @param {Group} group
+ * @param {import("three/addons/loaders/GLTFLoader.js").GLTF} model
+ * @param {ReturnType<typeof instancesOf>} instances
+ * @param {Locate} locate
+ */
+async function addBodies(parent, group, { scene, animations }, instances, locate) {
+  meshesOf(scene).forEach((mesh) =>
+    Object.assign(mesh, { material: matte(mesh), frustumCulled: false }),
+  );
+  const rows = (await (await fetch(locate(group.placements))).text()).trim().split("\n").slice(1);
+  const bodies = instances.map((instance, index) => {
+    const [clip, start, speed] = rows[index].split(",").slice(5).map(Number);
+    const body = clone(scene);
+    body.applyMatrix4(instance.matrix);
+    const mixer = new THREE.AnimationMixer(body);
+    mixer.clipAction(animations[clip]).play();
+    const levels = group.levels.map(({ node, is_card }) =>
+      node && !is_card ? body.getObjectByName(node) : undefined,
+    );
+    return { instance, body, mixer, levels, start, speed };
+  });
+  return (/** @type {number} */ seconds) => {
+    for (const { instance, body, mixer, levels, start, speed } of bodies) {
+      // Out of the scene, its joints cost nothing.
+      if (!instance.isSeen || !levels[instance.level]) {
+        body.removeFromParent();
+        continue;
+      }
+      if (!body.parent) parent.add(body);
+      levels.forEach((node, level) => node && (node.visible = level === instance.level));
+      mixer.setTime(start + speed * seconds);
     }
   };
 }

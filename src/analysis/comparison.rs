@@ -64,6 +64,7 @@ pub struct Comparison {
     pub side: Side,
     pub software: bool,
     pub sweep: Option<String>,
+    pub engine: Option<Name>,
 }
 
 impl Comparison {
@@ -78,7 +79,10 @@ impl Design<'_> {
     /// Every comparison on one adapter.
     pub fn compare(&self, adapter: &Adapter, timings: &Timings<'_>) -> Vec<Comparison> {
         let mut rows = Vec::new();
-        for (arm, reference) in self.pairs(adapter.backend) {
+        let pairs = self.pairs(adapter.backend).into_iter();
+        for (arm, reference) in
+            pairs.filter(|(arm, reference)| self.can_rank([arm, reference], adapter))
+        {
             for metric in Metric::ALL {
                 let Some(estimate) = self.estimate(&timings.log_ratios(&arm, &reference, metric))
                 else {
@@ -106,6 +110,7 @@ impl Design<'_> {
                     side: arm.side,
                     software: adapter.is_software(),
                     sweep: self.experiment.sweep_of(&arm.variant),
+                    engine: self.experiment.engine_of(&arm.variant),
                 });
             }
         }

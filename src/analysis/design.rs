@@ -10,7 +10,7 @@ use super::comparison::{Comparison, Verdict};
 use super::interval::{self, Estimate};
 use super::timings::{Metric, Timings};
 use crate::experiment::{Backend, Experiment, Name};
-use crate::record::{Adapter, Arm, Purpose, Run, Sample, Side};
+use crate::record::{Adapter, Arm, Casting, Purpose, Run, Sample, Side};
 
 /// With `count = "auto"`, the data are looked at after this many trials and at no other time.
 pub const LOOKS: [u32; 3] = [12, 24, 48];
@@ -34,6 +34,7 @@ pub struct Design<'a> {
     pub experiment: &'a Experiment,
     pub purpose: &'a Purpose,
     pub backends: usize,
+    pub castings: &'a [Casting],
 }
 
 impl<'a> Design<'a> {
@@ -42,6 +43,7 @@ impl<'a> Design<'a> {
             experiment: &run.experiment,
             purpose: &run.info.purpose,
             backends: run.info.backends.len(),
+            castings: &run.info.castings,
         }
     }
 
@@ -63,7 +65,19 @@ impl<'a> Design<'a> {
             .flat_map(|name| {
                 sides(name).iter().map(|&side| Arm { backend, side, variant: name.clone() })
             })
+            .filter(|arm| self.is_drawn(arm))
             .collect()
+    }
+
+    fn is_drawn(&self, arm: &Arm) -> bool {
+        Casting::of(self.castings, arm).is_none_or(|casting| casting.unsupported.is_none())
+    }
+
+    /// Whether two arms were drawn on one device. `usual` is our own renderer's.
+    pub(super) fn can_rank(&self, arms: [&Arm; 2], usual: &Adapter) -> bool {
+        let [a, b] = arms
+            .map(|arm| Casting::of(self.castings, arm).map_or(usual, |casting| &casting.adapter));
+        a.resembles(b)
     }
 
     /// What `arm` is compared with, if anything.
@@ -76,7 +90,7 @@ impl<'a> Design<'a> {
             Purpose::Calibration { variant } => (Side::Main, variant),
         };
         Some(Arm { backend: arm.backend, side, variant: variant.clone() })
-            .filter(|reference| reference != arm)
+            .filter(|reference| reference != arm && self.is_drawn(reference))
     }
 
     pub fn pairs(&self, backend: Backend) -> Vec<(Arm, Arm)> {
@@ -129,7 +143,9 @@ impl<'a> Design<'a> {
     }
 
     pub fn budget_reference(&self, arm: &Arm) -> Arm {
-        Arm { variant: self.experiment.reference(&arm.variant).clone(), ..arm.clone() }
+        let reference =
+            Arm { variant: self.experiment.reference(&arm.variant).clone(), ..arm.clone() };
+        if self.is_drawn(&reference) { reference } else { arm.clone() }
     }
 
     /// The margin of a metric that decides the run, and `None` for one that is only reported.
@@ -152,7 +168,14 @@ impl<'a> Design<'a> {
         let metrics = Metric::ALL.into_iter().filter_map(|metric| self.margin(metric)).count();
         match self.purpose {
             Purpose::Study => 1,
-            Purpose::Gate { variants, .. } => variants.len() * metrics * self.backends,
+            Purpose::Gate { variants, .. } => {
+                let is_left_out = |casting: &&Casting| {
+                    casting.unsupported.is_some() && variants.contains(&casting.variant)
+                };
+                (variants.len() * self.backends - self.castings.iter().filter(is_left_out).count())
+                    .max(1)
+                    * metrics
+            }
             Purpose::Calibration { .. } => 2 * self.backends,
         }
     }
@@ -252,6 +275,7 @@ mod tests {
                 .unwrap(),
             purpose,
             backends,
+            castings: &[],
         };
         (design.looks(), design.alpha())
     }

@@ -8,6 +8,7 @@ pub mod flip;
 pub mod interval;
 pub mod pareto;
 pub mod quality;
+pub mod ranking;
 pub mod raycast;
 pub mod shifts;
 pub mod stats;

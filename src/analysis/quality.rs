@@ -38,6 +38,7 @@ pub struct Quality {
     pub sweep: Option<String>,
     /// Whether no variant of the same scene beats it in time, error, popping and memory at once.
     pub pareto: Option<bool>,
+    pub engine: Option<Name>,
 }
 
 /// A capture, and the same frame without its instances.
@@ -128,6 +129,7 @@ pub fn score(run: &Run, arm: &Arm, reference: &Arm, pictures: Pictures<'_>) -> R
         worst_frame: Some(worst.frame),
         sweep: run.experiment.sweep_of(&arm.variant),
         pareto: None,
+        engine: run.experiment.engine_of(&arm.variant),
     };
     Ok(Score { quality, map, severity: worst.severity() })
 }

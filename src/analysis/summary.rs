@@ -51,6 +51,7 @@ pub struct Summary {
     pub joints: Option<f64>,
     pub events: Option<f64>,
     pub sweep: Option<String>,
+    pub engine: Option<Name>,
 }
 
 impl Summary {
@@ -112,7 +113,7 @@ fn summary(run: &Run, observation: &Observation, timings: &Timings<'_>) -> Optio
             timings.recorded(arm).filter_map(|sample| Some(sample.page_faults? as f64)),
         ),
         side: arm.side,
-        software: run.adapter(arm.backend)?.is_software(),
+        software: run.adapter_of(arm)?.is_software(),
         animate_ms: stage(Metric::Animate),
         skin_ms: stage(Metric::Skin),
         shadow_gpu_ms: pass(|sample| sample.shadow_gpu_ns),
@@ -128,5 +129,6 @@ fn summary(run: &Run, observation: &Observation, timings: &Timings<'_>) -> Optio
         joints: a_frame(|frame| frame.joints),
         events: a_frame(|frame| frame.events),
         sweep: run.experiment.sweep_of(&arm.variant),
+        engine: run.experiment.engine_of(&arm.variant),
     })
 }

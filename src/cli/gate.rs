@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ValueEnum};
 use harness::error::Result;
-use harness::experiment::Source;
+use harness::experiment::{Name, Source};
 use harness::workflow::{self, Against};
 
 use super::Outcome;
@@ -11,12 +11,13 @@ use super::measuring::Measuring;
 /// Measure this build or this file in turn with a baseline, and give a verdict for CI
 #[derive(Args)]
 #[command(
-    group = ArgGroup::new("baseline").args(["against", "against_file"]).required(true).multiple(true),
+    group = ArgGroup::new("baseline").args(["against", "against_file", "against_engine"]).required(true).multiple(true),
     after_help = "Exits with 0 if the gate passes, 1 if it fails and 3 if it is inconclusive.
 
 Examples:
   harness gate experiments/forest-gate.toml --against ../baseline/harness --max-time 10m
-  harness gate forest.toml --against-file ../release/forest.toml --junit gate.xml"
+  harness gate forest.toml --against-file ../release/forest.toml --junit gate.xml
+  harness gate game.toml --engine game=./new-build --against-engine game=./old-build"
 )]
 pub struct Gate {
     /// The candidate's experiment, a TOML file
@@ -27,6 +28,9 @@ pub struct Gate {
     /// The baseline's experiment; variants are matched by name
     #[arg(long, value_name = "FILE")]
     against_file: Option<PathBuf>,
+    /// The baseline's build of an engine; can be repeated
+    #[arg(long, value_name = "NAME=COMMAND", value_parser = super::options::engine)]
+    against_engine: Vec<(Name, Vec<String>)>,
     /// Count a gate whose trials could not decide as this, in place of exit code 3
     #[arg(long, value_name = "AS")]
     inconclusive: Option<Policy>,
@@ -54,6 +58,7 @@ impl Gate {
     pub fn execute(self) -> Result<Outcome> {
         let against = Against {
             binary: self.against,
+            engines: self.against_engine.into_iter().collect(),
             file: self.against_file.as_deref().map(Source::read).transpose()?,
         };
         let if_inconclusive = match self.inconclusive {

@@ -2,6 +2,8 @@
 
 mod adapters;
 mod calibrate;
+mod check_worker;
+mod completions;
 mod export;
 mod gate;
 mod init;
@@ -13,6 +15,7 @@ mod pack;
 mod preview;
 mod report;
 mod run;
+mod schema;
 pub mod terminal;
 mod tune;
 mod verify;
@@ -52,7 +55,10 @@ enum Command {
     Pack(pack::Pack),
     Inspect(inspect::Inspect),
     Lod(lod::Lod),
+    CheckWorker(check_worker::CheckWorker),
     Adapters(adapters::Adapters),
+    Schema(schema::Schema),
+    Completions(completions::Completions),
     /// Speak the worker protocol on the standard streams.
     #[command(hide = true)]
     Worker,
@@ -97,7 +103,10 @@ impl Cli {
             Command::Report(command) => command.execute(),
             Command::Verify(command) => command.execute(),
             Command::Pack(command) => command.execute(),
+            Command::CheckWorker(command) => command.execute(),
             Command::Adapters(command) => command.execute(),
+            Command::Schema(command) => command.execute(),
+            Command::Completions(command) => command.execute(),
             Command::Worker => {
                 worker::serve(std::io::stdin().lock(), std::io::stdout()).map(|()| Outcome::Fine)
             }

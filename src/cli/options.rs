@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::Args;
 use harness::error::{Error, Result};
 use harness::evidence::Lab;
-use harness::experiment::Source;
+use harness::experiment::{Name, Source};
 use harness::measure::{Launcher, Progress};
 use harness::workflow::{Job, Rig};
 
@@ -50,13 +50,33 @@ pub struct DeviceOptions {
     /// The adapter to draw with: its number in `harness adapters`, or a part of its name
     #[arg(long)]
     adapter: Option<String>,
+    /// What an `engine` of the file stands for, as in three='node worker.mjs'; can be repeated
+    #[arg(long = "engine", value_name = "NAME=COMMAND", value_parser = engine)]
+    engines: Vec<(Name, Vec<String>)>,
     #[command(flatten)]
     worker: WorkerOptions,
 }
 
+/// Split as a shell would, though none is run.
+pub fn words(command: &str) -> Result<Vec<String>, String> {
+    shlex::split(command)
+        .filter(|words| !words.is_empty())
+        .ok_or_else(|| "the command is empty, or has an open quote".into())
+}
+
+pub fn engine(text: &str) -> Result<(Name, Vec<String>), String> {
+    let (name, command) = text.split_once('=').ok_or("expected NAME=COMMAND")?;
+    Ok((name.parse::<Name>().map_err(|cause| cause.to_string())?, words(command)?))
+}
+
 impl DeviceOptions {
     pub fn rig<'a>(&self, progress: &'a dyn Fn(&Progress)) -> Result<Rig<'a>> {
-        Ok(Rig { launcher: self.worker.launcher()?, adapter: self.adapter.clone(), progress })
+        Ok(Rig {
+            launcher: self.worker.launcher()?,
+            adapter: self.adapter.clone(),
+            engines: self.engines.iter().cloned().collect(),
+            progress,
+        })
     }
 }
 
@@ -80,6 +100,11 @@ impl WorkerOptions {
             }
         };
         ctrlc::set_handler(on_signal).map_err(Error::machine)?;
-        Ok(Launcher { program, patience: Duration::from_secs(self.worker_timeout), interrupted })
+        Ok(Launcher {
+            program,
+            arguments: None,
+            patience: Duration::from_secs(self.worker_timeout),
+            interrupted,
+        })
     }
 }

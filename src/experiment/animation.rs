@@ -1,11 +1,12 @@
 //! The table that makes a group a crowd.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::OneOrMore;
 use super::values::exactly;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Animation {
     /// Dealt out to the bodies in equal shares.
@@ -54,7 +55,7 @@ impl Animation {
 }
 
 /// What carries a body over the ground.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Travel {
     /// The clip's root motion, lap after lap.
@@ -65,7 +66,7 @@ pub enum Travel {
     None,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum AnimationLod {
     Auto,
@@ -73,7 +74,7 @@ pub enum AnimationLod {
 }
 
 /// A moment in a clip, such as a footfall.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Event {
     pub clip: String,

@@ -1,12 +1,13 @@
 //! The tables of a group that trade detail for speed.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Auto;
 use super::validate::MOST_THRESHOLDS;
 
-/// After resolving, exactly one of `distances`, `heights` and `pixel_error` is set.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// It goes by one of `distances`, `heights` and `pixel_error`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Lod {
     pub level: Auto,
@@ -52,7 +53,7 @@ impl Lod {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Impostor {
     pub layout: Layout,
@@ -90,7 +91,7 @@ impl Default for Impostor {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Layout {
     /// Views from evenly spaced points on the horizon, with the light baked in.
@@ -102,7 +103,7 @@ pub enum Layout {
 }
 
 /// Far instances are not drawn, and the ground takes their colour.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct GroundColor {
     pub from_level: Option<u32>,

@@ -10,6 +10,7 @@ mod overrides;
 mod problem;
 mod resolve;
 mod scene;
+mod schema;
 mod settings;
 mod source;
 mod sweep;
@@ -26,6 +27,7 @@ pub use detail::*;
 pub use limits::{Budgets, Gate, Margins};
 pub use name::Name;
 pub use scene::*;
+pub use schema::schema;
 pub use settings::*;
 pub use source::Source;
 pub use sweep::Point;
@@ -65,6 +67,10 @@ impl Experiment {
 
     pub fn variant(&self, name: &Name) -> Option<&Variant> {
         self.variants.iter().find(|variant| variant.name == *name)
+    }
+
+    pub fn engine_of(&self, name: &Name) -> Option<Name> {
+        Some(self.variant(name)?.settings.engine.0.clone())
     }
 
     /// The values of a variant that is a point of a sweep.

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-const LONGEST: usize = 64;
+pub(super) const LONGEST: usize = 64;
 /// Leaves room for several stems in one file name of 255 bytes.
 const LONGEST_STEM_BYTES: usize = 64;
 

@@ -79,7 +79,7 @@ pub fn merge<'i>(base: &mut DeTable<'i>, layer: DeTable<'i>, name: &str) -> Resu
             DeValue::Table(inner) => {
                 let existing = base.get_mut(&key).and_then(as_table_mut);
                 let mut merged = existing.map(std::mem::take).unwrap_or_default();
-                merge(&mut merged, inner, if name == "groups" { "group" } else { key.get_ref() })?;
+                merge(&mut merged, inner, kind_of_inner(name, key.get_ref()))?;
                 DeValue::Table(merged)
             }
             value => value,
@@ -87,6 +87,15 @@ pub fn merge<'i>(base: &mut DeTable<'i>, layer: DeTable<'i>, name: &str) -> Resu
         base.insert(key, Spanned::new(span, value));
     }
     Ok(())
+}
+
+/// Another engine's `params` are its own, whatever its tables are called.
+fn kind_of_inner<'a>(outer: &'a str, key: &'a str) -> &'a str {
+    match outer {
+        "groups" => "group",
+        "params" => outer,
+        _ => key,
+    }
 }
 
 fn drop_alternatives(

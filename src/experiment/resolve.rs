@@ -36,7 +36,8 @@ pub fn experiment(
     let tables: Vec<_> =
         [&top].into_iter().chain(outlines.iter().map(|outline| &outline.table)).collect();
     let mut settings = settle(&tables, assets)?;
-    if settings.iter().all(|settings| settings.groups().next().is_none()) {
+    let is_ours = settings[1..].iter().any(|settings| settings.engine.foreign().is_none());
+    if is_ours && settings.iter().all(|settings| settings.groups().next().is_none()) {
         let help = "add one:\n[groups.trees]\nmodel = \"builtin:conifer\"";
         return Err(Problem::new(None, "the experiment has no group to draw", help));
     }

@@ -1,12 +1,13 @@
 //! The tables of an experiment file that say what to draw.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::{exactly, point};
 use super::{Animation, Auto, GroundColor, Impostor, Lod, ModelRef, ModelSource, Switch};
 
-/// After resolving, exactly one of `eye`, `orbit` and `keys` is set.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// It has one of `eye`, `orbit` and `keys`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Camera {
     #[serde(deserialize_with = "point")]
@@ -59,7 +60,7 @@ impl Camera {
 }
 
 /// A level circle around the camera's target.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Orbit {
     pub radius: Option<f64>,
@@ -77,7 +78,7 @@ impl Default for Orbit {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CameraKey {
     pub time: f64,
@@ -88,7 +89,7 @@ pub struct CameraKey {
     pub fov: Option<f64>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Terrain {
     pub size: Option<f64>,
@@ -118,7 +119,7 @@ impl Default for Terrain {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Waves {
     pub height: f64,
@@ -134,7 +135,7 @@ impl Default for Waves {
 }
 
 /// Instances of one model on a jittered grid or where a file says.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Group {
     pub model: Option<ModelSource>,
@@ -187,7 +188,7 @@ impl Group {
 }
 
 /// Where an instance's height comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Anchor {
     /// The triangles of the ground.
@@ -197,7 +198,7 @@ pub enum Anchor {
 }
 
 /// Gusts that run over a group and lean each instance from its foot.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Wind {
     /// The furthest that a point moves, as a share of its height.

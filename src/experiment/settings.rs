@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -10,10 +11,14 @@ use super::values::exactly;
 use super::{Auto, Budgets, Camera, FRAME_RATE, Gate, Group, Name, Switch, Terrain};
 
 /// Everything that overrides can reach. After resolving, no `Option` with a default is `None`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     pub seed: u64,
+    pub engine: EngineName,
+    /// Handed to another engine as they are.
+    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
+    pub params: toml::Table,
     pub render: Render,
     pub trials: Trials,
     pub quality: Quality,
@@ -22,6 +27,24 @@ pub struct Settings {
     pub camera: Camera,
     pub terrain: Switch<Terrain>,
     pub groups: BTreeMap<Name, Switch<Group>>,
+}
+
+/// What draws a variant. Only a command line says what a name stands for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct EngineName(pub Name);
+
+impl Default for EngineName {
+    fn default() -> Self {
+        Self("harness".parse().expect("a valid name"))
+    }
+}
+
+impl EngineName {
+    /// `None` for our own renderer.
+    pub fn foreign(&self) -> Option<&Name> {
+        (*self != Self::default()).then_some(&self.0)
+    }
 }
 
 impl Settings {
@@ -37,7 +60,9 @@ impl Settings {
 
     /// How many different frames the scene has: one, unless something moves.
     pub fn timeline_frames(&self) -> u32 {
-        let moves = self.camera.moves()
+        let owns_scene = self.engine.foreign().is_some() && self.groups().next().is_none();
+        let moves = owns_scene
+            || self.camera.moves()
             || self
                 .groups()
                 .any(|(_, group)| group.animation.get().is_some() || group.wind.get().is_some());
@@ -48,7 +73,7 @@ impl Settings {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Render {
     #[serde(deserialize_with = "exactly")]
@@ -84,7 +109,7 @@ impl Default for Render {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Quality {
     /// Every how many frames of the timeline pictures are compared.
@@ -92,7 +117,9 @@ pub struct Quality {
 }
 
 /// A graphics API, in order of preference.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Backend {
     Vulkan,
@@ -147,7 +174,7 @@ impl<'de> Deserialize<'de> for Backends {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Trials {
     pub count: Auto,
@@ -160,7 +187,7 @@ pub struct Trials {
     pub max_seconds: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Order {
     /// Shuffled anew for every round of bursts.

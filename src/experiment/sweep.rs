@@ -12,7 +12,7 @@ use super::problem::Problem;
 use super::resolve::{MOST_VARIANTS, read};
 
 /// The keys that change how a scene is drawn and not what is in it. `*` is any group.
-const TECHNIQUES: [&[&str]; 13] = [
+const TECHNIQUES: [&[&str]; 14] = [
     &["groups", "*", "lod"],
     &["groups", "*", "impostor"],
     &["groups", "*", "ground_color"],
@@ -26,6 +26,7 @@ const TECHNIQUES: [&[&str]; 13] = [
     &["render", "shadow_distance"],
     &["terrain", "segments"],
     &["budgets"],
+    &["params"],
 ];
 
 /// Where in a sweep a variant is.

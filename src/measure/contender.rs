@@ -6,9 +6,9 @@ use std::sync::Arc;
 use tempfile::TempDir;
 
 use super::protocol::{Device, Prepared};
-use super::{Launcher, Worker};
+use super::{Crew, Engine, Launcher, Worker};
 use crate::error::{Error, Fault, FileContext, Result};
-use crate::evidence::sha256_of_file;
+use crate::evidence::{sha256, sha256_of_file};
 use crate::experiment::{Name, Source};
 use crate::record::{Adapter, Build, Side};
 
@@ -17,6 +17,7 @@ use crate::record::{Adapter, Build, Side};
 pub struct Contender {
     pub side: Side,
     pub launcher: Launcher,
+    pub engines: Vec<Engine>,
     pub source: Source,
     /// The share of each frame's time to add as busy work.
     pub planted: Option<f64>,
@@ -26,23 +27,65 @@ pub struct Contender {
     pub cache: Arc<TempDir>,
 }
 
+/// The SHA-256 of a launcher's program, or of the hashes of all files that its command names.
+pub fn fingerprint(launcher: &Launcher) -> Result<String> {
+    let hashes =
+        launcher.files().map(|path| Ok(sha256_of_file(path).reading(path, Fault::Input)?.sha256));
+    let mut hashes = hashes.collect::<Result<Vec<_>>>()?;
+    Ok(if hashes.len() == 1 { hashes.remove(0) } else { sha256(hashes.concat().as_bytes()) })
+}
+
 impl Contender {
-    pub fn build(&self) -> Result<Build> {
-        let Worker { greeting, .. } = self.launcher.start()?;
-        Ok(Build {
-            side: self.side,
-            engine: greeting.engine,
-            version: greeting.version,
-            commit: greeting.commit,
-            optimized: greeting.optimized,
-            sha256: self.sha256()?,
-            planted: self.planted,
-        })
+    /// Of its own renderer, and then of each other engine.
+    pub fn builds(&self) -> Result<Vec<Build>> {
+        let builds = self.launchers().map(|launcher| {
+            let Worker { greeting, .. } = launcher.start()?;
+            Ok(Build {
+                side: self.side,
+                engine: greeting.engine,
+                version: greeting.version,
+                commit: greeting.commit,
+                optimized: greeting.optimized || launcher.arguments.is_some(),
+                sha256: fingerprint(launcher)?,
+                planted: self.planted,
+            })
+        });
+        builds.collect()
     }
 
-    pub fn sha256(&self) -> Result<String> {
-        let program = &self.launcher.program;
-        Ok(sha256_of_file(program).reading(program, Fault::Input)?.sha256)
+    pub fn launchers(&self) -> impl Iterator<Item = &Launcher> {
+        [&self.launcher].into_iter().chain(self.engines.iter().map(|engine| &engine.launcher))
+    }
+
+    /// Adds a worker to `crew` for each engine that `variants` need, and returns the notes on their assets.
+    pub fn hire(
+        &self,
+        device: &Device,
+        variants: &[Name],
+        crew: &mut Crew,
+    ) -> Result<BTreeSet<String>> {
+        let mut own = variants.to_vec();
+        for engine in &self.engines {
+            let briefs: Vec<_> = engine
+                .briefs
+                .iter()
+                .filter(|brief| variants.contains(&brief.name))
+                .cloned()
+                .collect();
+            let names: Vec<Name> = briefs.iter().map(|brief| brief.name.clone()).collect();
+            own.retain(|name| !names.contains(name));
+            if !names.is_empty() {
+                let mut worker = engine.launcher.start()?;
+                worker.load(Some(device.adapter.backend), &briefs)?;
+                crew.0.push((self.side, names, worker));
+            }
+        }
+        if own.is_empty() {
+            return Ok(BTreeSet::new());
+        }
+        let (worker, notes) = self.start(device, &own)?;
+        crew.0.push((self.side, own, worker));
+        Ok(notes)
     }
 
     /// Makes sure, before anything is measured, that another build can draw this on `device`.
@@ -58,7 +101,7 @@ impl Contender {
         })
     }
 
-    /// A worker that is ready to draw `variants`, and its notes on the assets.
+    /// A worker of our own that is ready to draw `variants`, and its notes on the assets.
     pub fn start(&self, device: &Device, variants: &[Name]) -> Result<(Worker, BTreeSet<String>)> {
         let mut worker = self.launcher.start()?;
         let Prepared { adapter, read, notes, .. } =

@@ -3,11 +3,10 @@
 use std::time::Instant;
 
 use super::load::LoadWatch;
-use super::path::{Crew, worker};
 use super::progress::{Meter, Progress};
 use super::protocol::{Device, FrameTiming};
 use super::schedule::{self, Lane, Schedule, Turn};
-use super::{Contender, Worker, gpu_state, survey};
+use super::{Contender, Crew, Worker, gpu_state, survey};
 use crate::analysis::design::Design;
 use crate::analysis::stats::mean;
 use crate::error::Result;
@@ -118,14 +117,14 @@ impl Coordinator<'_> {
     ) -> Result<Crew> {
         let first = trial as usize % self.contenders.len();
         let in_turn = self.contenders[first..].iter().chain(&self.contenders[..first]);
-        let workers = in_turn.map(|contender| {
-            let own = arms.iter().filter(|arm| arm.side == contender.side);
-            let (worker, notes) =
-                contender.start(device, &Vec::from_iter(own.map(|arm| arm.variant.clone())))?;
+        let mut crew = Crew::default();
+        for contender in in_turn {
+            let own =
+                arms.iter().filter(|arm| arm.side == contender.side).map(|arm| arm.variant.clone());
+            let notes = contender.hire(device, &Vec::from_iter(own), &mut crew)?;
             draft.info.notes.extend(notes.into_iter().filter(|_| contender.side.is_subject()));
-            Ok((contender.side, worker))
-        });
-        workers.collect()
+        }
+        Ok(crew)
     }
 
     /// Runs trials until a look settles every verdict, or until the next would pass `seconds`.
@@ -181,11 +180,11 @@ impl Coordinator<'_> {
         let mut loads = Vec::new();
         for (index, batch) in (0..).zip(&series.batches) {
             let mut crew = self.start_all(series.device, trial, &batch.arms, draft)?;
-            let (load, started) = (LoadWatch::start(crew.values()), Instant::now());
+            let (load, started) = (LoadWatch::start(), Instant::now());
             let number = (series.batches.len() > 1).then_some(index);
             for turn in batch.schedule.turns(trial) {
                 let (arm, pilot_ms) = (&batch.arms[turn.arm], batch.paces[turn.arm].pilot_ms);
-                self.take_turn(worker(&mut crew, arm), arm, trial, &turn, |samples, frames| {
+                self.take_turn(crew.worker(arm), arm, trial, &turn, |samples, frames| {
                     let first = series.samples.len();
                     series.samples.extend(
                         samples.into_iter().map(|sample| Sample { batch: number, ..sample }),
@@ -201,7 +200,7 @@ impl Coordinator<'_> {
             // A worker that has drawn a whole trial must still give the survey's pictures.
             for arm in batch.arms.iter().filter(|arm| trial == 0 && arm.side.is_subject()) {
                 draft.observation(arm).repeats =
-                    Some(survey::repeat(worker(&mut crew, arm), arm, draft)?);
+                    Some(survey::repeat(crew.worker(arm), arm, draft)?);
             }
         }
         Ok(Trial { outside_load: mean(loads), ..record })

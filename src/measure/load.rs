@@ -4,22 +4,20 @@ use std::time::Instant;
 
 use sysinfo::{CpuRefreshKind, Pid, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
-use super::Worker;
+/// How many generations of processes are followed.
+const DEEPEST: usize = 16;
 
 pub struct LoadWatch {
     system: System,
-    ours: Vec<Pid>,
     our_ms: u64,
     started: Instant,
 }
 
 impl LoadWatch {
-    pub fn start<'a>(workers: impl Iterator<Item = &'a Worker>) -> Option<Self> {
+    pub fn start() -> Option<Self> {
         let usage = RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing().with_usage());
-        let ours = workers.map(Worker::process_id).chain([std::process::id()]).map(Pid::from_u32);
         let mut watch = Self {
             system: System::new_with_specifics(usage).ok()?,
-            ours: ours.collect(),
             our_ms: 0,
             started: Instant::now(),
         };
@@ -40,10 +38,19 @@ impl LoadWatch {
 
     fn our_cpu_ms(&mut self) -> u64 {
         let times = ProcessRefreshKind::nothing().without_tasks().with_cpu();
-        self.system.refresh_processes_specifics(ProcessesToUpdate::Some(&self.ours), true, times);
-        self.ours
-            .iter()
-            .filter_map(|id| self.system.process(*id))
+        self.system.refresh_processes_specifics(ProcessesToUpdate::All, true, times);
+        // A browser draws in processes of its own.
+        let is_ours = |process: &&sysinfo::Process| {
+            let mut lineage = std::iter::successors(Some(*process), |process| {
+                self.system.process(process.parent()?)
+            })
+            .take(DEEPEST);
+            lineage.any(|process| process.pid() == Pid::from_u32(std::process::id()))
+        };
+        self.system
+            .processes()
+            .values()
+            .filter(is_ours)
             .map(sysinfo::Process::accumulated_cpu_time)
             .sum()
     }

@@ -3,6 +3,8 @@
 pub mod adapters;
 mod contender;
 mod coordinator;
+mod crew;
+pub mod engines;
 mod gpu_state;
 mod load;
 pub mod machine;
@@ -12,10 +14,12 @@ mod progress;
 pub mod protocol;
 mod requests;
 mod schedule;
-pub mod survey;
+mod survey;
 pub mod worker;
 
-pub use contender::Contender;
+pub use contender::{Contender, fingerprint};
 pub use coordinator::Coordinator;
+pub use crew::Crew;
+pub use engines::Engine;
 pub use process::{Launcher, Worker};
 pub use progress::Progress;

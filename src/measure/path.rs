@@ -5,24 +5,17 @@ use std::collections::BTreeMap;
 use image::{RgbImage, imageops};
 use rayon::prelude::*;
 
-use super::Worker;
 use super::protocol::{self, Take};
+use super::{Crew, Worker};
 use crate::analysis::flip::{ErrorMap, TILE};
 use crate::analysis::quality::Shot;
 use crate::error::Result;
 use crate::evidence::Draft;
-use crate::record::{Activity, Arm, FrameScore, Pair, PathScores, Planted, Pops, Side};
+use crate::record::{Activity, Arm, FrameScore, Pair, PathScores, Planted, Pops};
 
 /// A clip of a pop is a square of this side, over this many frames before it and after.
 const CLIP_SIDE: u32 = 128;
 const CLIP_REACH: u32 = 3;
-
-/// The workers of one batch, by their sides.
-pub type Crew = BTreeMap<Side, Worker>;
-
-pub fn worker<'a>(crew: &'a mut Crew, arm: &Arm) -> &'a mut Worker {
-    crew.get_mut(&arm.side).expect("every side has one")
-}
 
 /// The scores of each pair of an arm and its reference, at each of `frames`.
 pub fn score(
@@ -36,7 +29,7 @@ pub fn score(
         let mut shots = BTreeMap::new();
         for arm in pairs.iter().flat_map(|(arm, reference)| [arm, reference]) {
             if !shots.contains_key(arm) {
-                shots.insert(arm, worker(crew, arm).shoot(&arm.variant, frame)?);
+                shots.insert(arm, crew.worker(arm).shoot(&arm.variant, frame)?);
             }
         }
         let scored = pairs.par_iter().zip(&mut scores).map(|((arm, reference), scores)| {
@@ -68,13 +61,13 @@ pub fn follow(
     draft: &mut Draft,
     beat: &mut dyn FnMut(u32),
 ) -> Result<()> {
-    let can_pop = |arm: &&Arm| arm.side.is_subject() && crew[&arm.side].can(protocol::LAG);
+    let can_pop = |arm: &&Arm| arm.side.is_subject() && crew.worker(arm).can(protocol::LAG);
     let mut pops: BTreeMap<&Arm, Vec<_>> =
         pairs.iter().map(|(arm, _)| arm).filter(can_pop).map(|arm| (arm, Vec::new())).collect();
     let scores = score(crew, pairs, frames, |crew, frame, shots| {
         beat(frame);
         pops.iter_mut().try_for_each(|(arm, pops)| {
-            pop(worker(crew, arm), arm, Take::of(frame), &shots[*arm].scene)
+            pop(crew.worker(arm), arm, Take::of(frame), &shots[*arm].scene)
                 .map(|(pop, tile)| pops.push((frame, pop, tile)))
         })
     })?;
@@ -82,7 +75,7 @@ pub fn follow(
     for ((arm, reference), frames) in pairs.iter().zip(scores) {
         let frame = frames[FrameScore::worst(&frames)].frame;
         let mut keep = |arm: &Arm| {
-            let picture = worker(crew, arm).capture(&arm.variant, Take::of(frame))?;
+            let picture = crew.worker(arm).capture(&arm.variant, Take::of(frame))?;
             draft.share_picture(
                 format!("captures/{}/frame-{frame}.png", arm.file_stem()),
                 &picture.into(),
@@ -96,7 +89,7 @@ pub fn follow(
         });
     }
     for (arm, pops) in pops {
-        let (worker, timeline) = (worker(crew, arm), draft.observation(arm).timeline.len() as u32);
+        let (worker, timeline) = (crew.worker(arm), draft.observation(arm).timeline.len() as u32);
         let between = missed_switches(&draft.observation(arm).activity, frames).map(|frame| {
             let picture = worker.capture(&arm.variant, Take::of(frame))?;
             pop(worker, arm, Take::of(frame), &picture).map(|(pop, tile)| (frame, pop, tile))

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
 
-use super::protocol::{self, Greeting, Reply, Request};
+use super::protocol::{self, Brief, Greeting, Reply, Request};
 use crate::error::{Error, Fault, Result};
 use crate::evidence::files;
 
@@ -25,6 +25,7 @@ const PINNED_HEAP: [(&str, &str); 3] = [
     ("MALLOC_TOP_PAD_", "67108864"),
 ];
 const GREETING_PATIENCE: Duration = Duration::from_secs(10);
+const FAREWELL: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(200);
 const LONGEST_REPLY: u64 = 64 << 20;
 const KEPT_LOG_LINES: usize = 12;
@@ -33,8 +34,9 @@ const LONGEST_QUOTE: usize = 300;
 /// How workers are started.
 #[derive(Clone, Debug)]
 pub struct Launcher {
-    /// A `harness` binary.
     pub program: PathBuf,
+    /// Those of another engine's command, or `None` for a `harness` binary.
+    pub arguments: Option<Vec<String>>,
     /// How long a worker may be silent before it counts as hung.
     pub patience: Duration,
     /// Set it, from any thread, to stop.
@@ -46,9 +48,30 @@ impl Launcher {
         PINNED_HEAP.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect()
     }
 
+    pub fn for_command(&self, program: &str, arguments: &[String]) -> Self {
+        Self { program: program.into(), arguments: Some(arguments.to_vec()), ..self.clone() }
+    }
+
+    /// The program, and those of its arguments that are files.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let words = self.arguments.iter().flatten().map(Path::new);
+        [self.program.as_path()]
+            .into_iter()
+            .chain(words)
+            .filter(|path| self.arguments.is_none() || path.is_file())
+    }
+
     pub fn start(&self) -> Result<Worker> {
-        let mut process = Process::spawn(self)?;
-        let greeting: Greeting = process.receive(self.patience.min(GREETING_PATIENCE))?;
+        let scratch = tempfile::tempdir()
+            .map_err(|cause| Error::machine(format!("no temporary folder: {cause}")))?;
+        let mut process = Process::spawn(self, scratch.path())?;
+        // Another engine may have a browser to start.
+        let patience = if self.arguments.is_some() {
+            self.patience
+        } else {
+            self.patience.min(GREETING_PATIENCE)
+        };
+        let greeting: Greeting = process.receive(patience)?;
         if !greeting.protocols.contains(&protocol::VERSION) {
             let speaks = format!(
                 "speaks protocol {:?}, and this harness speaks {}",
@@ -57,22 +80,22 @@ impl Launcher {
             );
             return Err(Error::input(format!("{} {speaks}", self.program.display())));
         }
-        let scratch = tempfile::tempdir()
-            .map_err(|cause| Error::machine(format!("no temporary folder: {cause}")))?;
-        Ok(Worker { greeting, process, scratch })
+        Ok(Worker { greeting, briefs: Vec::new(), process, scratch })
     }
 }
 
 /// A running worker. Dropping it ends the process, and any that it started.
 pub struct Worker {
     pub greeting: Greeting,
+    /// What another engine has loaded.
+    pub(super) briefs: Vec<Brief>,
     process: Process,
     scratch: tempfile::TempDir,
 }
 
 impl Worker {
-    pub(super) fn process_id(&self) -> u32 {
-        self.process.child.id()
+    pub(super) fn failure(&self, what: &str) -> Error {
+        self.process.failure(what)
     }
 
     /// A folder for the pictures that the worker writes.
@@ -113,9 +136,14 @@ struct Process {
 }
 
 impl Process {
-    fn spawn(launcher: &Launcher) -> Result<Self> {
+    fn spawn(launcher: &Launcher, scratch: &Path) -> Result<Self> {
         let mut command = Command::new(&launcher.program);
-        command.arg("worker").envs(PINNED_HEAP);
+        match &launcher.arguments {
+            // What it leaves in its temporary folder then goes with ours.
+            Some(arguments) => command.args(arguments).env("TMPDIR", scratch),
+            None => command.arg("worker"),
+        };
+        command.envs(PINNED_HEAP);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -164,8 +192,16 @@ impl Process {
                 Err(RecvTimeoutError::Timeout) => {}
             }
         };
-        serde_json::from_str(&line).map_err(|_| {
-            self.failure(&format!("does not speak the protocol: it wrote {:?}", quoted(&line)))
+        serde_json::from_str(&line).map_err(|cause| {
+            let why = if cause.is_data() {
+                quoted(&cause.to_string())
+            } else {
+                "logs belong on standard error".to_owned()
+            };
+            self.failure(&format!(
+                "does not speak the protocol: it wrote {:?} ({why})",
+                quoted(&line)
+            ))
         })
     }
 
@@ -192,6 +228,15 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
+        // Another engine gets a moment to end what it started outside its process group.
+        self.requests = sync_channel(0).0;
+        let started = Instant::now();
+        while self.launcher.arguments.is_some()
+            && started.elapsed() < FAREWELL
+            && matches!(self.child.try_wait(), Ok(None))
+        {
+            thread::sleep(POLL / 20);
+        }
         // Each of these fails only if there is nothing left to end.
         #[cfg(unix)]
         let _ = nix::sys::signal::killpg(

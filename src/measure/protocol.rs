@@ -1,16 +1,18 @@
-//! What a coordinator and a worker say to each other: one JSON object a line.
+//! What a coordinator and a worker say to each other: one JSON object a line. docs/workers.md has
+//! the part of it that other engines speak.
 //!
 //! The worker speaks first, with a [`Greeting`]. Each request then gets one reply, but for
 //! [`Request::Draw`], which gets [`Reply::Frames`] until all are drawn. [`Reply::Working`] may come
 //! before any reply. Unknown fields are ignored.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Fault;
-use crate::experiment::{Name, Source};
+use crate::experiment::{Backend, Name, Source};
 use crate::record::{
     Activity, Adapter, AtlasEvidence, Counts, CrowdEvidence, CullingEvidence, GpuTimes, Raycast,
     Tally,
@@ -19,7 +21,7 @@ use crate::record::{
 pub const VERSION: u32 = 1;
 
 /// All but `protocols` may be missing, so that a worker of any version can be told that it is one.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Greeting {
     /// Every version of this protocol that the worker speaks.
     pub protocols: Vec<u32>,
@@ -40,6 +42,50 @@ pub const INSPECT: &str = "inspect";
 /// That of taking captures that lag, or have a swap planted.
 pub const LAG: &str = "lag";
 
+/// Those of another engine: capturing a frame without its instances, and adding planted work.
+pub const BACKGROUND: &str = "background";
+pub const PLANT: &str = "plant";
+
+/// The lines that another engine reads and writes.
+pub fn schema() -> schemars::Schema {
+    let mut generator = schemars::generate::SchemaSettings::draft07().into_generator();
+    let lines = [
+        generator.subschema_for::<Greeting>(),
+        generator.subschema_for::<Request>(),
+        generator.subschema_for::<Reply>(),
+    ];
+    schemars::json_schema!({
+        "$schema": generator.settings().meta_schema,
+        "title": "One line of the harness worker protocol",
+        "anyOf": lines,
+        "definitions": generator.definitions(),
+    })
+}
+
+/// What another engine is told of a variant.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Brief {
+    pub name: Name,
+    pub size: [u32; 2],
+    /// The length of its timeline.
+    pub frames: u32,
+    pub params: serde_json::Value,
+    /// The folder of an export, or `None` if the engine has a scene of its own.
+    pub scene: Option<PathBuf>,
+    #[serde(skip)]
+    pub instances: u64,
+    #[serde(skip)]
+    pub atlas_bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Loaded {
+    pub adapter: Adapter,
+    /// Why it cannot draw some of the variants.
+    #[serde(default)]
+    pub unsupported: BTreeMap<Name, String>,
+}
+
 /// An adapter, and which one it is among those of the same backend and name.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Device {
@@ -47,11 +93,13 @@ pub struct Device {
     pub nth: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum Request {
+    #[schemars(skip)]
     Adapters,
     /// The worker resolves the user's file itself, so that builds with other keys can take part.
+    #[schemars(skip)]
     Prepare {
         protocol: u32,
         device: Device,
@@ -63,14 +111,11 @@ pub enum Request {
         #[serde(default)]
         variants: Option<Vec<Name>>,
     },
+    /// Has another engine drop the variants that it had, and get ready to draw these.
+    Load { protocol: u32, backend: Option<Backend>, variants: Vec<Brief> },
     /// Times `count` frames of the timeline from `first` on, lapping it. If `planted` is set,
     /// each frame is made that share longer by busy work, which counts as its update.
-    Draw {
-        variant: Name,
-        first: u32,
-        count: u32,
-        planted: Option<f64>,
-    },
+    Draw { variant: Name, first: u32, count: u32, planted: Option<f64> },
     /// Writes a PNG file.
     Capture {
         variant: Name,
@@ -79,10 +124,10 @@ pub enum Request {
         path: PathBuf,
     },
     /// The counts of every frame of the timeline.
-    Count {
-        variant: Name,
-    },
+    #[schemars(skip)]
+    Count { variant: Name },
     /// The evidence for checks. Its pictures are written into `folder`.
+    #[schemars(skip)]
     Inspect {
         variant: Name,
         folder: PathBuf,
@@ -92,7 +137,7 @@ pub enum Request {
 }
 
 /// What a capture shows.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Take {
     pub frame: u32,
     pub instances: bool,
@@ -124,20 +169,25 @@ impl Effort {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum Reply {
+    #[schemars(skip)]
     Adapters {
         adapters: Vec<Adapter>,
     },
+    #[schemars(skip)]
     Prepared(Prepared),
+    Loaded(Loaded),
     Frames {
         frames: Vec<FrameTiming>,
     },
     Captured,
     /// It is not hanging.
     Working,
+    #[schemars(skip)]
     Counted(Census),
+    #[schemars(skip)]
     Inspected(Inspection),
     Failed {
         fault: Fault,
@@ -157,7 +207,7 @@ pub struct Prepared {
     pub notes: BTreeSet<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FrameTiming {
     pub update_ns: u64,
     pub submit_ns: u64,
@@ -166,10 +216,17 @@ pub struct FrameTiming {
     pub gpu: GpuTimes,
     pub animate_ns: Option<u64>,
     pub skin_ns: Option<u64>,
+    #[schemars(skip)]
     pub activity: Option<Activity>,
     pub counts: Counts,
     pub scene_frame: u32,
     pub page_faults: Option<u64>,
+}
+
+impl FrameTiming {
+    pub fn seconds(&self) -> f64 {
+        [self.update_ns, self.submit_ns, self.wait_ns].iter().map(|time| *time as f64 / 1e9).sum()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use image::DynamicImage;
 
 use super::coordinator::Pace;
-use super::path::{self, worker};
+use super::path;
 use super::progress::Meter;
 use super::protocol::{Device, Effort, Inspection, Take};
 use super::{Coordinator, Worker};
@@ -49,7 +49,7 @@ impl Coordinator<'_> {
             for &arm in &new {
                 let camera = &experiment.variant(&arm.variant).expect("it is one").settings.camera;
                 let observation =
-                    observe(worker(&mut crew, arm), arm, camera, Effort(effort / 3), draft)?;
+                    observe(crew.worker(arm), arm, camera, Effort(effort / 3), draft)?;
                 let (timeline, [width, height]) =
                     (observation.timeline.len() as u32, observation.size.map(u64::from));
                 heaviest = heaviest
@@ -57,9 +57,10 @@ impl Coordinator<'_> {
                 draft.observations.push(observation);
                 paces.insert(
                     arm.clone(),
-                    Pace { timeline, pilot_ms: pilot(worker(&mut crew, arm), &arm.variant)? },
+                    Pace { timeline, pilot_ms: pilot(crew.worker(arm), &arm.variant)? },
                 );
             }
+            self.add_our_pictures(device, &new, draft)?;
             let timeline = arms.iter().map(|arm| paces[arm].timeline).max().unwrap_or(1);
             if timeline > 1 && !pairs.is_empty() {
                 let affordable = (effort / heaviest).clamp(FEWEST_FOLLOWED, MOST_FOLLOWED) as u32;
@@ -81,6 +82,36 @@ impl Coordinator<'_> {
         draft.observations[own..]
             .sort_by_cached_key(|seen| order.iter().position(|arm| *arm == seen.arm));
         Ok(paces)
+    }
+
+    /// For each of `arms` in which another engine draws our scene, how we draw it.
+    fn add_our_pictures(&self, device: &Device, arms: &[&Arm], draft: &mut Draft) -> Result<()> {
+        let subject = &self.contenders[0];
+        let exported = subject
+            .engines
+            .iter()
+            .flat_map(|engine| &engine.briefs)
+            .filter(|brief| brief.scene.is_some());
+        let is_exported = |arm: &&&Arm| {
+            arm.side.is_subject() && exported.clone().any(|brief| brief.name == arm.variant)
+        };
+        let names: Vec<Name> =
+            arms.iter().filter(is_exported).map(|arm| arm.variant.clone()).collect();
+        if names.is_empty() {
+            return Ok(());
+        }
+        let (mut worker, notes) = subject.start(device, &names)?;
+        draft.info.notes.extend(notes);
+        for arm in arms.iter().filter(is_exported) {
+            draft.observation(arm).ours = Some(captures(
+                &mut worker,
+                arm,
+                0,
+                &format!("controls/{}/ours", arm.file_stem()),
+                draft,
+            )?);
+        }
+        Ok(())
     }
 
     /// Of one variant on one backend. It depends on the file alone, and not on the machine.
@@ -135,6 +166,7 @@ fn observe(
         crowd,
         paths: Vec::new(),
         pops: None,
+        ours: None,
         repeats: None,
         tally,
         atlases,
@@ -185,9 +217,7 @@ pub fn pilot(worker: &mut Worker, variant: &Name) -> Result<f64> {
     loop {
         let mut total_ms = 0.0;
         worker.draw(variant, 0, count, None, |frames| {
-            let times =
-                frames.iter().flat_map(|frame| [frame.update_ns, frame.submit_ns, frame.wait_ns]);
-            total_ms += times.map(|time| time as f64 / 1e6).sum::<f64>();
+            total_ms += frames.iter().map(|frame| frame.seconds() * 1e3).sum::<f64>();
             Ok(())
         })?;
         if total_ms >= PILOT_MS || count >= 4096 {

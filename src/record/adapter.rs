@@ -2,24 +2,31 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::experiment::Backend;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Adapter {
     pub backend: Backend,
     pub name: String,
     pub kind: AdapterKind,
     /// The PCI vendor id, where the backend knows it.
+    #[serde(default)]
     pub vendor: u32,
+    #[serde(default)]
     pub driver: String,
+    #[serde(default)]
     pub timestamps: bool,
+    #[serde(default)]
     pub pipeline_statistics: bool,
 }
 
 /// In order of preference.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum AdapterKind {
     Discrete,
@@ -33,6 +40,13 @@ impl Adapter {
     /// Whether times on the two can be compared.
     pub fn is_same_as(&self, other: &Self) -> bool {
         (self.backend, &self.name, &self.driver) == (other.backend, &other.name, &other.driver)
+    }
+
+    /// Whether two engines mean one device, though a browser wraps its name in more words.
+    pub fn resembles(&self, other: &Self) -> bool {
+        let [ours, theirs] =
+            [self, other].map(|adapter| adapter.name.replace(|c: char| !c.is_alphanumeric(), ""));
+        self.backend == other.backend && (ours.contains(&theirs) || theirs.contains(&ours))
     }
 
     pub fn is_software(&self) -> bool {

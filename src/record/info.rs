@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Adapter, Side};
-use crate::experiment::Name;
+use super::{Adapter, Arm, Side};
+use crate::experiment::{Backend, Name};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunInfo {
@@ -31,6 +31,27 @@ pub struct RunInfo {
     #[serde(default)]
     pub notes: BTreeSet<String>,
     pub backends: Vec<BackendInfo>,
+    /// One for each variant of another engine, on each backend.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub castings: Vec<Casting>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Casting {
+    pub backend: Backend,
+    pub variant: Name,
+    /// As the engine names it.
+    pub adapter: Adapter,
+    /// Why it was not drawn.
+    pub unsupported: Option<String>,
+}
+
+impl Casting {
+    pub fn of<'a>(castings: &'a [Self], arm: &Arm) -> Option<&'a Self> {
+        castings
+            .iter()
+            .find(|casting| (casting.backend, &casting.variant) == (arm.backend, &arm.variant))
+    }
 }
 
 impl RunInfo {

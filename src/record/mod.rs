@@ -37,6 +37,20 @@ impl Run {
         self.observations.iter().filter(|observation| observation.arm.side.is_subject())
     }
 
+    /// The one that drew an arm.
+    pub fn adapter_of(&self, arm: &Arm) -> Option<&Adapter> {
+        Casting::of(&self.info.castings, arm)
+            .map(|casting| &casting.adapter)
+            .or(self.adapter(arm.backend))
+    }
+
+    /// Whether an arm's times can be ranked with the others of its backend.
+    pub fn shares_driver(&self, arm: &Arm) -> bool {
+        self.adapter_of(arm)
+            .zip(self.adapter(arm.backend))
+            .is_some_and(|(own, usual)| own.resembles(usual))
+    }
+
     pub fn adapter(&self, backend: Backend) -> Option<&Adapter> {
         self.info.adapters().find(|adapter| adapter.backend == backend)
     }

@@ -35,6 +35,8 @@ pub struct Observation {
     #[serde(default)]
     pub paths: Vec<PathScores>,
     pub pops: Option<Pops>,
+    /// If another engine drew our scene, frame 0 of the same variant by our renderer.
+    pub ours: Option<Captures>,
 }
 
 /// The image error along the timeline.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Activity;
@@ -74,14 +75,14 @@ impl Arm {
 }
 
 /// What a frame submits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Counts {
     pub triangles: u64,
     pub draws: u32,
 }
 
 /// Between the GPU's timestamps: over the frame, and over each of its passes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct GpuTimes {
     pub gpu_ns: Option<u64>,
     pub shadow_gpu_ns: Option<u64>,

@@ -43,7 +43,7 @@ pub fn of(run: &Run, tables: &Tables) -> Vec<String> {
         "Anything in motion. The camera stands still, so popping and shimmer are not measured.",
     );
     add(
-        true,
+        run.experiment.variants.iter().any(|variant| variant.settings.groups().next().is_some()),
         "The cost of richer shading. Only base colour is drawn, under one sun and a plain sky.",
     );
     add(

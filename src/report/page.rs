@@ -241,6 +241,7 @@ fn purpose(kind: Kind) -> &'static str {
         Kind::Popping => {
             "Full detail pops exactly 0. Control: every instance swapped for its coarsest level on that frame."
         }
+        Kind::SameScene => "Another engine draws our scene as we do. Control: its capture flipped.",
         Kind::Picture => "The capture shows the instances. Control: the scene without them.",
         Kind::TriangleCount => {
             "Our count of triangles is the driver's. Control: one instance dropped."

@@ -53,15 +53,11 @@ fn to_csv<Row: Serialize + DeserializeOwned>(rows: &[Row]) -> Vec<u8> {
     writer.into_inner().expect("writing to memory")
 }
 
-/// A cell that a spreadsheet will not run.
-pub fn as_text(text: &str) -> String {
-    if text.starts_with(FORMULA_STARTS) { format!("'{text}") } else { text.to_owned() }
-}
-
 fn cell(value: &Value) -> String {
     match (value, value.as_f64()) {
         (Value::Null, _) => String::new(),
-        (Value::String(text), _) => as_text(text),
+        (Value::String(text), _) if text.starts_with(FORMULA_STARTS) => format!("'{text}"),
+        (Value::String(text), _) => text.clone(),
         (_, Some(number)) if value.is_f64() => {
             let decimals = decimals_for(number, 6).clamp(4, 12);
             format!("{number:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()

@@ -49,7 +49,7 @@ impl CameraPath {
     }
 
     /// Eye, target and field of view.
-    fn pose(&self, seconds: f64) -> (DVec3, DVec3, f64) {
+    pub fn pose(&self, seconds: f64) -> (DVec3, DVec3, f64) {
         let camera = &self.0;
         if let Some(keys) = &camera.keys {
             return between_keys(keys, seconds);

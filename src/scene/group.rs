@@ -146,7 +146,7 @@ impl Group {
     }
 
     /// Of the sphere about the middle of [`Self::bounds`] that holds an instance in any wind.
-    pub(super) fn radius(&self) -> f32 {
+    pub fn radius(&self) -> f32 {
         let bounds = self.bounds();
         let corners = self.impostor.iter().flat_map(|impostor| impostor.outlines.iter().flatten());
         // A card grows by up to half as the eye comes near.

@@ -9,7 +9,7 @@ use crate::analysis::Tables;
 use crate::analysis::design::Design;
 use crate::error::{Error, Fault, Result};
 use crate::evidence::{Discrepancy, Draft, Lab, StoredRun};
-use crate::measure::{Contender, Coordinator, Launcher, Progress, machine};
+use crate::measure::{Contender, Coordinator, Launcher, Progress, engines, fingerprint, machine};
 use crate::record::{FORMAT, Input, Purpose, Run, RunInfo, Side, Status};
 
 pub struct Finished {
@@ -38,17 +38,35 @@ impl Contest {
         // What would stop the report had better stop the run now.
         own_manifest(lab)?;
         lab.scan().map_err(|error| error.with_fault(Fault::Input))?;
-        let devices = rig.devices(&self.subject.experiment.settings.render.backends)?;
-        for contender in self.contenders.iter().filter(|contender| contender.side == Side::Baseline)
+        let mut devices = rig.devices_for(&self.subject.experiment, &self.contenders[0])?;
+        let is_ours = self
+            .subject
+            .experiment
+            .variants
+            .iter()
+            .any(|variant| variant.settings.engine.foreign().is_none());
+        for contender in
+            self.contenders.iter().filter(|contender| is_ours && contender.side == Side::Baseline)
         {
             devices.iter().try_for_each(|device| contender.admit(device))?;
         }
+        let mut castings = engines::cast(&self.contenders, &devices)?;
+        let Self { subject: Loaded { experiment, .. }, purpose, .. } = self;
+        let whole = Design { experiment, purpose, backends: devices.len(), castings: &castings };
+        devices.retain(|device| !whole.arms(device.adapter.backend).is_empty());
+        if devices.is_empty() {
+            let reasons = castings.iter().flat_map(|casting| {
+                casting.unsupported.iter().map(|why| format!("{}: {why}", casting.variant))
+            });
+            return Err(Error::input("no variant can be drawn")
+                .with_help(Vec::from_iter(reasons).join("\n")));
+        }
+        castings.retain(|casting| {
+            devices.iter().any(|device| device.adapter.backend == casting.backend)
+        });
         let mut draft = self.begin(lab)?;
-        let design = Design {
-            experiment: &self.subject.experiment,
-            purpose: &self.purpose,
-            backends: devices.len(),
-        };
+        draft.info.castings.clone_from(&castings);
+        let design = Design { experiment, purpose, backends: devices.len(), castings: &castings };
         let coordinator =
             Coordinator { design, contenders: &self.contenders, progress: rig.progress };
         if let Err(error) = coordinator
@@ -77,11 +95,13 @@ impl Contest {
 
     /// Every trial starts the programs anew, so a rebuild would mix two builds in one run.
     fn require_unchanged(&self, info: &RunInfo) -> Result<()> {
-        for (contender, build) in self.contenders.iter().zip(&info.builds) {
-            if contender.sha256()? != build.sha256 {
+        for (launcher, build) in
+            self.contenders.iter().flat_map(Contender::launchers).zip(&info.builds)
+        {
+            if fingerprint(launcher)? != build.sha256 {
                 return Err(Error::machine(format!(
                     "{} changed during the run",
-                    contender.launcher.program.display()
+                    launcher.program.display()
                 )));
             }
         }
@@ -102,7 +122,8 @@ impl Contest {
     }
 
     fn info(&self, inputs: Vec<Input>) -> Result<RunInfo> {
-        let builds = self.contenders.iter().map(Contender::build).collect::<Result<_>>()?;
+        let builds =
+            self.contenders.iter().map(Contender::builds).collect::<Result<Vec<_>>>()?.concat();
         let started = jiff::Timestamp::now();
         Ok(RunInfo {
             format: FORMAT,
@@ -120,6 +141,7 @@ impl Contest {
             inputs,
             notes: Default::default(),
             backends: Vec::new(),
+            castings: Vec::new(),
         })
     }
 }

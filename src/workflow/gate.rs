@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::contest::Contest;
+use super::engines::Commands;
 use super::inputs::Loaded;
 use super::{Finished, Job, Rig};
 use crate::analysis::design::Design;
@@ -20,13 +21,15 @@ pub(super) const AUTOMATIC_TRIALS: [&str; 5] = [
     "trials.order=random",
 ];
 
-/// How the baseline differs from the candidate. With neither, it is the candidate again.
+/// How the baseline differs from the candidate. With none of these, it is the candidate again.
 #[derive(Clone, Debug, Default)]
 pub struct Against {
     /// Another `harness` binary.
     pub binary: Option<PathBuf>,
     /// Another experiment file, whose variants are matched by name.
     pub file: Option<Source>,
+    /// Other builds of some engines.
+    pub engines: Commands,
 }
 
 /// `drill` slows the candidate by that share, to show that the gate can fail.
@@ -43,7 +46,18 @@ pub fn gate(
     let other =
         against.file.as_ref().map(|file| Loaded::new(job.over(file, presets))).transpose()?;
     let candidate = Contender { planted: drill, ..rig.contender(Side::Candidate, &subject)? };
-    let mut baseline = rig.contender(Side::Baseline, other.as_ref().unwrap_or(&subject))?;
+    let commands = rig.engines.clone().into_iter().chain(against.engines.clone()).collect();
+    let mut baseline =
+        rig.contender_with(Side::Baseline, other.as_ref().unwrap_or(&subject), &commands)?;
+    if let Some(name) = against
+        .engines
+        .keys()
+        .find(|name| baseline.engines.iter().all(|engine| engine.name != **name))
+    {
+        return Err(Error::input(format!(
+            "no variant has the engine `{name}`, so --against-engine would compare nothing"
+        )));
+    }
     if let Some(binary) = &against.binary {
         baseline.launcher.program = binary
             .canonicalize()
@@ -91,6 +105,7 @@ fn can_decide(experiment: &Experiment, file: &Source) -> bool {
             trials_replaced: false,
         },
         backends,
+        castings: &[],
     };
     [count, experiment.settings.trials.count.0]
         .iter()

@@ -1,10 +1,11 @@
 //! What to draw, and with what.
 
+use super::engines::{self, Commands};
 use super::inputs::Loaded;
 use crate::error::{FileContext, Result};
-use crate::experiment::{Backends, Source};
+use crate::experiment::{Backends, Experiment, Source};
 use crate::measure::protocol::Device;
-use crate::measure::{Contender, Launcher, Progress, adapters};
+use crate::measure::{Contender, Engine, Launcher, Progress, adapters};
 use crate::record::Side;
 
 /// What `--quick` sets, before the user's own overrides.
@@ -15,19 +16,54 @@ pub struct Rig<'a> {
     pub launcher: Launcher,
     /// A position in the list of adapters, or part of a name.
     pub adapter: Option<String>,
+    pub engines: Commands,
     pub progress: &'a dyn Fn(&Progress),
 }
 
 impl Rig<'_> {
     pub(super) fn contender(&self, side: Side, loaded: &Loaded) -> Result<Contender> {
+        self.contender_with(side, loaded, &self.engines)
+    }
+
+    pub(super) fn contender_with(
+        &self,
+        side: Side,
+        loaded: &Loaded,
+        commands: &Commands,
+    ) -> Result<Contender> {
+        let cache = tempfile::tempdir().writing(&std::env::temp_dir())?;
         Ok(Contender {
             side,
+            engines: engines::hire(loaded, commands, &self.launcher, cache.path())?,
             launcher: self.launcher.clone(),
             source: loaded.source.clone(),
             planted: None,
             files: loaded.files.values().flatten().map(|file| file.sha256.clone()).collect(),
-            cache: tempfile::tempdir().writing(&std::env::temp_dir())?.into(),
+            cache: cache.into(),
         })
+    }
+
+    /// Where no backend is named, it is that of the first other engine, if there is one. If they all
+    /// have scenes of their own, our renderer needs no adapter at all.
+    pub(super) fn devices_for(
+        &self,
+        experiment: &Experiment,
+        subject: &Contender,
+    ) -> Result<Vec<Device>> {
+        let backends = &experiment.settings.render.backends;
+        let Some(first) = subject.engines.first() else { return self.devices(backends) };
+        let briefs = subject.engines.iter().flat_map(|engine| &engine.briefs);
+        match backends {
+            _ if briefs.filter(|brief| brief.scene.is_none()).count()
+                == experiment.variants.len() =>
+            {
+                let theirs =
+                    subject.engines.iter().map(Engine::own_adapter).collect::<Result<Vec<_>>>()?;
+                adapters::choose(&theirs, backends, None)
+            }
+            Backends::Best => self.devices(&Backends::These(vec![first.own_adapter()?.backend])),
+            _ => self.devices(backends),
+        }
     }
 
     pub(super) fn devices(&self, backends: &Backends) -> Result<Vec<Device>> {

@@ -1,8 +1,10 @@
 //! Each command as a library call. Nothing here knows of a terminal.
 
 mod calibrate;
+mod check_worker;
 mod contest;
 mod derive;
+mod engines;
 pub mod export;
 mod gate;
 mod init;
@@ -18,7 +20,9 @@ pub mod tune;
 mod verify;
 
 pub use calibrate::calibrate;
+pub use check_worker::check_worker;
 pub use contest::Finished;
+pub use engines::Commands;
 pub use gate::{Against, gate};
 pub use init::init;
 pub use job::{Job, Rig};

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 
 use super::inputs::Loaded;
 use super::{Job, Rig};
-use crate::analysis::design::BATCH;
-use crate::error::{Error, FileContext, Result};
+use crate::analysis::design::{BATCH, Design};
+use crate::error::{Error, Result};
 use crate::evidence::Lab;
 use crate::evidence::pictures::{self, Effort};
 use crate::measure::protocol::Take;
-use crate::record::{Adapter, Arm, Counts, Side};
+use crate::measure::{Crew, engines};
+use crate::record::{Adapter, Arm, Counts, Purpose, Side};
 
 pub struct Previewed {
     pub adapter: Adapter,
@@ -29,8 +30,8 @@ pub fn preview(
     frame: u32,
     rig: &Rig<'_>,
 ) -> Result<(Vec<Previewed>, BTreeSet<String>)> {
-    let Loaded { source, experiment, .. } = Loaded::new(job.source())?;
-    let cache = tempfile::tempdir().writing(&std::env::temp_dir())?;
+    let loaded = Loaded::new(job.source())?;
+    let experiment = &loaded.experiment;
     let frames = experiment
         .variants
         .iter()
@@ -42,16 +43,33 @@ pub fn preview(
             .with_help(format!("the last frame is {}", frames - 1)));
     }
     let folder = lab.path(&format!("{}/{}", Lab::PREVIEW, experiment.name.file_stem()));
-    let (mut previews, mut notes) = (Vec::new(), BTreeSet::new());
-    let names: Vec<_> = experiment.variants.iter().map(|variant| variant.name.clone()).collect();
-    for device in rig.devices(&experiment.settings.render.backends)? {
-        let mut worker = rig.launcher.start()?;
-        for (index, variant) in names.iter().cloned().enumerate() {
+    let (mut previews, mut notes) = (Vec::new(), BTreeSet::<String>::new());
+    let contender = rig.contender(Side::Main, &loaded)?;
+    let devices = rig.devices_for(experiment, &contender)?;
+    let castings = engines::cast(std::slice::from_ref(&contender), &devices)?;
+    notes.extend(castings.iter().flat_map(|casting| {
+        Some(format!(
+            "{} is unsupported on {}: {}",
+            casting.variant,
+            casting.backend,
+            casting.unsupported.as_ref()?
+        ))
+    }));
+    let design = Design {
+        experiment,
+        purpose: &Purpose::Study,
+        backends: devices.len(),
+        castings: &castings,
+    };
+    for device in &devices {
+        let (arms, mut crew) = (design.arms(device.adapter.backend), Crew::default());
+        for (index, arm) in arms.iter().cloned().enumerate() {
             if index % BATCH == 0 {
-                let batch = &names[index..names.len().min(index + BATCH)];
-                notes.extend(worker.prepare(&device, &source, Some(cache.path()), batch)?.notes);
+                crew = Crew::default();
+                let batch = arms[index..].iter().take(BATCH).map(|arm| arm.variant.clone());
+                notes.extend(contender.hire(device, &Vec::from_iter(batch), &mut crew)?);
             }
-            let arm = Arm { backend: device.adapter.backend, side: Side::Main, variant };
+            let worker = crew.worker(&arm);
             let picture = folder.join(format!("{}.png", arm.file_stem()));
             pictures::write(
                 &picture,

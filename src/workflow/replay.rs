@@ -10,7 +10,7 @@ use crate::evidence::{Discrepancy, Lab, OBSERVATIONS, StoredRun, files, find_by_
 use crate::experiment::{Backends, Source};
 use crate::measure::adapters;
 use crate::measure::protocol::Take;
-use crate::record::Role;
+use crate::record::{Casting, Observation, Role};
 use crate::report::numbers::figure;
 
 pub fn replay(
@@ -30,6 +30,22 @@ pub fn replay(
     let run = stored.load()?;
     let here = rig.launcher.start()?.adapters()?;
     for recorded in run.info.adapters() {
+        let is_ours = |seen: &&Observation| Casting::of(&run.info.castings, &seen.arm).is_none();
+        let (observations, foreign): (Vec<_>, Vec<_>) =
+            run.subjects().filter(|seen| seen.arm.backend == recorded.backend).partition(is_ours);
+        found.unverified.extend(foreign.iter().map(|seen| {
+            Discrepancy::new(
+                OBSERVATIONS,
+                format!(
+                    "{} was drawn by another engine, which evidence cannot start",
+                    seen.arm.variant
+                ),
+            )
+            .under(shown)
+        }));
+        if observations.is_empty() {
+            continue;
+        }
         let same_backend = Backends::These(vec![recorded.backend]);
         let wanted = rig.adapter.as_deref();
         let device = adapters::choose(&here, &same_backend, wanted.or(Some(&recorded.name)))
@@ -38,8 +54,6 @@ pub fn replay(
             .remove(0);
         let mut worker = rig.launcher.start()?;
         let (mut worst, mut counts_agree) = (0.0, true);
-        let observations: Vec<_> =
-            run.subjects().filter(|seen| seen.arm.backend == recorded.backend).collect();
         for (index, observation) in observations.iter().enumerate() {
             if index % BATCH == 0 {
                 let batch =

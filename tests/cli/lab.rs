@@ -9,10 +9,11 @@ use harness::evidence::{self, Listing, Manifest};
 use serde_json::Value;
 
 pub const HARNESS: &str = env!("CARGO_BIN_EXE_harness");
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 pub const FOREST: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/forest.toml");
 
 pub fn shipped(name: &str) -> String {
-    format!("{}/experiments/{name}.toml", env!("CARGO_MANIFEST_DIR"))
+    format!("{ROOT}/experiments/{name}.toml")
 }
 
 /// Runs in a moment, and has work for every check.

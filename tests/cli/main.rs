@@ -2,14 +2,18 @@
 
 mod assets;
 mod crowds;
-mod evidence;
 #[cfg(unix)]
+mod engines;
+mod evidence;
 mod export;
+#[cfg(unix)]
 mod faults;
 mod gate;
 mod lab;
 mod manual;
 mod motion;
 mod run;
+mod schemas;
 mod sweeps;
+mod three;
 mod trends;

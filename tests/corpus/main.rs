@@ -1,6 +1,5 @@
 //! Tests against public data that is not part of this repository. `HARNESS_CORPUS` names its folder.
 
-mod browser;
 mod characters;
 mod models;
 mod noise;

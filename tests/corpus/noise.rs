@@ -62,7 +62,7 @@ fn share(recording: &str, slowdowns: [f64; 4], outcome: Outcome) -> f64 {
             .unwrap();
     let purpose =
         Purpose::Gate { variants: variants.clone(), lost: Vec::new(), trials_replaced: false };
-    let design = Design { experiment: &experiment, purpose: &purpose, backends: 1 };
+    let design = Design { experiment: &experiment, purpose: &purpose, backends: 1, castings: &[] };
     let adapter = Adapter {
         backend: Backend::Vulkan,
         name: String::new(),

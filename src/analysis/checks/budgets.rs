@@ -27,7 +27,13 @@ pub(super) fn all(subject: &Subject<'_>) -> Result<Vec<Check>> {
         ("draws", Some(summary.draws_max.into()), count(budgets.draws)),
         ("bytes", Some(summary.atlas_bytes as f64), count(budgets.bytes)),
         ("flip", flip, budgets.flip),
-        ("pop", tables.quality_of(arm).map(|row| row.pop_p95.unwrap_or(0.0)), budgets.pop),
+        (
+            "pop",
+            tables
+                .quality_of(arm)
+                .and_then(|row| row.pop_p95.or((observation.timeline.len() == 1).then_some(0.0))),
+            budgets.pop,
+        ),
         ("frame_ms", Some(summary.frame_ms), budgets.frame_ms),
         ("frame_p99_ms", Some(summary.frame_p99_ms), budgets.frame_p99_ms),
     ];
@@ -35,7 +41,11 @@ pub(super) fn all(subject: &Subject<'_>) -> Result<Vec<Check>> {
         let (check, limit) = (subject.check(Kind::Budget, metric), limit?);
         Some(match value {
             Some(value) => check.at_most(value, limit),
-            None => check.noting("no instance is in the picture"),
+            None => check.noting(if metric == "pop" {
+                "it was not measured"
+            } else {
+                "no instance is in the picture"
+            }),
         })
     });
     Ok(checks.collect())

@@ -15,6 +15,8 @@ const CARD_FLIP: f64 = 0.3;
 const SHARE_OF_FLIPPED: f64 = 0.75;
 /// A patch is a thin band of fine detail, which looks much alike either way up.
 const SHARE_OF_FLIPPED_PATCH: f64 = 0.95;
+/// Other engines light each pixel where we light each vertex, and filter in their own ways.
+const SAME_SCENE: f64 = 0.12;
 const FEWEST_PIXELS: f64 = 16.0;
 
 fn differing_pixels(a: &RgbImage, b: &RgbImage) -> f64 {
@@ -93,14 +95,38 @@ pub fn popping(subject: &Subject<'_>) -> Check {
             check.noting("it has no coarser level to swap to")
         }
         Some(swap) => check.judged(swap.value, Limit::AtMost(0.0), Some(swap.control)),
+        None if subject.is_foreign() => check.noting("another engine drew it"),
         None if observation.timeline.len() > 2 => check.noting("it was not recorded"),
         None => check.noting("nothing moves"),
     }
 }
 
+/// Another engine draws our scene as we do. Control: its capture flipped.
+pub fn same_scene(subject: &Subject<'_>) -> Result<Option<Check>> {
+    let Some(ours) = &subject.observation.ours else { return Ok(None) };
+    let (ours, theirs) = (
+        Shot::load(ours, subject.pictures)?,
+        Shot::load(subject.observation.capture(0), subject.pictures)?,
+    );
+    let flipped = Shot {
+        scene: imageops::flip_vertical(&theirs.scene),
+        background: imageops::flip_vertical(&theirs.background),
+    };
+    let [error, control] =
+        [ours.score(&theirs, 0)?, ours.score(&flipped, 0)?].map(|(score, _)| score.severity());
+    Ok(Some(subject.check(Kind::SameScene, "flip").judged(
+        error,
+        Limit::AtMost(SAME_SCENE),
+        Some(control),
+    )))
+}
+
 /// Our count of triangles is the driver's. Control: one instance dropped behind our back.
 pub fn triangle_count(subject: &Subject<'_>) -> Check {
     let check = subject.check(Kind::TriangleCount, "triangles_off");
+    if subject.is_foreign() {
+        return check.noting("another engine drew it");
+    }
     let Some(tally) = subject.observation.tally else {
         return check.noting("the adapter has no pipeline statistics");
     };

@@ -31,6 +31,7 @@ pub enum Kind {
     AnimationClock,
     LodStable,
     Popping,
+    SameScene,
     Picture,
     TriangleCount,
     BackendsAgree,
@@ -129,6 +130,10 @@ struct Subject<'a> {
 }
 
 impl Subject<'_> {
+    fn is_foreign(&self) -> bool {
+        self.settings().is_some_and(|settings| settings.engine.foreign().is_some())
+    }
+
     fn settings(&self) -> Option<&Settings> {
         Some(&self.run.experiment.variant(&self.observation.arm.variant)?.settings)
     }
@@ -154,6 +159,7 @@ pub fn run_all(run: &Run, tables: &Tables, pictures: Pictures<'_>) -> Result<Vec
         checks.extend([crowd::culling_safe(&subject), crowd::lod_stable(&subject)]);
         checks.extend(crowd::animation_clock(&subject));
         checks.push(drawing::popping(&subject));
+        checks.extend(drawing::same_scene(&subject)?);
         checks.push(drawing::picture(&subject)?);
         checks.push(drawing::triangle_count(&subject));
         checks.extend(drawing::backends_agree(&subject)?);

@@ -184,6 +184,13 @@ impl Composer {
         known.unwrap_or_else(|| push(&mut self.writer.json, "materials", material))
     }
 
+    fn add_times(&mut self, times: &[f32]) -> usize {
+        let index = self.writer.add_floats(1, times);
+        let accessor = &mut self.writer.json["accessors"][index];
+        (accessor["min"], accessor["max"]) = (json!([times[0]]), json!([times[times.len() - 1]]));
+        index
+    }
+
     /// Morph targets are left out.
     fn add_rig(&mut self, rig: &Rig) {
         let top = self.add_node(json!({ "name": "rig" }), None);
@@ -223,10 +230,7 @@ impl Composer {
                     .flat_map(|value| value.to_array().into_iter().take(width))
                     .collect();
                 let (input, output) =
-                    (self.writer.add_floats(1, times), self.writer.add_floats(width, &values));
-                let accessor = &mut self.writer.json["accessors"][input];
-                (accessor["min"], accessor["max"]) =
-                    (json!([times[0]]), json!([times[times.len() - 1]]));
+                    (self.add_times(times), self.writer.add_floats(width, &values));
                 let interpolation =
                     if is_held { Interpolation::Linear } else { track.interpolation };
                 let sampler = push(
@@ -240,9 +244,18 @@ impl Composer {
                     json!({ "sampler": sampler, "target": { "node": nodes[joint], "path": property } }),
                 );
             }
-            if stored.get("channels").is_some() {
-                push(&mut self.writer.json, "animations", stored);
+            if stored.get("channels").is_none() {
+                // A clip needs a channel, and keeps its number.
+                let (input, output) =
+                    (self.add_times(&[0.0]), self.writer.add_floats(3, &[0.0; 3]));
+                push(&mut stored, "samplers", json!({ "input": input, "output": output }));
+                push(
+                    &mut stored,
+                    "channels",
+                    json!({ "sampler": 0, "target": { "node": top, "path": "translation" } }),
+                );
             }
+            push(&mut self.writer.json, "animations", stored);
         }
     }
 }

@@ -76,6 +76,7 @@ fn answer(
             *studio = Some(Studio { renderer, sets });
             reply(Reply::Prepared(prepared))
         }
+        Request::Load { .. } => Err(Error::input("harness is its own engine: leave `engine` out")),
         Request::Draw { variant, first, count, planted } => {
             let (renderer, set) = find(studio, &variant)?;
             timing::draw(renderer, set, first, count, planted, &mut |frames| {

@@ -54,7 +54,11 @@ pub(super) fn chart(data: &Data<'_>) -> Option<Chart> {
             };
             let y = -f64::from(index);
             if let Some((low, high)) = row.low.zip(row.high) {
-                canvas::line(&plot, [(low, y), (high, y)], color.stroke_width(3))?;
+                canvas::line(
+                    &plot,
+                    [(low, y), (high.min(plot.x_range().end), y)],
+                    color.stroke_width(3),
+                )?;
             }
             plot.plotting_area().draw(&Circle::new((row.ratio, y), 4, color.filled()))?;
             let middle = (index * row_height + row_height / 2) as i32;

@@ -1,5 +1,6 @@
 //! What a run found, in plain words.
 
+mod engines;
 mod gate;
 mod study;
 
@@ -83,7 +84,7 @@ pub fn warnings(run: &Run, tables: &Tables) -> Vec<String> {
 
 /// The sentences for one backend, the most important first.
 pub fn sentences(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
-    match run.info.purpose {
+    let own = match run.info.purpose {
         Purpose::Study => {
             let standings = standings(tables, backend);
             let pacing = study::pacing(&standings, run.experiment.settings.render.refresh_hz);
@@ -91,7 +92,8 @@ pub fn sentences(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
         }
         Purpose::Gate { .. } => gate::variants(run, tables, backend),
         Purpose::Calibration { .. } => gate::calibration(run, tables, backend),
-    }
+    };
+    [own, engines::sentences(run, tables, backend)].concat()
 }
 
 /// One comparison in one sentence.

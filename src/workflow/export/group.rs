@@ -77,6 +77,8 @@ pub fn write(
         placements: add(".csv", placements(group)),
         atlas,
         is_skinned: group.crowd.is_some(),
+        culling: spec.culling,
+        radius: group.radius(),
         height: bounds.height(),
         middle: bounds.middle(),
         switches_by: if matches!(group.levels, LevelRule::Distance(_)) {
@@ -217,9 +219,17 @@ fn placements(group: &Group) -> Vec<u8> {
             .into();
         if let Some(crowd) = &group.crowd {
             let body = &crowd.bodies[index];
+            let name = &crowd.acts[body.act].gait.clip.name;
+            let clip = group
+                .model
+                .rig
+                .iter()
+                .flat_map(|rig| &rig.clips)
+                .position(|clip| clip.name == *name)
+                .unwrap_or(0);
             let speed = (body.clock(1) - body.clock(0)) * experiment::FRAME_RATE;
             cells.extend([
-                crate::report::tables::as_text(&crowd.acts[body.act].gait.clip.name),
+                clip.to_string(),
                 (body.clock(0) as f32).to_string(),
                 (speed as f32).to_string(),
             ]);

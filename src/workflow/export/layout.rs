@@ -1,10 +1,12 @@
 //! `scene.json` and the atlases' layout files. docs/tuning.md explains their fields.
 
+use std::collections::BTreeSet;
+
 use glam::{Vec2, Vec3, Vec4};
 use serde::Serialize;
 
-use crate::experiment::{self, Camera, Name, Render, Settings, Wind};
-use crate::scene::{Scene, TO_SUN};
+use crate::experiment::{self, FRAME_RATE, Name, Render, Settings, Wind};
+use crate::scene::{Impostor, Scene, TO_SUN};
 
 pub const FORMAT: &str = "harness-export 1";
 
@@ -13,9 +15,11 @@ pub struct Layout {
     format: &'static str,
     variant: Name,
     render: Render,
-    camera: Camera,
-    /// The camera of frame 0, which an orbit or keys may move on from.
-    eye: Vec3,
+    /// What an engine must be able to do, beyond meshes and their levels, to draw it as we do.
+    features: BTreeSet<&'static str>,
+    near: Option<f64>,
+    /// One for each frame of the timeline.
+    cameras: Vec<Camera>,
     to_sun: Vec3,
     ground: Option<String>,
     groups: Vec<Group>,
@@ -31,19 +35,61 @@ impl Layout {
         groups: Vec<Group>,
         files: Vec<String>,
     ) -> Self {
-        let Settings { render, camera, .. } = settings.clone();
+        let cameras = (0..scene.frames).map(|frame| {
+            let (eye, target, fov) = scene.camera.pose(f64::from(frame) / FRAME_RATE);
+            Camera { eye: eye.as_vec3(), target: target.as_vec3(), fov }
+        });
         Self {
             format: FORMAT,
             variant: variant.clone(),
-            render,
-            camera,
-            eye: scene.view(0).eye,
+            render: settings.render.clone(),
+            features: features(scene),
+            near: settings.camera.near,
+            cameras: cameras.collect(),
             to_sun: TO_SUN,
             ground,
             groups,
             files,
         }
     }
+}
+
+fn features(scene: &Scene) -> BTreeSet<&'static str> {
+    let of_scene = [
+        ("shadows", scene.shadows.is_some()),
+        ("msaa", scene.sampling.count > 1),
+        ("ground-color", !scene.covers.is_empty()),
+    ];
+    let of_groups = scene.groups.iter().flat_map(|group| {
+        let (cards, crowd) = (group.impostor.as_ref(), group.crowd.as_ref());
+        [
+            ("azimuth-cards", cards.is_some_and(|cards| !cards.is_relit())),
+            ("octahedral-cards", cards.is_some_and(Impostor::is_relit)),
+            ("patches", group.is_stand_in),
+            ("fades", group.fade > 0),
+            ("wind", group.wind.is_some()),
+            ("clips", crowd.is_some()),
+            ("morph-targets", group.model.rig.as_ref().is_some_and(|rig| !rig.deltas.is_empty())),
+            ("travel", crowd.is_some_and(|crowd| crowd.acts.iter().any(|act| act.gait.travels()))),
+            (
+                "animation-lod",
+                crowd.is_some_and(|crowd| crowd.intervals.iter().any(|interval| *interval > 1)),
+            ),
+        ]
+    });
+    of_scene
+        .into_iter()
+        .chain(of_groups)
+        .filter(|(_, is_used)| *is_used)
+        .map(|(name, _)| name)
+        .collect()
+}
+
+#[derive(Serialize)]
+struct Camera {
+    eye: Vec3,
+    target: Vec3,
+    fov: f64,
 }
 
 #[derive(Serialize)]
@@ -54,6 +100,9 @@ pub struct Group {
     pub placements: String,
     pub atlas: Option<String>,
     pub is_skinned: bool,
+    pub culling: bool,
+    /// Of the sphere about the middle that holds an instance at rest.
+    pub radius: f32,
     /// Of the model, and of its middle.
     pub height: f32,
     pub middle: f32,

@@ -13,9 +13,9 @@ use crate::asset::gltf::{Composer, Document, LevelOptions, LevelStyle};
 use crate::asset::{Cache, Files, Library};
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::files;
-use crate::experiment::{Experiment, ModelRef, Name, Settings, Variant};
+use crate::experiment::{Backends, Experiment, ModelRef, Name, Settings, Variant};
 use crate::measure::adapters;
-use crate::render::{self, Renderer};
+use crate::render::{self, Atlas, Renderer};
 use crate::scene::Scene;
 use layout::{FORMAT, Layout};
 
@@ -28,17 +28,20 @@ pub enum Target {
     Three,
     Unity,
     Godot,
+    /// Nothing but the scene.
+    Worker,
 }
 
 pub struct Exported {
     pub files: Vec<String>,
     pub notes: BTreeSet<String>,
+    pub instances: u64,
+    pub atlas_bytes: u64,
 }
 
 /// Contents by their names.
 type Bundle = BTreeMap<String, Vec<u8>>;
 
-/// Nothing is written until all has been made.
 pub fn export(
     job: &Job,
     variant: Option<&Name>,
@@ -47,20 +50,32 @@ pub fn export(
     folder: &Path,
 ) -> Result<Exported> {
     let (experiment, mut library) = Library::open(&job.source(), Cache::default())?;
-    let Variant { name, settings, .. } = choose(&experiment, variant)?;
+    write(choose(&experiment, variant)?, &mut library, target, adapter, folder)
+}
+
+/// Nothing is written until all has been made.
+pub(super) fn write(
+    Variant { name, settings, .. }: &Variant,
+    library: &mut Library,
+    target: Target,
+    adapter: Option<&str>,
+    folder: &Path,
+) -> Result<Exported> {
     let earlier = earlier_files(folder)?;
-    let scene = Scene::new(settings, &mut library)?;
+    let scene = Scene::new(settings, library)?;
     let mut renderer = None;
     if scene.groups.iter().any(|group| group.impostor.is_some()) {
-        let device =
-            adapters::choose(&render::adapters(), &settings.render.backends, adapter)?.remove(0);
+        let backends =
+            if target == Target::Worker { &Backends::Best } else { &settings.render.backends };
+        let device = adapters::choose(&render::adapters(), backends, adapter)?.remove(0);
         renderer = Some(Renderer::open(&device.adapter, device.nth)?);
     }
 
-    let (mut bundle, mut groups) = (Bundle::new(), Vec::new());
+    let (mut bundle, mut groups, mut atlas_bytes) = (Bundle::new(), Vec::new(), 0);
     let mut stems = BTreeSet::from(["ground".to_owned()]);
     for group in &scene.groups {
         let atlas = renderer.as_mut().map(|renderer| renderer.bake(group)).transpose()?.flatten();
+        atlas_bytes += atlas.as_ref().map_or(0, Atlas::bytes);
         let stem = group.name.file_stem() + if group.is_stand_in { "-patches" } else { "" };
         let stem = (1..)
             .map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") })
@@ -88,7 +103,9 @@ pub fn export(
         Ok("ground.glb".to_owned())
     });
     let ground = ground.transpose()?;
-    add_sources(&mut bundle, settings, &library)?;
+    if target != Target::Worker {
+        add_sources(&mut bundle, settings, library)?;
+    }
     if target == Target::Three {
         bundle.insert(THREE_MODULE.0.into(), THREE_MODULE.1.into());
     }
@@ -118,7 +135,12 @@ pub fn export(
     {
         std::fs::remove_file(&stale).writing(&stale)?;
     }
-    Ok(Exported { files: names, notes: library.notes })
+    Ok(Exported {
+        files: names,
+        notes: library.notes.clone(),
+        instances: scene.instance_count() as u64,
+        atlas_bytes,
+    })
 }
 
 fn choose<'a>(experiment: &'a Experiment, name: Option<&Name>) -> Result<&'a Variant> {

@@ -16,7 +16,7 @@ use crate::asset::{Cache, Library, Recipe};
 use crate::error::{Error, Result};
 use crate::evidence::Lab;
 use crate::experiment::{Experiment, Name, Settings};
-use crate::measure::{Contender, Progress};
+use crate::measure::{Contender, Crew, Progress};
 use crate::record::{Arm, Side};
 use crate::scene::Scene;
 use genes::{Candidate, Subject};
@@ -136,9 +136,9 @@ pub fn tune(
         let names = numbered("candidate", candidates.len());
         let source = with(&names, &Vec::from_iter(&candidates)).source();
         let all = [std::slice::from_ref(&loaded.experiment.baseline), &names[..]].concat();
-        let (worker, _) = Contender { source, ..contender.clone() }.start(&device, &all)?;
-        let readings = screen
-            .read(&mut [(Side::Main, worker)].into(), &Vec::from_iter(all.iter().map(arm)))?;
+        let mut crew = Crew::default();
+        Contender { source, ..contender.clone() }.hire(&device, &all, &mut crew)?;
+        let readings = screen.read(&mut crew, &Vec::from_iter(all.iter().map(arm)))?;
         search.tried.extend(candidates.into_iter().zip(readings));
     }
 
@@ -219,6 +219,7 @@ fn pinned(Experiment { name, settings, .. }: &Experiment) -> Vec<String> {
         format!("name={}", Value::from(stem + "-tune")),
         format!("baseline={REFERENCE}"),
         "budgets=false".into(),
+        "engine=harness".into(),
         "trials.order=random".into(),
     ];
     kept.into_iter().chain(own).collect()

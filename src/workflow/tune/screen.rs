@@ -5,9 +5,8 @@ use super::search::Reading;
 use crate::analysis::stats::{mean, quantile, sorted};
 use crate::error::{Error, Result};
 use crate::experiment::Name;
-use crate::measure::Worker;
-use crate::measure::path::{self, Crew, worker};
 use crate::measure::protocol::Take;
+use crate::measure::{Crew, Worker, path};
 use crate::record::Arm;
 
 /// Each candidate is timed this often at each frame, for at least this long.
@@ -29,7 +28,7 @@ impl Screen {
     pub fn read(&self, crew: &mut Crew, arms: &[Arm]) -> Result<Vec<Reading>> {
         let pairs: Vec<_> = arms[1..].iter().map(|arm| (arm.clone(), arms[0].clone())).collect();
         let scores = path::score(crew, &pairs, &self.frames, |_, _, _| Ok(()))?;
-        let worker = worker(crew, &arms[0]);
+        let worker = crew.worker(&arms[0]);
         let censuses =
             arms.iter().map(|arm| worker.count(&arm.variant)).collect::<Result<Vec<_>>>()?;
         let costs = match self.cost {

@@ -1,0 +1,82 @@
+// Draws the scenes that harness exports, as a worker.
+
+import * as THREE from "three";
+import { loadExport } from "./harness-export.mjs";
+import { serve } from "./harness-worker.mjs";
+
+const SKY = { low: [0.8, 0.85, 0.88], high: [0.42, 0.6, 0.82] };
+/** In near planes. */
+const FAR = 1e5;
+
+const kind = location.search.slice(1);
+const options = {
+  antialias: false,
+  alpha: false,
+  powerPreference: /** @type {const} */ ("high-performance"),
+};
+const renderer =
+  kind === "webgl"
+    ? new THREE.WebGLRenderer(options)
+    : await new (await import("three/webgpu")).WebGPURenderer({
+        ...options,
+        forceWebGL: kind === "webgpu-gl",
+      }).init();
+if (kind === "webgpu" && !("backend" in renderer && "isWebGPUBackend" in renderer.backend)) {
+  throw new Error("this browser has no WebGPU");
+}
+// The cards' shaders are GLSL.
+const features = [
+  "clips",
+  ...(kind === "webgl" ? ["azimuth-cards", "octahedral-cards", "patches"] : []),
+];
+
+serve({
+  renderer,
+  engine: `three.js ${kind}`,
+  hasBackground: true,
+  async load({ scene: folder, size: [width, height] }) {
+    if (!folder) return "it draws only scenes that have groups";
+    const { layout, object, instances, lights, update, rewind } = await loadExport(folder);
+    const lacking = layout.features.filter((feature) => !features.includes(feature));
+    if (lacking.length > 0) return `it lacks ${lacking.join(", ")}`;
+
+    const camera = new THREE.PerspectiveCamera(50, width / height, layout.near, layout.near * FAR);
+    const backdrop = sky();
+    const scene = new THREE.Scene().add(object, ...lights, camera.add(backdrop));
+    /** @param {number} frame */
+    const show = (frame) => {
+      const { eye, target, fov } = layout.cameras[frame];
+      camera.position.fromArray(eye);
+      camera.lookAt(target[0], target[1], target[2]);
+      Object.assign(camera, { fov }).updateProjectionMatrix();
+      const half = (camera.far / 2) * Math.tan(THREE.MathUtils.degToRad(fov) / 2);
+      backdrop.position.z = -camera.far / 2;
+      backdrop.scale.set(half * camera.aspect, half, 1);
+      update(camera, frame / 60);
+    };
+    let next = 0;
+    return {
+      seek(frame) {
+        if (frame < next) {
+          rewind();
+          next = 0;
+        }
+        while (next < frame) show(next++);
+      },
+      update: () => show(next++),
+      render: () => void renderer.render(scene, camera),
+      showInstances: (shown) => (instances.visible = shown),
+    };
+  },
+});
+
+/** A gradient over the whole picture, drawn last so that only what shows of it is shaded. */
+function sky() {
+  const geometry = new THREE.PlaneGeometry(2, 2);
+  geometry.setAttribute(
+    "color",
+    new THREE.Float32BufferAttribute([SKY.high, SKY.high, SKY.low, SKY.low].flat(), 3),
+  );
+  const mesh = new THREE.Mesh(geometry, new THREE.MeshBasicMaterial({ vertexColors: true }));
+  return Object.assign(mesh, { renderOrder: 200, frustumCulled: false });
+}

@@ -1,0 +1,72 @@
+//! From the engines that a command line names to what their workers are told.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::export;
+use super::inputs::Loaded;
+use crate::asset::{Cache, Library};
+use crate::error::{Error, Result};
+use crate::experiment::Name;
+use crate::measure::protocol::Brief;
+use crate::measure::{Engine, Launcher};
+
+/// Each engine's program and arguments.
+pub type Commands = BTreeMap<Name, Vec<String>>;
+
+/// The engines that an experiment uses. Scenes of ours that they draw are exported into `folder`.
+pub(super) fn hire(
+    loaded: &Loaded,
+    commands: &Commands,
+    own: &Launcher,
+    folder: &Path,
+) -> Result<Vec<Engine>> {
+    let (mut engines, mut library) = (Vec::<Engine>::new(), None);
+    for (index, variant) in loaded.experiment.variants.iter().enumerate() {
+        let settings = &variant.settings;
+        let Some(name) = settings.engine.foreign() else { continue };
+        let Some([program, arguments @ ..]) = commands.get(name).map(Vec::as_slice) else {
+            let message = format!(
+                "the variant `{}` needs the engine `{name}`, and no command is given for it",
+                variant.name
+            );
+            return Err(Error::input(message).with_help(format!(
+                "add --engine {name}='COMMAND'; an experiment file never names a command"
+            )));
+        };
+        let mut brief = Brief {
+            name: variant.name.clone(),
+            size: settings.render.size,
+            frames: settings.timeline_frames(),
+            params: serde_json::json!(settings.params),
+            scene: None,
+            instances: 0,
+            atlas_bytes: 0,
+        };
+        if settings.groups().next().is_some() {
+            let library = library.get_or_insert_with(|| {
+                Library::new(loaded.source.folder.clone(), Cache::default())
+            });
+            let scene = folder.join(format!("scene-{index}"));
+            let exported = export::write(variant, library, export::Target::Worker, None, &scene)?;
+            brief = Brief {
+                scene: Some(scene),
+                instances: exported.instances,
+                atlas_bytes: exported.atlas_bytes,
+                ..brief
+            };
+        }
+        if engines.iter().all(|engine| engine.name != *name) {
+            engines.push(Engine {
+                name: name.clone(),
+                launcher: own.for_command(program, arguments),
+                briefs: Vec::new(),
+            });
+        }
+        engines
+            .iter_mut()
+            .filter(|engine| engine.name == *name)
+            .for_each(|engine| engine.briefs.push(brief.clone()));
+    }
+    Ok(engines)
+}

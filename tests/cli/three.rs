@@ -1,0 +1,82 @@
+//! three.js in Chromium: our scenes as it draws them, and the sample game under a gate.
+
+use std::fs;
+
+use crate::lab::{Lab, ROOT, assert_has};
+
+fn worker(argument: &str) -> String {
+    format!("node '{ROOT}/engines/three/worker.mjs' {argument}")
+}
+
+const SCENES: &str = r#"
+engine = "three"
+render = { size = [320, 180], duration = 0.1 }
+trials = { count = 1, warmup = 0, frames = 1 }
+terrain.slope = [0.03, 0]
+groups.g = { model = "builtin:conifer", count = 36, lod.distances = [12, 17] }
+variants = [
+  { name = "meshes" },
+  { name = "azimuth", groups.g.impostor = { views = 8, from_level = 1, blend = true } },
+  { name = "hemi", groups.g.impostor = { layout = "hemi-octahedral", cell = 64, from_level = 0, blend = true, trim = true } },
+  { name = "leaves", groups.g = { model = "builtin:broadleaf", impostor = { layout = "octahedral", cell = 64, from_level = 2, depth = false } } },
+  { name = "patches", groups.g = { model = "builtin:grass", count = 400, spacing = 0.8, scale = [3, 3], impostor = { layout = "hemi-octahedral", views = 4, patch = 3.2 } } },
+  { name = "crowd", groups.g = { model = "builtin:bot", count = 9, scale = [3, 3], animation = { clip = ["Walk", "Kneel"], lod = "full", travel = "none" } } },
+  { name = "windy", groups.g.wind = {} },
+]
+"#;
+
+#[test]
+#[ignore = "needs Chromium"]
+fn three_js_draws_our_scenes_as_we_do_or_says_what_it_lacks() {
+    let lab = Lab::new();
+    lab.write("scenes.toml", SCENES);
+    let output =
+        lab.harness(&["run", "scenes.toml", "--engine", &format!("three={}", worker(""))], 0);
+    assert_has(&output, &["windy is unsupported here: it lacks wind"]);
+    assert_eq!(lab.statuses("same-scene"), ["pass"; 6].join(" "));
+
+    let output = lab.harness(
+        &["run", "scenes.toml", "--engine", &format!("three={}", worker("--webgpu-gl"))],
+        0,
+    );
+    assert_has(&output, &["azimuth is unsupported here: it lacks azimuth-cards"]);
+    assert_eq!(lab.statuses("same-scene"), "pass pass");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_sample_game_passes_against_itself_and_fails_with_a_slowdown_or_a_visual_fault() {
+    let lab = Lab::new();
+    let game = format!("{ROOT}/engines/three/game");
+    for name in ["index.html", "main.mjs", "belt.mjs"] {
+        let text = fs::read_to_string(format!("{game}/{name}")).unwrap();
+        lab.write(&format!("new/{name}"), text.replace("\"../", &format!("\"file://{game}/../")));
+    }
+    let (old, new) = (worker(&format!("'{game}/index.html'")), worker("new/index.html"));
+    assert_has(&lab.harness(&["check-worker", &old], 0), &["planted work", "Nothing is wrong"]);
+    // The margin is wide, since other tests are running.
+    let gate = |more: &[&str], code| {
+        let sides = [
+            "gate",
+            &format!("{game}/game.toml"),
+            "--engine",
+            &format!("game={new}"),
+            "--against-engine",
+            &format!("game={old}"),
+        ];
+        let brief = [
+            "--set",
+            "trials={ count = 8, warmup = 3, frames = 12, burst = 1 }",
+            "--set",
+            "variants=[{ name = 'low' }]",
+            "--set",
+            "gate.margin.frame=1",
+        ];
+        lab.harness(&[&sides[..], &brief, more].concat(), code);
+        ["gate-time", "gate-picture"].map(|check| lab.statuses(check) == "fail")
+    };
+    assert_eq!(gate(&[], 0), [false, false]);
+    assert_eq!(gate(&["--plant", "4"], 1), [true, false]);
+    lab.edit("new/belt.mjs", "0x9a8a78", "0x788a9a");
+    assert_eq!(gate(&[], 1), [false, true]);
+}
