@@ -23,9 +23,15 @@ import { clone } from "three/addons/utils/SkeletonUtils.js";
  * @typedef {(name: string) => string} Locate
  */
 
-const SUNLIGHT = new THREE.Color(1, 0.95, 0.85);
-const SKYLIGHT = new THREE.Color(0.42, 0.47, 0.55);
-const GROUNDLIGHT = new THREE.Color(0.22, 0.2, 0.16);
+export const SUNLIGHT = new THREE.Color(1, 0.95, 0.85);
+export const SKYLIGHT = new THREE.Color(0.42, 0.47, 0.55);
+export const GROUNDLIGHT = new THREE.Color(0.22, 0.2, 0.16);
+
+/** Replace `lambert` to give the meshes another material. */
+export const materials = {
+  /** @type {(parameters: THREE.MeshLambertMaterialParameters) => THREE.Material} */
+  lambert: (parameters) => new THREE.MeshLambertMaterial(parameters),
+};
 
 /** @param {string} folder The export's URL, with a slash at its end. */
 export async function loadExport(folder) {
@@ -78,7 +84,7 @@ function matte({ material }) {
   if (!(material instanceof THREE.MeshStandardMaterial)) return material;
   const { map, side, alphaTest, transparent, depthWrite } = material;
   const kept = { map, side, alphaTest, transparent, depthWrite };
-  return new THREE.MeshLambertMaterial({ ...kept, vertexColors: true });
+  return materials.lambert({ ...kept, vertexColors: true });
 }
 
 /**

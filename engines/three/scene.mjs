@@ -1,8 +1,9 @@
 // Draws the scenes that harness exports, as a worker.
 
 import * as THREE from "three";
-import { loadExport } from "./harness-export.mjs";
+import { loadExport, materials } from "./harness-export.mjs";
 import { serve } from "./harness-worker.mjs";
+import { litByVertex, toSun } from "./lit-by-vertex.mjs";
 
 const SKY = { low: [0.8, 0.85, 0.88], high: [0.42, 0.6, 0.82] };
 /** In near planes. */
@@ -30,6 +31,12 @@ const features = [
   ...(kind === "webgl" ? ["azimuth-cards", "octahedral-cards", "patches"] : []),
 ];
 
+if (kind === "webgl") {
+  const { lambert } = materials;
+  materials.lambert = (parameters) =>
+    (parameters.side === THREE.DoubleSide ? lambert : litByVertex)(parameters);
+}
+
 serve({
   renderer,
   engine: `three.js ${kind}`,
@@ -40,6 +47,7 @@ serve({
     const lacking = layout.features.filter((feature) => !features.includes(feature));
     if (lacking.length > 0) return `it lacks ${lacking.join(", ")}`;
 
+    toSun.value.fromArray(layout.to_sun);
     const camera = new THREE.PerspectiveCamera(50, width / height, layout.near, layout.near * FAR);
     const backdrop = sky();
     const scene = new THREE.Scene().add(object, ...lights, camera.add(backdrop));

@@ -1,0 +1,28 @@
+// A material that does no more than the harness's own: Lambert's light, at each vertex.
+
+import * as THREE from "three";
+import { GROUNDLIGHT, SKYLIGHT, SUNLIGHT } from "./harness-export.mjs";
+
+export const toSun = { value: new THREE.Vector3() };
+
+const LIGHT = /* glsl */ `
+  #ifndef USE_SKINNING
+    vec3 objectNormal = normal;
+  #endif
+  #ifdef USE_INSTANCING
+    objectNormal = mat3(instanceMatrix) * objectNormal;
+  #endif
+  vec3 way = normalize(mat3(modelMatrix) * objectNormal);
+  vColor.rgb *= mix(lights[2], lights[1], way.y * 0.5 + 0.5) + lights[0] * max(dot(way, toSun), 0.0);
+`;
+
+/** @param {THREE.MeshBasicMaterialParameters} parameters */
+export function litByVertex(parameters) {
+  const material = new THREE.MeshBasicMaterial(parameters);
+  material.onBeforeCompile = (shader) => {
+    Object.assign(shader.uniforms, { toSun, lights: { value: [SUNLIGHT, SKYLIGHT, GROUNDLIGHT] } });
+    const body = shader.vertexShader.replace("#include <begin_vertex>", `${LIGHT}\n$&`);
+    shader.vertexShader = `uniform vec3 toSun, lights[3];\n${body}`;
+  };
+  return material;
+}
