@@ -9,6 +9,7 @@ use super::terminal::show_grid;
 
 /// List this machine's adapters, best first
 #[derive(Args)]
+#[command(after_help = "Example:\n  harness adapters")]
 pub struct Adapters {
     #[command(flatten)]
     worker: WorkerOptions,

@@ -14,7 +14,10 @@ const FOREST: &str = include_str!("../../experiments/forest-gate.toml");
 #[derive(Args)]
 #[command(
     after_help = "Times one variant against an identical twin and against a copy with planted work. \
-Exits with 1 if the twin is called different, and with 3 if the planted work is missed."
+Exits with 1 if the twin is called different, and with 3 if the planted work is missed.
+
+Example:
+  harness calibrate forest.toml --max-time 5m"
 )]
 pub struct Calibrate {
     /// The experiment to draw [default: the mesh-LOD forest]

@@ -11,6 +11,7 @@ use super::terminal::{printable, say};
 
 /// Say what a glTF model holds, and what in it will hurt
 #[derive(Args)]
+#[command(after_help = "Example:\n  harness inspect pine.glb --json")]
 pub struct Inspect {
     /// A .gltf or .glb file
     model: PathBuf,

@@ -10,6 +10,7 @@ use super::terminal::{printable, remark, say};
 
 /// Make one zip of a run, its report and its inputs, for a reviewer
 #[derive(Args)]
+#[command(after_help = "Example:\n  harness pack forest -o forest.zip")]
 pub struct Pack {
     /// A run's folder or id, or an experiment's name for its newest run
     run: PathBuf,

@@ -14,6 +14,9 @@ use super::terminal::{printable, remark, say, show_grid};
 
 /// Draw one frame of each variant into preview/, and print its counts
 #[derive(Args)]
+#[command(
+    after_help = "Example:\n  harness preview forest.toml --frame 30 --set groups.trees.count=400"
+)]
 pub struct Preview {
     /// The experiment, a TOML file
     file: PathBuf,

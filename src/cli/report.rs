@@ -10,6 +10,7 @@ use super::terminal::say;
 
 /// Derive the CSV files, charts, pages and manifest of a lab's runs, with no GPU
 #[derive(Args)]
+#[command(after_help = "Example:\n  harness report --out lab")]
 pub struct Report {
     /// Also derive again what is current
     #[arg(long)]

@@ -17,10 +17,12 @@ const LARGEST_UNPACKED: u64 = 8 << 30;
 
 /// The bytes of a piece of evidence.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    if fs::metadata(path).reading(path, Fault::Evidence)?.len() > LARGEST_FILE {
-        return Err("it is over 256 MiB").reading(path, Fault::Evidence);
-    }
-    fs::read(path).reading(path, Fault::Evidence)
+    let refusal = match fs::symlink_metadata(path).reading(path, Fault::Evidence)? {
+        found if !found.is_file() => "it is a link or a special file",
+        found if found.len() > LARGEST_FILE => "it is over 256 MiB",
+        _ => return fs::read(path).reading(path, Fault::Evidence),
+    };
+    Err(refusal).reading(path, Fault::Evidence)
 }
 
 pub fn read_text(path: &Path) -> Result<String> {

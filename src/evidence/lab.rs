@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use super::listing::GIT_ATTRIBUTES;
 use super::{Listing, Manifest, files};
 use crate::error::{Fault, FileContext, Result};
 use crate::record::{Input, RunInfo};
@@ -116,6 +117,12 @@ impl Lab {
     }
 
     pub fn write_manifest(&self, manifest: &Manifest) -> Result<()> {
+        let (name, rule) = GIT_ATTRIBUTES;
+        for path in [Self::RESULTS, Self::CHARTS].map(|folder| self.path(folder).join(name)) {
+            if !path.exists() {
+                files::write(&path, rule)?;
+            }
+        }
         let path = self.root.join(Manifest::NAME);
         files::replace(&path, |file| file.write_all(manifest.to_toml().as_bytes()).writing(&path))
     }
@@ -167,6 +174,9 @@ impl Lab {
 
     fn private(&self, name: &str) -> Result<PathBuf> {
         let folder = self.path(Self::PRIVATE);
+        if folder.is_symlink() || folder.join(name).is_symlink() {
+            return Err("it is a link").reading(&folder.join(name), Fault::Evidence);
+        }
         if !folder.exists() {
             files::write(&folder.join(".gitignore"), "*\n")?;
         }

@@ -27,6 +27,9 @@ impl Entry {
     }
 }
 
+/// Keeps git from converting line endings in the folder that has it.
+pub const GIT_ATTRIBUTES: (&str, &str) = (".gitattributes", "* -text\n");
+
 pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
@@ -53,9 +56,10 @@ pub fn find_by_hash(places: &[PathBuf], sha256: &str) -> Option<PathBuf> {
         .cloned()
 }
 
-/// What file managers leave in folders and archives.
+/// What file managers leave in folders and archives, and what we leave for git.
 pub(super) fn is_litter(name: &str) -> bool {
-    const NAMES: [&str; 5] = [".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".directory"];
+    const NAMES: [&str; 6] =
+        [GIT_ATTRIBUTES.0, ".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".directory"];
     name.starts_with("._") || NAMES.iter().any(|litter| litter.eq_ignore_ascii_case(name))
 }
 
@@ -67,10 +71,16 @@ impl Listing {
     /// Hashes all but the litter under each of `folders`, where `""` is `root` itself.
     pub fn scan(root: &Path, folders: &[&str]) -> Result<Self> {
         let mut paths = Vec::new();
-        for folder in folders.iter().map(|folder| root.join(folder)).filter(|path| path.exists()) {
-            let walk = WalkDir::new(&folder).min_depth(1).into_iter();
-            for entry in walk.filter_entry(|entry| !is_litter(&entry.file_name().to_string_lossy()))
-            {
+        // With a dot at its end, a link that the user named as the root is followed.
+        let starts =
+            folders.iter().map(|folder| root.join(if folder.is_empty() { "." } else { folder }));
+        for folder in starts.filter(|path| path.symlink_metadata().is_ok()) {
+            let walk = WalkDir::new(&folder).follow_root_links(false).into_iter();
+            for entry in walk.filter_entry(|entry| {
+                entry.depth() == 0
+                    || entry.path_is_symlink()
+                    || !is_litter(&entry.file_name().to_string_lossy())
+            }) {
                 let entry = entry.reading(&folder, Fault::Evidence)?;
                 if entry.file_type().is_file() {
                     paths.push(entry.into_path());

@@ -58,3 +58,26 @@ impl Manifest {
         Ok(Self { analysis, files })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded_cases())]
+
+        #[test]
+        fn any_path_survives_and_a_cut_manifest_is_never_the_whole(
+            files in prop::collection::btree_map("(?s).{0,20}", any::<Vec<u8>>(), 1..5),
+            cut in any::<prop::sample::Index>(),
+        ) {
+            let manifest = Manifest { analysis: 1, files: files.into_iter().map(|(path, bytes)| (path, Entry::of(&bytes))).collect() };
+            let text = manifest.to_toml();
+            prop_assert_eq!(&Manifest::parse(&text).unwrap(), &manifest);
+            let part = &text[..text.floor_char_boundary(cut.index(text.len() - 1))];
+            prop_assert!(Manifest::parse(part) != Ok(manifest));
+        }
+    }
+}

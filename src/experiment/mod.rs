@@ -34,7 +34,7 @@ pub use sweep::Point;
 pub use validate::{
     FARTHEST, MOST_GROUND_COLORS, MOST_INSTANCES, MOST_LEVELS, MOST_VIEWS, RATIOS_RULE, are_ratios,
 };
-pub use values::{Auto, OneOrMore, Switch};
+pub use values::{Auto, Culling, OneOrMore, Switch};
 
 /// Frame *n* is the scene at *n* / 60 seconds.
 pub const FRAME_RATE: f64 = 60.0;

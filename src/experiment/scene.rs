@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::{exactly, point};
-use super::{Animation, Auto, GroundColor, Impostor, Lod, ModelRef, ModelSource, Switch};
+use super::{Animation, Auto, Culling, GroundColor, Impostor, Lod, ModelRef, ModelSource, Switch};
 
 /// It has one of `eye`, `orbit` and `keys`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -151,7 +151,7 @@ pub struct Group {
     pub sink: f64,
     /// The limit of the terrain-residual check, as a share of the model's height.
     pub residual_limit: f64,
-    pub culling: bool,
+    pub culling: Culling,
     pub lod: Switch<Lod>,
     pub impostor: Switch<Impostor>,
     pub ground_color: Switch<GroundColor>,
@@ -171,7 +171,7 @@ impl Default for Group {
             anchor: Anchor::Mesh,
             sink: 0.0,
             residual_limit: 0.01,
-            culling: true,
+            culling: Culling::Frustum,
             lod: Switch::default(),
             impostor: Switch::off(),
             ground_color: Switch::off(),

@@ -6,7 +6,7 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde_json::json;
 
-use super::{Auto, Backend, Backends, ModelRef, Name, OneOrMore, Settings, Switch};
+use super::{Auto, Backend, Backends, Culling, ModelRef, Name, OneOrMore, Settings, Switch};
 
 pub fn schema() -> Schema {
     let mut file = SchemaSettings::draft07().into_generator().into_root_schema_for::<Settings>();
@@ -51,6 +51,7 @@ macro_rules! written_as {
 written_as! {
     Name: |_| { "type": "string", "minLength": 1, "maxLength": super::name::LONGEST };
     Auto: |_| { "anyOf": [{ "type": "integer", "minimum": 0 }, { "const": "auto" }] };
+    Culling: |_| { "enum": [true, false, "aggressive"] };
     ModelRef: |_| { "type": "string", "description": "A .gltf or .glb file, or builtin:NAME." };
     Switch<T>: |of| { "anyOf": [of.subschema_for::<T>(), { "const": false }] };
     OneOrMore<T>: |of| { "anyOf": [of.subschema_for::<T>(), of.subschema_for::<Vec<T>>()] };

@@ -47,7 +47,7 @@ fn a_model_is_all_that_a_file_needs() {
     let experiment = resolve("groups.trees.model = \"builtin:conifer\"", &[]).unwrap();
     assert_eq!((experiment.name.as_str(), experiment.baseline.as_str()), ("trial", "default"));
     let trees = group(&experiment.variants[0].settings, "trees");
-    assert!(trees.culling && trees.anchor == Anchor::Mesh);
+    assert!(trees.culling == Culling::Frustum && trees.anchor == Anchor::Mesh);
     assert_eq!(trees.lod.get().unwrap().heights, Some(vec![0.30, 0.12, 0.05]));
 }
 
@@ -103,7 +103,8 @@ fn one_alternative_replaces_the_others() {
 fn the_wildcard_reaches_every_group_and_yields_to_a_name() {
     let settings =
         variant("groups.b.count = 9\ngroups.\"*\".count = 7", &["groups.*.culling=false"]);
-    let groups: Vec<_> = settings.groups().map(|(_, group)| (group.count, group.culling)).collect();
+    let groups: Vec<_> =
+        settings.groups().map(|(_, group)| (group.count, group.culling.is_on())).collect();
     assert_eq!(groups, [(Some(7), false), (Some(9), false)]);
 }
 

@@ -91,6 +91,40 @@ impl<'de> Deserialize<'de> for Auto {
     }
 }
 
+/// `false`, `true` or `"aggressive"`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "toml::Value", into = "toml::Value")]
+pub enum Culling {
+    Off,
+    Frustum,
+    Aggressive,
+}
+
+impl Culling {
+    pub fn is_on(self) -> bool {
+        self != Self::Off
+    }
+}
+
+impl From<Culling> for toml::Value {
+    fn from(culling: Culling) -> Self {
+        if culling == Culling::Aggressive { "aggressive".into() } else { culling.is_on().into() }
+    }
+}
+
+impl TryFrom<toml::Value> for Culling {
+    type Error = String;
+
+    fn try_from(value: toml::Value) -> Result<Self, String> {
+        let known = [Self::Off, Self::Frustum, Self::Aggressive]
+            .into_iter()
+            .find(|known| value == (*known).into());
+        known.ok_or_else(|| {
+            format!("invalid value: {value}, expected true, false or \"aggressive\"")
+        })
+    }
+}
+
 /// A list, which needs no brackets around a single value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct OneOrMore<T>(pub Vec<T>);

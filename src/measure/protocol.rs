@@ -247,3 +247,41 @@ pub struct Inspection {
     pub culling: Option<CullingEvidence>,
     pub crowd: Option<CrowdEvidence>,
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde::de::DeserializeOwned;
+
+    use super::*;
+    use crate::evidence::files::json_lines;
+
+    /// As the other end reads it from a newer build, which has added a field.
+    fn received<T: Serialize + DeserializeOwned>(message: &T) -> T {
+        let line = String::from_utf8(json_lines(&[message])).unwrap();
+        assert_eq!(line.matches('\n').count(), 1);
+        serde_json::from_str(&line.replacen('{', r#"{"new":[1],"#, 1)).unwrap()
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded_cases())]
+
+        #[test]
+        fn every_message_is_one_line_that_arrives_as_it_was_sent(
+            variant in "\\PC{1,64}".prop_filter_map("a name", |text| text.parse::<Name>().ok()),
+            text in "(?s).*",
+            [first, count] in any::<[u32; 2]>(),
+            planted in prop::option::of(0.0..10.0),
+            (update_ns, gpu_ns) in any::<(u64, Option<u64>)>(),
+        ) {
+            let capture = Request::Capture { variant: variant.clone(), take: Take::of(first), path: text.clone().into() };
+            for request in [capture, Request::Draw { variant, first, count, planted }] {
+                prop_assert_eq!(&received(&request), &request);
+            }
+            let frame = FrameTiming { update_ns, gpu: GpuTimes { gpu_ns, ..Default::default() }, scene_frame: count, ..Default::default() };
+            for reply in [Reply::Frames { frames: vec![frame] }, Reply::Failed { fault: Fault::Input, message: text, help: None }] {
+                prop_assert_eq!(&received(&reply), &reply);
+            }
+        }
+    }
+}

@@ -81,6 +81,7 @@ impl Renderer {
         list.shadow = scene.background(0).shadow;
         list.casters.extend(list.batches.iter().filter(|_| scene.shadows.is_some()).cloned());
         self.draw(&mut stage, &list, Query::None);
+        self.draw(&mut stage, &list.without_instances(), Query::None);
         self.wait()?;
         Ok(stage)
     }

@@ -1,5 +1,6 @@
 //! The passes behind every frame, capture and bake: the shadow map, if there is one, and the scene.
 
+use std::ptr;
 use std::time::Duration;
 
 use super::Renderer;
@@ -7,7 +8,7 @@ use super::queries::Query;
 use super::stage::{Draw, Stage};
 use super::target::Target;
 use crate::record::Counts;
-use crate::scene::{DrawList, Instance};
+use crate::scene::DrawList;
 
 pub struct Submitted {
     pub counts: Counts,
@@ -27,6 +28,12 @@ impl Renderer {
         let skin_time = stage.frame_data.write(&mut encoder, list);
         let [scene_binding, shadow_binding] = &stage.frame_data.bindings;
         if let Some(map) = &stage.shadow_map {
+            // With no caster, nothing but the ground is drawn, and it does not read the map.
+            let map = if list.casters.is_empty() && list.batches.is_empty() {
+                &stage.idle_map
+            } else {
+                map
+            };
             encode(begin(&mut encoder, None, map, query), shadow_binding, stage.casts(list), query);
         }
         let (query, target) = (query.for_pass(stage.passes() - 1), &stage.target);
@@ -51,26 +58,33 @@ fn encode<'a>(
         pass.begin_pipeline_statistics_query(set, index);
     }
     pass.set_bind_group(0, binding, &[]);
-    for Draw { piece, pipeline, instance_buffer, instances } in
-        draws.filter(|draw| !draw.instances.is_empty())
-    {
-        pass.set_pipeline(pipeline);
-        let Some(indices) = &piece.indices else {
-            pass.draw(0..piece.corners, 0..1);
+    let mut last: Option<Draw<'_>> = None;
+    for draw in draws {
+        let Draw { piece, pipeline, instance_buffer, index_buffer, .. } = draw;
+        if last.as_ref().is_none_or(|last| !ptr::eq(last.pipeline, pipeline)) {
+            pass.set_pipeline(pipeline);
+            for (group, binding) in
+                (1..).zip(&piece.bindings).filter(|(_, binding)| binding.is_some())
+            {
+                pass.set_bind_group(group, binding.as_ref(), &[]);
+            }
+            (1..)
+                .zip(&piece.vertices)
+                .for_each(|(slot, buffer)| pass.set_vertex_buffer(slot, buffer.slice(..)));
+        }
+        let Some(indices) = index_buffer else {
+            pass.draw(draw.corners, 0..1);
+            last = None;
             continue;
         };
-        for (group, binding) in (1..).zip(&piece.bindings).filter(|(_, binding)| binding.is_some())
-        {
-            pass.set_bind_group(group, binding.as_ref(), &[]);
+        if last.as_ref().is_none_or(|last| !ptr::eq(last.instance_buffer, instance_buffer)) {
+            pass.set_vertex_buffer(0, instance_buffer.slice(..));
         }
-        // An offset into the buffer, since not every GL has a base instance.
-        let first = u64::from(instances.start) * size_of::<Instance>() as u64;
-        pass.set_vertex_buffer(0, instance_buffer.slice(first..));
-        (1..)
-            .zip(&piece.vertices)
-            .for_each(|(slot, buffer)| pass.set_vertex_buffer(slot, buffer.slice(..)));
-        pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
-        pass.draw_indexed(0..piece.corners, 0, 0..instances.len() as u32);
+        if last.and_then(|last| last.index_buffer).is_none_or(|last| !ptr::eq(last, indices)) {
+            pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
+        }
+        pass.draw_indexed(draw.corners.clone(), 0, draw.instances.clone());
+        last = Some(draw);
     }
     if let Query::Statistics(..) = query {
         pass.end_pipeline_statistics_query();

@@ -4,7 +4,7 @@ use glam::Vec4;
 
 use super::atlas::Atlas;
 use super::model::StagedPart;
-use super::shaders::{Card, Covers, Pass, Program, Subject};
+use super::shaders::{Card, Covers, Pass, Program, Shadows, Subject};
 use super::{Renderer, card};
 use crate::asset::Mesh;
 use crate::error::Result;
@@ -12,6 +12,7 @@ use crate::scene::{Group, Impostor, LevelRule, Scene};
 
 pub struct Piece {
     /// For the scene and, if it casts, for the shadows: solid and, if its group fades, dithered.
+    /// The second of the ground is for a frame in which nothing casts.
     pub pipelines: Vec<Vec<wgpu::RenderPipeline>>,
     /// From group 1 on.
     pub bindings: [Option<wgpu::BindGroup>; 2],
@@ -32,7 +33,12 @@ impl Renderer {
         subject: Subject,
     ) -> Piece {
         let (shadowed, wind) = (scene.shadows.is_some(), group.and_then(|group| group.wind));
-        let seen = Pass::Scene { shadowed, shading: scene.shading, sampling: scene.sampling };
+        let Scene { shading, sampling, .. } = *scene;
+        let seen = Pass::Scene {
+            shadows: if shadowed { Shadows::Mapped } else { Shadows::Off },
+            shading,
+            sampling,
+        };
         let passes = &[seen, Pass::Shadow][..1 + usize::from(shadowed && group.is_some())];
         let fadings = &[false, true][..1 + usize::from(group.is_some_and(|group| group.fade > 0))];
         let program = |pass, fades| Program { subject, pass, wind, fades };
@@ -42,8 +48,13 @@ impl Renderer {
                 .map(|fades| self.pipelines.get(&self.gpu.device, program(*pass, *fades)))
                 .collect()
         };
+        let mut pipelines: Vec<Vec<_>> = passes.iter().map(&mut pipelines).collect();
+        if shadowed && matches!(subject, Subject::Ground(..)) {
+            let sunny = Pass::Scene { shadows: Shadows::Empty, shading, sampling };
+            pipelines[0].push(self.pipelines.get(&self.gpu.device, program(sunny, false)));
+        }
         Piece {
-            pipelines: passes.iter().map(&mut pipelines).collect(),
+            pipelines,
             bindings: [None, None],
             vertices: Vec::new(),
             indices: None,

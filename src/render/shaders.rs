@@ -59,7 +59,15 @@ pub struct Card {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pass {
     Shadow,
-    Scene { shadowed: bool, shading: Shading, sampling: Sampling },
+    Scene { shadows: Shadows, shading: Shading, sampling: Sampling },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shadows {
+    Off,
+    Mapped,
+    /// The same pixels as an empty map gives.
+    Empty,
 }
 
 impl Program {
@@ -116,20 +124,21 @@ impl Program {
     fn flags(&self) -> Vec<(&'static str, bool)> {
         let Surface { material: Material { texture, alpha, double_sided, unlit }, pulls, morphs } =
             self.surface();
-        let (shading, shadowed) = match self.pass {
-            Pass::Scene { shading, shadowed, .. } => (Some(shading), shadowed),
-            Pass::Shadow => (None, false),
+        let (shading, shadows) = match self.pass {
+            Pass::Scene { shading, shadows, .. } => (Some(shading), shadows),
+            Pass::Shadow => (None, Shadows::Off),
         };
+        let by_pixel = shadows != Shadows::Off || double_sided;
         let (lit, masked) = (shading == Some(Shading::Lit) && !unlit, self.cutoff() > 0.0);
         let card = |has: fn(Card) -> bool| matches!(self.subject, Subject::Card(card) if has(card));
         vec![
             ("COLORED", shading.is_some()),
             ("LIT", lit),
-            ("LIT_BY_VERTEX", lit && !shadowed && !double_sided),
-            ("LIT_BY_PIXEL", lit && (shadowed || double_sided)),
+            ("LIT_BY_VERTEX", lit && !by_pixel),
+            ("LIT_BY_PIXEL", lit && by_pixel),
             ("SHOWS_NORMAL", shading == Some(Shading::Normal)),
             ("SHOWS_DEPTH", shading == Some(Shading::Depth)),
-            ("SHADOWED", lit && shadowed),
+            ("SHADOWED", lit && shadows == Shadows::Mapped),
             ("CASTS", !matches!(self.subject, Subject::Ground(..))),
             ("TEXTURED", texture.is_some() && (shading.is_some() || masked)),
             ("SEE_THROUGH", alpha != Alpha::Opaque),
@@ -269,10 +278,11 @@ mod tests {
                 morphs: has(3) && has(0),
             })
         });
-        let scene = |shadowed, shading, sampling| Pass::Scene { shadowed, shading, sampling };
+        let scene = |shadows, shading, sampling| Pass::Scene { shadows, shading, sampling };
         let baking = [Shading::Lit, Shading::Normal, Shading::Depth]
-            .map(|shading| scene(false, shading, Sampling::SINGLE));
-        let richest = scene(true, Shading::Lit, Sampling { count: 4, alpha_to_coverage: true });
+            .map(|shading| scene(Shadows::Off, shading, Sampling::SINGLE));
+        let richest =
+            scene(Shadows::Mapped, Shading::Lit, Sampling { count: 4, alpha_to_coverage: true });
         for subject in surfaces
             .chain(cards())
             .chain([Subject::Ground(Surface::default(), Some(Covers::default())), Subject::Sky])

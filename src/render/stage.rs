@@ -10,11 +10,13 @@ use super::target::Target;
 use super::upload::FrameData;
 use crate::error::Result;
 use crate::record::Counts;
-use crate::scene::{Batch, DrawList, Instance, Scene, Shape};
+use crate::scene::{Batch, DrawList, Instance, Remnant, Scene, Shape};
 
 pub struct Stage {
     pub(super) target: Target,
     pub(super) shadow_map: Option<wgpu::TextureView>,
+    /// Of one texel. The shadows' pass keeps its queries when it has no map to clear.
+    pub(super) idle_map: wgpu::TextureView,
     pub(super) frame_data: FrameData,
     groups: Vec<StagedGroup>,
     ground: Vec<Piece>,
@@ -26,6 +28,8 @@ pub struct Stage {
 struct StagedGroup {
     levels: Vec<Vec<Piece>>,
     card: Vec<Piece>,
+    /// All its instances, if it has cells.
+    resident: Option<wgpu::Buffer>,
 }
 
 pub(super) struct Draw<'a> {
@@ -33,6 +37,27 @@ pub(super) struct Draw<'a> {
     pub pipeline: &'a wgpu::RenderPipeline,
     pub instance_buffer: &'a wgpu::Buffer,
     pub instances: Range<u32>,
+    /// The sky has none, and no instances.
+    pub index_buffer: Option<&'a wgpu::Buffer>,
+    pub corners: Range<u32>,
+}
+
+impl<'a> Draw<'a> {
+    fn new(
+        piece: &'a Piece,
+        pipeline: &'a wgpu::RenderPipeline,
+        instance_buffer: &'a wgpu::Buffer,
+        instances: Range<u32>,
+    ) -> Self {
+        Self {
+            piece,
+            pipeline,
+            instance_buffer,
+            instances,
+            index_buffer: piece.indices.as_ref(),
+            corners: 0..piece.corners,
+        }
+    }
 }
 
 impl Stage {
@@ -57,7 +82,11 @@ impl Stage {
                 .iter()
                 .zip(atlas)
                 .map(|(impostor, atlas)| renderer.card_piece(scene, group, impostor, atlas));
-            Ok(StagedGroup { levels, card: card.collect::<Result<_>>()? })
+            let card = card.collect::<Result<_>>()?;
+            let resident = group.cells.first().map(|_| {
+                renderer.gpu.filled("instances", &group.instances, wgpu::BufferUsages::VERTEX)
+            });
+            Ok(StagedGroup { levels, card, resident: resident.transpose()? })
         });
         let groups = groups.collect::<Result<_>>()?;
         let shadow_map =
@@ -74,6 +103,7 @@ impl Stage {
                 shadow_map.as_ref(),
             )?,
             shadow_map,
+            idle_map: renderer.shadow_map(1)?,
             origin: renderer.gpu.filled(
                 "origin",
                 &[Instance::AT_ORIGIN],
@@ -85,8 +115,7 @@ impl Stage {
     /// What drawing `list` submits, in all passes.
     pub fn counts(&self, list: &DrawList) -> Counts {
         self.casts(list).chain(self.draws(list)).fold(Counts::default(), |total, draw| Counts {
-            triangles: total.triangles
-                + u64::from(draw.piece.corners / 3) * draw.instances.len() as u64,
+            triangles: total.triangles + (draw.corners.len() / 3 * draw.instances.len()) as u64,
             draws: total.draws + 1,
         })
     }
@@ -94,18 +123,23 @@ impl Stage {
     /// Instances first, since they hide much of the ground, and then the sky. What is blended
     /// comes last, from far to near.
     pub(super) fn draws<'a>(&'a self, list: &'a DrawList) -> impl Iterator<Item = Draw<'a>> {
-        let alone = |piece: &'a Piece| Draw {
-            piece,
-            pipeline: &piece.pipelines[0][0],
-            instance_buffer: &self.origin,
-            instances: 0..1,
+        let alone = |piece: &'a Piece| {
+            // The ground's second pipeline does not look for shadows.
+            let own = &piece.pipelines[0];
+            Draw::new(
+                piece,
+                own.get(usize::from(list.casters.is_empty())).unwrap_or(&own[0]),
+                &self.origin,
+                0..1,
+            )
         };
         let ground = move |blended| {
             self.ground.iter().filter(move |piece| piece.is_blended == blended).map(alone)
         };
-        let solid = list.batches.iter().flat_map(|batch| self.batch(batch, 0, &batch.instances));
-        let blended =
-            list.batches.iter().rev().flat_map(|batch| self.batch(batch, 0, &batch.far_to_near));
+        let solid =
+            list.batches.iter().flat_map(|batch| self.batch(list, batch, 0, &batch.instances));
+        let blended = list.batches.iter().rev().filter(|batch| !batch.far_to_near.is_empty());
+        let blended = blended.flat_map(|batch| self.batch(list, batch, 0, &batch.far_to_near));
         solid
             .filter(|draw| !draw.piece.is_blended)
             .chain(ground(false))
@@ -115,25 +149,41 @@ impl Stage {
     }
 
     pub(super) fn casts<'a>(&'a self, list: &'a DrawList) -> impl Iterator<Item = Draw<'a>> {
-        list.casters.iter().flat_map(|batch| self.batch(batch, 1, &batch.instances))
+        list.casters.iter().flat_map(|batch| self.batch(list, batch, 1, &batch.instances))
     }
 
     fn batch<'a>(
         &'a self,
+        list: &'a DrawList,
         batch: &'a Batch,
         pass: usize,
         instances: &'a Range<u32>,
     ) -> impl Iterator<Item = Draw<'a>> {
-        let group = &self.groups[batch.group];
+        let (group, frame) = (&self.groups[batch.group], &self.frame_data);
         let pieces = match batch.shape {
             Shape::Mesh(level) => &group.levels[usize::from(level)],
             Shape::Card => &group.card,
         };
-        pieces.iter().map(move |piece| Draw {
-            piece,
-            pipeline: &piece.pipelines[pass][usize::from(batch.fades)],
-            instance_buffer: &self.frame_data.instances,
-            instances: instances.clone(),
+        let buffer =
+            group.resident.as_ref().filter(|_| batch.is_resident).unwrap_or(&frame.instances);
+        pieces.iter().zip(0..).flat_map(move |(piece, part)| {
+            let draw = move |instances| {
+                Draw::new(
+                    piece,
+                    &piece.pipelines[pass][usize::from(batch.fades)],
+                    buffer,
+                    instances,
+                )
+            };
+            let remnants = list.remnants[batch.remnants.clone()]
+                .iter()
+                .filter(move |remnant| remnant.part == part);
+            let remnants = remnants.map(move |Remnant { instance, indices, .. }| Draw {
+                index_buffer: Some(&frame.indices),
+                corners: indices.clone(),
+                ..draw(*instance..instance + 1)
+            });
+            remnants.chain((!instances.is_empty()).then(|| draw(instances.clone())))
         })
     }
 }

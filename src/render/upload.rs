@@ -23,6 +23,7 @@ const CAMERA_BYTES: u64 = size_of::<CameraUniform>() as u64;
 
 pub struct FrameData {
     pub instances: wgpu::Buffer,
+    pub indices: wgpu::Buffer,
     /// Of the scene's pass, and of the shadows'.
     pub bindings: [wgpu::BindGroup; 2],
     cameras: [wgpu::Buffer; 2],
@@ -71,10 +72,14 @@ impl FrameData {
         shadows: Option<&wgpu::TextureView>,
     ) -> Result<Self> {
         let instance_bytes = (scene.longest_list().max(1) * size_of::<Instance>()) as u64;
+        let index_bytes = (scene.most_indices().max(1) * size_of::<u32>()) as u64;
         let rows = (scene.palette_entries() as u32).div_ceil(PALETTE_WIDTH);
         // With room for each part to be aligned.
-        let block =
-            2 * CAMERA_BYTES + instance_bytes + u64::from(rows) * u64::from(ROW_BYTES) + 1024;
+        let block = 2 * CAMERA_BYTES
+            + instance_bytes
+            + index_bytes
+            + u64::from(rows) * u64::from(ROW_BYTES)
+            + 1024;
         if block > gpu.device.limits().max_buffer_size {
             return Err(
                 gpu.failed(format!("{} instances do not fit its buffers", scene.instance_count()))
@@ -107,6 +112,7 @@ impl FrameData {
         );
         Ok(Self {
             instances: gpu.buffer("instances", instance_bytes, Usage::VERTEX | Usage::COPY_DST),
+            indices: gpu.buffer("indices", index_bytes, Usage::INDEX | Usage::COPY_DST),
             bindings,
             cameras,
             heights: [scene.size[1], scene.shadows.as_ref().map_or(0, |shadows| shadows.size)],
@@ -121,8 +127,14 @@ impl FrameData {
             .shadow
             .map_or_else(Default::default, |shadow| (shadow.view.clip_from_world, shadow.texel));
         let mut copy = |buffer: &wgpu::Buffer, bytes: &[u8]| {
-            if let Some(size) = wgpu::BufferSize::new(bytes.len() as u64) {
-                self.belt.write_buffer(encoder, buffer, 0, size).copy_from_slice(bytes);
+            if let Some(block) = fill(&mut self.belt, bytes.len() as u64, 4, [bytes]) {
+                encoder.copy_buffer_to_buffer(
+                    block.buffer(),
+                    block.offset(),
+                    buffer,
+                    0,
+                    bytes.len() as u64,
+                );
             }
         };
         let views =
@@ -145,6 +157,7 @@ impl FrameData {
             copy(buffer, bytemuck::bytes_of(&camera));
         }
         copy(&self.instances, bytemuck::cast_slice(&list.instances));
+        copy(&self.indices, bytemuck::cast_slice(&list.indices));
         let started = Instant::now();
         self.write_palettes(encoder, &list.poses);
         let skin_time = started.elapsed();
@@ -154,17 +167,9 @@ impl FrameData {
 
     fn write_palettes(&mut self, encoder: &mut wgpu::CommandEncoder, poses: &Poses) {
         let rows = poses.entries().div_ceil(PALETTE_WIDTH);
-        let Some(size) = wgpu::BufferSize::new(u64::from(rows) * u64::from(ROW_BYTES)) else {
-            return;
-        };
-        let alignment = wgpu::BufferSize::new(512).expect("not zero");
-        let block = self.belt.allocate(size, alignment);
-        let (mut mapped, mut at) =
-            (block.get_mapped_range_mut().expect("the belt has mapped it"), 0);
-        for bytes in poses.palettes().map(bytemuck::cast_slice::<_, u8>) {
-            mapped.slice(at..at + bytes.len()).copy_from_slice(bytes);
-            at += bytes.len();
-        }
+        let (size, palettes) =
+            (u64::from(rows) * u64::from(ROW_BYTES), poses.palettes().map(bytemuck::cast_slice));
+        let Some(block) = fill(&mut self.belt, size, 512, palettes) else { return };
         let source = wgpu::TexelCopyBufferInfo {
             buffer: block.buffer(),
             layout: rows_of(ROW_BYTES, block.offset()),
@@ -175,4 +180,21 @@ impl FrameData {
             wgpu::Extent3d { height: rows, ..self.palettes.size() },
         );
     }
+}
+
+/// A block that starts with `parts`. `None` if it would be empty, or if the device is lost, which the
+/// wait for the frame then reports.
+fn fill<'a, 'b>(
+    belt: &'a mut wgpu::util::StagingBelt,
+    size: u64,
+    alignment: u64,
+    parts: impl IntoIterator<Item = &'b [u8]>,
+) -> Option<wgpu::BufferSlice<'a>> {
+    let block = belt.allocate(wgpu::BufferSize::new(size)?, wgpu::BufferSize::new(alignment)?);
+    let (mut mapped, mut at) = (block.get_mapped_range_mut().ok()?, 0);
+    for bytes in parts {
+        mapped.slice(at..at + bytes.len()).copy_from_slice(bytes);
+        at += bytes.len();
+    }
+    Some(block)
 }

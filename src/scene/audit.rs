@@ -24,6 +24,7 @@ impl Scene {
         self.with_groups(|group| {
             if group.culling == Culling::On {
                 group.culling = culling;
+                group.sifts &= culling == Culling::On;
             }
         })
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
+use super::cells::Cell;
 use super::crowd::Crowd;
 use super::{Impostor, Instance, LevelRule, Shape, Terrain, View};
 use crate::asset::rig::Rig;
@@ -18,7 +19,11 @@ pub struct Group {
     pub model: Arc<Model>,
     /// Where they are at frame 0.
     pub instances: Vec<Instance>,
+    /// Only a large group has them.
+    pub cells: Vec<Cell>,
     pub culling: Culling,
+    /// Whether its triangles are culled too.
+    pub sifts: bool,
     pub levels: LevelRule,
     pub impostor: Option<Impostor>,
     /// The levels at which it is drawn at all.
@@ -102,13 +107,15 @@ impl Group {
             }
             None => model,
         };
-        let culling = if spec.culling { Culling::On } else { Culling::Off };
+        let culling = if spec.culling.is_on() { Culling::On } else { Culling::Off };
         let ends = spec.ground_color.get().and_then(|ground| ground.from_level);
         Ok(Self {
             name: name.clone(),
             drawn: 0..ends.map_or(u8::MAX, |level| level as u8),
             fade: lod.map_or(0, |lod| ((lod.fade * FRAME_RATE).round() as u16).saturating_sub(1)),
             wind: spec.wind.get().copied(),
+            cells: Vec::new(),
+            sifts: spec.culling == experiment::Culling::Aggressive,
             crowd: None,
             judges: None,
             is_stand_in: false,

@@ -94,6 +94,24 @@ impl LevelRule {
         }
     }
 
+    /// The least and the most for bodies between `heights`, with their middles within `radius` of `center`.
+    #[inline]
+    pub fn remoteness_within(
+        &self,
+        center: Vec3,
+        radius: f32,
+        [low, high]: [f32; 2],
+        view: &View,
+    ) -> [f32; 2] {
+        let offset = center - view.eye;
+        let outwards = radius
+            * if let Self::Distance(_) = self { offset.with_y(0.0) } else { offset }
+                .normalize_or(Vec3::X);
+        let nearest =
+            if offset.dot(outwards) > radius * radius { center - outwards } else { view.eye };
+        [self.remoteness(nearest, high, view), self.remoteness(center + outwards, low, view)]
+    }
+
     /// A finer level has to clear its threshold by the hysteresis, so that a body resting on a
     /// boundary does not flicker.
     #[inline]

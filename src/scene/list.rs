@@ -6,7 +6,7 @@ use std::time::Duration;
 use glam::Vec3;
 
 use super::choice::Layer;
-use super::{Instance, ShadowView, View};
+use super::{Instance, Remnant, ShadowView, View};
 use crate::asset::rig::Skinning;
 use crate::experiment::MOST_GROUND_COLORS;
 use crate::record::Activity;
@@ -29,6 +29,27 @@ pub struct Batch {
     pub instances: Range<u32>,
     /// The same instances the other way round, if the shape has blended parts.
     pub far_to_near: Range<u32>,
+    /// Whether the positions are in its group's own instances, which the GPU keeps.
+    pub is_resident: bool,
+    /// Positions in [`DrawList::remnants`]: further instances, which are drawn first.
+    pub remnants: Range<usize>,
+    /// The square of how far its nearest instance is, or its cell.
+    pub distance: f32,
+}
+
+impl Batch {
+    pub(super) fn new(group: usize, shape: Shape, instances: Range<u32>, distance: f32) -> Self {
+        Self {
+            group,
+            shape,
+            fades: false,
+            instances,
+            far_to_near: 0..0,
+            is_resident: false,
+            remnants: 0..0,
+            distance,
+        }
+    }
 }
 
 /// All but the ground and the sky, nearest first.
@@ -45,6 +66,8 @@ pub struct DrawList {
     pub batches: Vec<Batch>,
     /// What the shadow map is drawn from.
     pub casters: Vec<Batch>,
+    pub remnants: Vec<Remnant>,
+    pub indices: Vec<u32>,
     pub poses: Poses,
     pub activity: Activity,
 }
@@ -81,11 +104,8 @@ impl DrawList {
         shapes: impl IntoIterator<Item = (usize, Shape)>,
     ) -> Self {
         let batches = shapes.into_iter().map(|(group, shape)| Batch {
-            group,
-            shape,
-            fades: false,
-            instances: 0..1,
             far_to_near: 0..1,
+            ..Batch::new(group, shape, 0..1, 0.0)
         });
         Self {
             view,
@@ -104,8 +124,10 @@ impl DrawList {
     pub fn without_nearest_instance(&self) -> Option<Self> {
         let mut list = self.clone();
         let batch = list.batches.first_mut().or(list.casters.first_mut())?;
-        batch.instances.start += 1;
-        batch.far_to_near.end -= 1;
+        if batch.remnants.next().is_none() {
+            batch.instances.next();
+            batch.far_to_near.next_back();
+        }
         Some(list)
     }
 
@@ -126,22 +148,20 @@ impl DrawList {
             if !casts && is_blended(shape) {
                 self.instances.extend(run.iter().rev().copied().map(&instance));
             }
-            let batch = Batch {
-                group,
-                shape,
-                fades: run[0].0 & SortKey::FADES != 0,
-                instances: start..end,
-                far_to_near: end..self.instances.len() as u32,
-            };
-            if casts { &mut self.casters } else { &mut self.batches }.push(batch);
+            let distance = self.instances[start as usize].position.distance_squared(self.view.eye);
+            let (fades, far_to_near) =
+                (run[0].0 & SortKey::FADES != 0, end..self.instances.len() as u32);
+            self.push(
+                Batch { fades, far_to_near, ..Batch::new(group, shape, start..end, distance) },
+                casts,
+            );
         }
     }
 
-    pub(super) fn put_nearest_batch_first(&mut self) {
-        self.batches.sort_unstable_by_key(|batch| {
-            let nearest = self.instances[batch.instances.start as usize].position;
-            (nearest.distance_squared(self.view.eye).to_bits(), batch.instances.start)
-        });
+    pub(super) fn push(&mut self, batch: Batch, casts: bool) {
+        if !batch.instances.is_empty() {
+            if casts { &mut self.casters } else { &mut self.batches }.push(batch);
+        }
     }
 }
 

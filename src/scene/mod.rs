@@ -3,6 +3,7 @@
 mod animator;
 mod audit;
 mod camera;
+mod cells;
 mod choice;
 mod cover;
 mod crowd;
@@ -15,7 +16,9 @@ mod placement;
 mod player;
 pub mod portrait;
 mod shadows;
+mod sieve;
 mod sight;
+mod state;
 mod terrain;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -29,6 +32,7 @@ pub use list::{Batch, DrawList, Poses, Shape};
 pub use placement::Instance;
 pub use player::Player;
 pub use shadows::{ShadowView, Shadows, TO_SUN};
+pub use sieve::Remnant;
 pub use terrain::Terrain;
 
 use glam::Vec3;
@@ -124,6 +128,7 @@ impl Scene {
                 }
             }
         }
+        scene.groups.iter_mut().for_each(cells::arrange);
         if render.shadows {
             let terrain = scene.terrain.as_ref();
             let spheres = scene

@@ -15,6 +15,8 @@ pub fn scene(group: &Group, side: u32, sky: bool) -> Scene {
         },
         instances: vec![Instance::AT_ORIGIN],
         culling: Culling::Off,
+        cells: Vec::new(),
+        sifts: false,
         crowd: None,
         judges: None,
         wind: None,

@@ -15,6 +15,10 @@ pub(super) struct Seen {
 impl Seen {
     pub const NOT: Self = Self { in_view: false, by_shadow: false };
 
+    pub fn in_pass(self, casts: bool) -> bool {
+        if casts { self.by_shadow } else { self.in_view }
+    }
+
     pub fn at_all(self) -> bool {
         self != Self::NOT
     }

@@ -113,7 +113,9 @@ impl Verifier<'_> {
             self.fail(Manifest::NAME, "missing");
             return Ok(None);
         };
-        self.found.digest = Some(evidence::sha256(&files::read(&lab.path(Manifest::NAME))?));
+        // It lies outside the folders in which git is told to leave line endings alone.
+        let text = files::read_text(&lab.path(Manifest::NAME))?.replace("\r\n", "\n");
+        self.found.digest = Some(evidence::sha256(text.as_bytes()));
         self.found.failures.extend(Discrepancy::between(&select(&manifest.files).0, &files.0));
         Ok(Some(manifest))
     }

@@ -40,9 +40,9 @@ fn the_example_worker_is_measured_as_our_own_is_and_speaks_the_schema() {
     assert_has(&lab.harness(&["check-worker", "node worker.mjs"], 0), &["Nothing is wrong"]);
     assert_has(&lab.harness(&["run", "discs.toml"], 2), &["--engine disc="]);
 
-    let engine = "disc=sh -c 'tee -a lines | node worker.mjs | tee -a lines'";
+    let engine = "disc=sh -c 'tee -a requests | node worker.mjs | tee -a replies'";
     let output = lab.harness(&["run", "discs.toml", "--engine", engine], 0);
-    assert_has(&output, &["forest is unsupported here: it draws a disc"]);
+    assert_has(&output, &["Unsupported here, since it draws a disc: forest."]);
     let (summary, quality) = (lab.table("summary.csv"), lab.table("quality.csv"));
     assert_eq!(Vec::from_iter(summary.iter().map(|row| &row["engine"])), ["disc", "disc"]);
     assert!(quality[1]["flip_mean"].parse::<f64>().unwrap() > 0.05);
@@ -51,7 +51,7 @@ fn the_example_worker_is_measured_as_our_own_is_and_speaks_the_schema() {
         ("pass".into(), "pass pass".into())
     );
 
-    let (validate, lines) = (validator("worker"), lab.read("lines"));
+    let (validate, lines) = (validator("worker"), lab.read("requests") + &lab.read("replies"));
     lines.lines().for_each(|line| validate(&line.parse().unwrap()).unwrap());
     assert!(validate(&serde_json::json!({ "type": "frames", "frames": [{}] })).is_err());
 
@@ -59,7 +59,7 @@ fn the_example_worker_is_measured_as_our_own_is_and_speaks_the_schema() {
     assert!(!lab.read(&lab.in_run("run.json")).contains("worker.mjs"));
     lab.harness(&["verify"], 0);
     assert_has(&lab.harness(&["verify", "--replay"], 3), &["drawn by another engine"]);
-    assert_eq!(lab.read("lines"), lines);
+    assert_eq!(lab.read("requests") + &lab.read("replies"), lines);
 }
 
 #[test]

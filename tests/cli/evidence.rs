@@ -10,7 +10,7 @@ fn sha256(lab: &Lab, path: &str) -> String {
 }
 
 /// Changes a raw file and seals the run again.
-fn reseal(lab: &Lab, name: &str, change: impl FnOnce(&str)) {
+pub fn reseal(lab: &Lab, name: &str, change: impl FnOnce(&str)) {
     let path = lab.in_run(name);
     let before = sha256(lab, &path);
     change(&path);
@@ -228,4 +228,45 @@ fn in_a_pack_litter_is_ignored_and_any_other_addition_is_refused() {
     assert_has(&lab.harness(&["verify", "run.zip"], 1), &["notes.txt: unlisted"]);
     append(&lab, "run.zip", "../outside.txt");
     assert_has(&lab.harness(&["verify", "run.zip"], 1), &["leads out of the archive"]);
+}
+
+#[test]
+fn a_run_of_format_1_is_reported_verified_and_replayed() {
+    let lab = Lab::new();
+    crate::lab::copy_folder(
+        format!("{}/tests/fixtures/format-1", crate::lab::ROOT).as_ref(),
+        &lab.path(""),
+    );
+    assert_eq!(lab.info()["format"], 1);
+    let as_released = lab.table("summary.csv");
+    lab.harness(&["report"], 0);
+    assert_has(&lab.harness(&["verify", "--replay"], 0), &["Verified 1 run"]);
+    assert_eq!(lab.table("summary.csv").len(), as_released.len());
+    for (then, now) in as_released.iter().zip(lab.table("summary.csv")) {
+        then.iter().for_each(|(column, value)| assert_eq!(&now[column], value, "{column}"));
+    }
+}
+
+#[test]
+fn evidence_survives_a_checkout_that_converts_line_endings() {
+    let lab = Lab::with_run();
+    let digest = sha256(&lab, "manifest.toml");
+    for line in ["init -q", "add .", "commit -qm evidence", "clone -q . copy"] {
+        let settings = [
+            "core.autocrlf=true",
+            "core.safecrlf=false",
+            "user.name=test",
+            "user.email=test@example.com",
+        ];
+        let mut git = std::process::Command::new("git");
+        crate::lab::output_of(
+            git.args(settings.iter().flat_map(|pair| ["-c", pair]))
+                .args(line.split(' '))
+                .current_dir(lab.path("")),
+            0,
+        );
+    }
+    assert!(lab.read("copy/small.toml").contains("\r\n"));
+    lab.harness(&["verify", "copy", "--expect", &digest], 0);
+    assert_has(&lab.harness(&["report", "--out", "copy"], 0), &["1 already current"]);
 }

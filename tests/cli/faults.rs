@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
-use crate::lab::{Lab, assert_has};
+use crate::lab::{Lab, assert_has, output_of};
 
 /// A run that would take hours, once it has recorded some frames.
 fn long_run(lab: &Lab, more: &[&str]) -> Child {
@@ -86,4 +86,111 @@ fn a_killed_coordinator_leaves_its_samples_and_no_worker() {
     assert_has(&lab.read(&format!("{folder}/samples.jsonl")), &["\"wait_ns\""]);
     lab.harness(&["run", "small.toml"], 0);
     assert_has(&lab.harness(&["verify"], 0), &["Verified 1 run"]);
+}
+
+/// The runs that were there are untouched, and the next commands work.
+fn assert_recovers(lab: &Lab, before: &harness::evidence::Listing) {
+    let files = lab.files();
+    assert!(before.under("results").all(|(path, entry)| files.0.get(path) == Some(entry)));
+    harness::evidence::Manifest::parse(&lab.read("manifest.toml")).unwrap();
+    lab.harness(&["report"], 0);
+    lab.harness(&["verify"], 0);
+}
+
+#[test]
+fn a_kill_at_any_point_harms_no_sealed_run() {
+    let lab = Lab::with_run();
+    let before = lab.files();
+    // Each step of a run leaves a file, from its first to the last that its report writes.
+    let steps = [
+        "run.json",
+        "full.png",
+        "samples.jsonl.gz",
+        "SHA256SUMS",
+        "summary.csv",
+        "report.html",
+        "derived.json",
+    ];
+    let count = |name: &str| {
+        walkdir::WalkDir::new(lab.path(""))
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_name() == name)
+            .count()
+    };
+    for (name, at_worker) in
+        steps.map(|name| (name, false)).into_iter().chain([("full.png", true), ("cards.png", true)])
+    {
+        let earlier = count(name);
+        let mut coordinator = lab
+            .command(&["run", "small.toml"])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        while count(name) == earlier && coordinator.try_wait().unwrap().is_none() {}
+        if at_worker {
+            text_of("pkill", &["-KILL", "-P", &coordinator.id().to_string()]);
+        } else {
+            coordinator.kill().unwrap();
+        }
+        coordinator.wait().unwrap();
+        assert_recovers(&lab, &before);
+    }
+}
+
+#[test]
+fn a_full_disk_is_named_and_harms_no_sealed_run() {
+    let lab = Lab::with_run();
+    let before = lab.files();
+    let cases: [(_, &[_]); 3] = [
+        (2, &["run", "small.toml"]),
+        (100, &["run", "small.toml", "--set", "trials.frames=400"]),
+        (16, &["report", "--force"]),
+    ];
+    for (blocks, arguments) in cases {
+        // Writes past this size fail as they do on a full disk.
+        let full = format!("trap '' XFSZ; ulimit -f {blocks}");
+        assert_has(&output_of(&mut lab.command_after(&full, arguments), 4), &["File too large"]);
+        assert_recovers(&lab, &before);
+    }
+}
+
+#[test]
+fn a_read_only_lab_can_be_verified_and_refuses_a_run_at_once() {
+    use std::os::unix::fs::MetadataExt;
+    use std::os::unix::process::CommandExt;
+    const NOBODY: u32 = 65534;
+    let lab = Lab::with_run();
+    let (before, root) = (lab.files(), lab.path(""));
+    // Root can write anywhere, and another user may not reach the build folder.
+    fs::copy(crate::lab::HARNESS, lab.path("harness")).unwrap();
+    let harness = |arguments: &[&str], code| {
+        let mut command = Command::new(lab.path("harness"));
+        if root.metadata().unwrap().uid() == 0 {
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        output_of(command.args(arguments).current_dir(&root), code)
+    };
+    text_of("chmod", &["-R", "a+rX,a-w", root.to_str().unwrap()]);
+    harness(&["verify"], 0);
+    for arguments in [&["run", "small.toml"][..], &["report"]] {
+        let output = harness(arguments, 4);
+        assert!(output.contains("Permission denied") && !output.contains("trial"), "{output}");
+    }
+    text_of("chmod", &["-R", "u+w", root.to_str().unwrap()]);
+    assert_recovers(&lab, &before);
+}
+
+#[test]
+fn two_runs_and_a_report_can_share_a_lab() {
+    let lab = Lab::with_run();
+    std::thread::scope(|scope| {
+        let runs = [(); 2].map(|()| scope.spawn(|| lab.harness(&["run", "small.toml"], 0)));
+        while !runs.iter().all(|run| run.is_finished()) {
+            lab.harness(&["report", "--force"], 0);
+            lab.harness(&["verify"], 0);
+        }
+    });
+    assert_has(&lab.harness(&["verify"], 0), &["Verified 3 runs"]);
 }

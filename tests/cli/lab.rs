@@ -33,6 +33,20 @@ name = "cards"
 groups.trees.impostor = { views = 4, cell = 32 }
 "#;
 
+pub fn copy_folder(from: &Path, to: &Path) {
+    for file in walkdir::WalkDir::new(from)
+        .into_iter()
+        .map(Result::unwrap)
+        .filter(|entry| entry.file_type().is_file())
+    {
+        evidence::files::write(
+            &to.join(file.path().strip_prefix(from).unwrap()),
+            fs::read(file.path()).unwrap(),
+        )
+        .unwrap();
+    }
+}
+
 pub type Row = BTreeMap<String, String>;
 
 pub struct Lab(tempfile::TempDir);
@@ -57,6 +71,16 @@ impl Lab {
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(HARNESS);
         command.args(arguments).current_dir(self.0.path()).env_remove("GITHUB_STEP_SUMMARY");
+        command
+    }
+
+    /// The same, after a line of shell such as a `ulimit`.
+    pub fn command_after(&self, line: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new("sh");
+        command
+            .args(["-c", &format!("{line}; exec \"$0\" \"$@\""), HARNESS])
+            .args(arguments)
+            .current_dir(self.0.path());
         command
     }
 

@@ -10,10 +10,15 @@ mod export;
 mod faults;
 mod gate;
 mod lab;
+#[cfg(unix)]
+mod limits;
 mod manual;
 mod motion;
+mod page;
 mod run;
 mod schemas;
+#[cfg(unix)]
+mod strangers;
 mod sweeps;
 mod three;
 mod trends;

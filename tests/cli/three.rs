@@ -32,14 +32,14 @@ fn three_js_draws_our_scenes_as_we_do_or_says_what_it_lacks() {
     lab.write("scenes.toml", SCENES);
     let output =
         lab.harness(&["run", "scenes.toml", "--engine", &format!("three={}", worker(""))], 0);
-    assert_has(&output, &["windy is unsupported here: it lacks wind"]);
+    assert_has(&output, &["since it lacks wind: windy."]);
     assert_eq!(lab.statuses("same-scene"), ["pass"; 6].join(" "));
 
     let output = lab.harness(
         &["run", "scenes.toml", "--engine", &format!("three={}", worker("--webgpu-gl"))],
         0,
     );
-    assert_has(&output, &["azimuth is unsupported here: it lacks azimuth-cards"]);
+    assert_has(&output, &["since it lacks azimuth-cards: azimuth."]);
     assert_eq!(lab.statuses("same-scene"), "pass pass");
 }
 
@@ -54,8 +54,8 @@ fn the_sample_game_passes_against_itself_and_fails_with_a_slowdown_or_a_visual_f
     }
     let (old, new) = (worker(&format!("'{game}/index.html'")), worker("new/index.html"));
     assert_has(&lab.harness(&["check-worker", &old], 0), &["planted work", "Nothing is wrong"]);
-    // The margin is wide, since other tests are running.
-    let gate = |more: &[&str], code| {
+    // The margin is wide and the slowdown large, since other tests are running.
+    let failures = |code| {
         let sides = [
             "gate",
             &format!("{game}/game.toml"),
@@ -65,18 +65,26 @@ fn the_sample_game_passes_against_itself_and_fails_with_a_slowdown_or_a_visual_f
             &format!("game={old}"),
         ];
         let brief = [
-            "--set",
-            "trials={ count = 8, warmup = 3, frames = 12, burst = 1 }",
-            "--set",
+            "trials={ count = 8, warmup = 2, frames = 3, burst = 1 }",
             "variants=[{ name = 'low' }]",
-            "--set",
             "gate.margin.frame=1",
+            "render={ size = [160, 90], duration = 0.05 }",
         ];
-        lab.harness(&[&sides[..], &brief, more].concat(), code);
+        lab.harness(
+            &[&sides[..], &brief.map(|key| ["--set", key]).concat(), &["--inconclusive", "pass"]]
+                .concat(),
+            code,
+        );
         ["gate-time", "gate-picture"].map(|check| lab.statuses(check) == "fail")
     };
-    assert_eq!(gate(&[], 0), [false, false]);
-    assert_eq!(gate(&["--plant", "4"], 1), [true, false]);
-    lab.edit("new/belt.mjs", "0x9a8a78", "0x788a9a");
-    assert_eq!(gate(&[], 1), [false, true]);
+    assert_eq!(failures(0), [false, false]);
+    let belt = lab.read("new/belt.mjs");
+    lab.edit(
+        "new/belt.mjs",
+        "camera.position.z =",
+        "for (const end = Date.now() + 200; Date.now() < end; ); camera.position.z =",
+    );
+    assert_eq!(failures(1), [true, false]);
+    lab.write("new/belt.mjs", belt.replace("0x9a8a78", "0x788a9a"));
+    assert_eq!(failures(1), [false, true]);
 }

@@ -13,7 +13,7 @@ pub(super) fn culling_safe(subject: &Subject<'_>) -> Check {
     else {
         let culls = subject
             .settings()
-            .is_some_and(|settings| settings.groups().any(|(_, group)| group.culling));
+            .is_some_and(|settings| settings.groups().any(|(_, group)| group.culling.is_on()));
         return check.noting(if culls { "it was not recorded" } else { "culling is off" });
     };
     let note = match frames_culled {

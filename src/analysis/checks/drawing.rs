@@ -74,7 +74,8 @@ pub fn picture(subject: &Subject<'_>) -> Result<Check> {
         let Shot { scene, background } = Shot::load(captures, pictures)?;
         shown = differing_pixels(&scene, &background).max(shown);
     }
-    let culls = |variant: &Variant| variant.settings.groups().all(|(_, group)| group.culling);
+    let culls =
+        |variant: &Variant| variant.settings.groups().all(|(_, group)| group.culling.is_on());
     let variants = &subject.run.experiment.variants;
     if shown < FEWEST_PIXELS && variants.iter().any(culls) && !variants.iter().all(culls) {
         return Ok(check.noting("no instance is in view, as in a test of culling"));

@@ -22,6 +22,10 @@ impl Skinning {
         self.0.map(|row| row.dot(point.extend(1.0))).into()
     }
 
+    pub fn matrix(&self) -> Mat4 {
+        Mat4::from_cols(self.0[0], self.0[1], self.0[2], Vec4::W).transpose()
+    }
+
     /// By its cofactors, which keep a normal true under any scale.
     fn normal(&self, normal: Vec3) -> Vec3 {
         let [x, y, z] = self.0.map(Vec4::truncate);

@@ -1,5 +1,6 @@
 //! These need an adapter, and run on every one that there is.
 
+mod culling;
 mod skins;
 mod techniques;
 
@@ -271,5 +272,17 @@ fn each_timed_frame_has_a_gpu_time_exactly_where_there_are_timestamps() {
     };
     on_every_adapter(|renderer| {
         [true, false].into_iter().for_each(|shadows| timed(renderer, shadows))
+    });
+}
+
+#[test]
+fn a_lost_device_is_the_machine_s_fault_and_gives_no_time_or_picture() {
+    on_every_adapter(|renderer| {
+        let scene = forest(&[]);
+        let (mut stage, mut player) = (staged(renderer, &scene), Player::new(&scene));
+        renderer.gpu.device.destroy();
+        renderer.submit(&mut stage, player.advance(&scene), 0);
+        assert_eq!(renderer.wait().unwrap_err().fault, crate::error::Fault::Machine);
+        assert!(renderer.capture(&mut stage, player.list_at(&scene, 0)).is_err());
     });
 }

@@ -1,5 +1,7 @@
 //! What a run found about other engines.
 
+use std::collections::BTreeMap;
+
 use crate::analysis::Tables;
 use crate::analysis::ranking::{Order, orders};
 use crate::experiment::Backend;
@@ -8,17 +10,18 @@ use crate::record::{Arm, Run, Side};
 pub fn sentences(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
     let orders = orders(run, tables, backend);
     let mut sentences = if orders.len() > 1 { ranking(&orders) } else { Vec::new() };
+    let mut remarks = BTreeMap::<_, Vec<&str>>::new();
     for casting in run.info.castings.iter().filter(|casting| casting.backend == backend) {
         let arm = Arm { backend, side: Side::Main, variant: casting.variant.clone() };
-        match &casting.unsupported {
-            Some(why) => sentences.push(format!("{} is unsupported here: {why}.", arm.variant)),
-            None if !run.shares_driver(&arm) => sentences.push(format!(
-                "{} ran on {}, and is ranked only with what ran there too.",
-                arm.variant, casting.adapter
-            )),
-            None => {}
-        }
+        let remark = match &casting.unsupported {
+            Some(why) => format!("Unsupported here, since {why}"),
+            None if run.shares_driver(&arm) => continue,
+            None => format!("Drawn by {}, and not ranked with other drivers", casting.adapter),
+        };
+        remarks.entry(remark).or_default().push(casting.variant.as_str());
     }
+    sentences
+        .extend(remarks.iter().map(|(remark, names)| format!("{remark}: {}.", names.join(", "))));
     sentences
 }
 

@@ -77,7 +77,7 @@ pub fn write(
         placements: add(".csv", placements(group)),
         atlas,
         is_skinned: group.crowd.is_some(),
-        culling: spec.culling,
+        culling: spec.culling.is_on(),
         radius: group.radius(),
         height: bounds.height(),
         middle: bounds.middle(),

@@ -88,7 +88,10 @@ pub fn init(lab: &Lab, models: &[PathBuf]) -> Result<PathBuf> {
         Error::input(format!("no scene can be fitted to a size of {} units", sizes.join(" and ")))
             .with_help("export the model in metres")
     })?;
-    files::create_parent(&path)?;
+    let schema = lab.path("experiment.schema.json");
+    if !schema.exists() {
+        files::write(&schema, files::pretty_json(&crate::experiment::schema()))?;
+    }
     File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).writing(&path)?;
     Ok(path)
 }

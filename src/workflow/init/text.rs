@@ -71,7 +71,8 @@ pub(super) fn experiment(subjects: &[Subject]) -> String {
         false => ("full detail, mesh LOD and impostors", "", STATIC_VARIANTS),
     };
     let mut text = format!(
-        "# Compares {compared}. Every size here is fitted to the models.
+        "#:schema ../experiment.schema.json
+# Compares {compared}. Every size here is fitted to the models.
 # `harness preview` on this file draws each variant in seconds, and `harness run` measures them.
 
 [render]

@@ -1,0 +1,122 @@
+# shellcheck shell=bash disable=SC2154
+# The parts of `scripts/bench speed`, each of which also runs alone. They need `make setup-node`,
+# a release build of engines/bevy (or BEVY), and Python with flip-evaluator.
+
+speed() {
+  peers "$1"
+  million
+  image_error
+  samples
+  commands "$1"
+}
+
+# Runs harness with no output, and prints its seconds and the most memory that any of its processes took.
+timed() {
+  env time -o "$work/time" -f '%e %M' "$HARNESS" "$@" >"$work/log" 2>&1 || [ $? -le 3 ]
+  tail -n 1 "$work/time" | awk '{ printf "%.2f s, %d MB", $1, $2 / 1000 }'
+}
+
+# In the newest run, prints the sum of COLUMNS for the variant OURS and for each engine's PEER.
+versus() {
+  local work_name=$1 ours=$2 peer=$3 columns=$4 backend engine
+  for backend in vulkan gl; do
+    engine=$([ $backend = gl ] && echo three || echo bevy)
+    for column in $columns; do
+      echo "$(cell "$work/peers" summary.csv "$ours" "$column" $backend) $(cell "$work/peers" summary.csv "$peer-$engine" "$column" $backend)"
+    done | awk -v row="$work_name, $backend" -v engine="$engine" \
+      '{ ours += $1; theirs += $2 } END { printf "%-44s %8.3f ms, %-5s %8.3f ms: %.2fx\n", row, ours, engine, theirs, theirs / ours }'
+  done
+}
+
+# Measures VARIANTS, a variant named PEER in each engine, and any further keys, on the study's scene.
+contest() {
+  local variants=$1 peers=$2 name keys engine
+  shift 2
+  while read -r name keys; do
+    for engine in three bevy; do
+      variants+=", { name = '$name-$engine', engine = '$engine', $keys }"
+    done
+  done <<<"$peers"
+  "$HARNESS" run experiments/peers.toml --out "$work/peers" --set "variants=[$variants]" --set quality.every=10 \
+    --set 'trials={ count = 3, frames = 16 }' --set render.duration=0.5 "$@" --engine three='node engines/three/worker.mjs' \
+    --engine bevy="${BEVY:-engines/bevy/target/release/harness-bevy}" >"$work/log" 2>&1 || { cat "$work/log" && return 1; }
+}
+
+peers() {
+  local best camera crowd
+  best=$(sed -n 's/^groups.trees.impostor = //p' experiments/forest-best.toml)
+  for camera in 'fixed fov=50' 'orbiting orbit={radius=85,height=24}'; do
+    contest "{ name = 'full', groups.trees.lod.level = 0 },
+      { name = 'aggressive', groups.trees = { lod.level = 0, culling = 'aggressive' } },
+      { name = 'lod' }, { name = 'best', terrain.segments = 32, groups.trees.impostor = $best }" \
+      $'full groups.trees.lod.level = 0\nlod seed = 1' --set "camera.${camera#* }"
+    versus "Full detail, ${camera% *}" aggressive full frame_ms
+    versus "  with plain culling" full full frame_ms
+    versus "  CPU, with plain culling" full full "update_ms submit_ms"
+    versus "Mesh LOD's quality, ${camera% *}" best lod frame_ms
+    echo "  errors: $(cell "$work/peers" quality.csv best flip_covered) against mesh LOD's $(cell "$work/peers" quality.csv lod flip_covered)"
+  done
+  crowd="groups.trees={ model = '$(realpath "$1")', spacing = 1.5, jitter = 0.3, scale = [1, 1], lod = false, animation.clip = 'Walk_Loop' }"
+  for camera in 'fixed eye=[0,3,9]' 'orbiting orbit={radius=9,height=3}'; do
+    contest "{ name = 'plain' }, { name = 'aggressive', groups.trees.culling = 'aggressive' }" 'plain seed = 1' \
+      --set "$crowd" --set groups.trees.count=24 --set "camera.${camera#* }" --set 'camera.target=[0,1,0]'
+    versus "24 mannequins, ${camera% *}" aggressive plain frame_ms
+    versus "  with plain culling" plain plain frame_ms
+    versus "  CPU, with plain culling" plain plain "update_ms submit_ms"
+  done
+}
+
+million() {
+  echo "A million trees: run $(timed run experiments/forest-million.toml --out "$work/million" --set trials.count=2)"
+  for column in update_ms submit_ms; do
+    cell "$work/million" summary.csv cards "$column"
+  done | xargs | awk '{ printf "  CPU a frame: %.2f ms = %.2f + %.2f\n", $1 + $2, $1, $2 }'
+  # With the camera on the sky, a run is little but placing, which it does in each of three workers, and raycasting.
+  echo "  placed and raycast: $(timed run experiments/forest-million.toml --out "$work/million" --set 'variants=[{ name = "a" }]' \
+    --set 'camera={ eye = [0, 900, 0], target = [0, 999, 1] }' --set 'trials={ count = 1, warmup = 0, frames = 1 }' --set 'render.size=[16,16]' \
+    --set groups.trees.culling=true --set groups.trees.impostor=false)"
+}
+
+image_error() {
+  cargo bench --locked --quiet --bench image_error -- results/forest/*/captures/vulkan/{full-mesh,mesh-lod,full-mesh/frame-0-background}.png
+  python3 -m timeit -n 3 -r 3 -s 'import sys, glob, flip_evaluator as flip' \
+    -s 'pair = [flip.load(glob.glob(f"results/forest/*/captures/vulkan/{name}.png")[0]) for name in ("full-mesh", "mesh-lod")]' \
+    'flip.evaluate(*pair, "LDR", applyMagma=False)' | sed 's/^/  flip-evaluator: /'
+}
+
+# A real run's samples, repeated with some noise until there are a million.
+samples() {
+  local run
+  timed run experiments/forest.toml --quick --backend vulkan --out "$work/samples" >/dev/null
+  run=$(echo "$work"/samples/results/*/*)
+  zcat "$run/samples.jsonl.gz" | awk '{ lines[NR] = $0 } END { for (at = 0; at < 1e6; at++) {
+    line = lines[int(at * NR / 1e6) + 1]; match(line, /"submit_ns":[0-9]+/)
+    print substr(line, 1, RSTART + 11) int(1e5 + 8e5 * rand()) substr(line, RSTART + RLENGTH) } }' | gzip >"$work/many.gz"
+  mv "$work/many.gz" "$run/samples.jsonl.gz"
+  rm "$run/derived.json" "$work/samples/manifest.toml"
+  sed -i "s/.*  samples.jsonl.gz/$(cd "$run" && sha256sum samples.jsonl.gz)/" "$run/SHA256SUMS"
+  echo "A report on a million samples: $(timed report --out "$work/samples")"
+}
+
+# Small is the file that `init` writes. Large has ten times its instances, or ten times that again.
+commands() {
+  local lab=$work/commands model file count times
+  model=$(realpath "$1")
+  echo "adapters: $(timed adapters)"
+  echo "init: $(timed init "$lab"); for a character, $(timed init "$lab" --model "$model")"
+  echo "inspect: $(timed inspect "$model")"
+  echo "lod --bones: $(timed lod "$model" --bones --ratios 0.5,0.2 -o "$work/lod.glb")"
+  echo "check-worker: $(timed check-worker node engines/three/example-worker.mjs)"
+  file=$lab/experiments/trees.toml
+  for times in 1 10; do
+    count=(--set "groups.trees.count=$((576 * times))" --set terrain.size=$((200 * times)))
+    echo "With $((576 * times)) trees:"
+    echo "  preview: $(timed preview "$file" --out "$lab/$times" "${count[@]}")"
+    echo "  export: $(timed export "$file" --variant impostors -o "$lab/export" "${count[@]}")"
+    echo "  run --quick: $(timed run "$file" --quick --out "$lab/$times" "${count[@]}")"
+    echo "  report --force: $(timed report --force --out "$lab/$times")"
+    echo "  pack: $(timed pack trees --out "$lab/$times" -o "$lab/$times.zip")"
+    echo "  verify: $(timed verify "$lab/$times.zip"); with --replay, $(timed verify "$lab/$times.zip" --replay)"
+    echo "  gate --quick: $(timed gate "$file" --against "$HARNESS" --quick --out "$lab/$times" "${count[@]}")"
+  done
+}
