@@ -34,6 +34,6 @@ lint: setup-node
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- --deny warnings
 	cd engines/three && npm run --silent lint
-	shellcheck .ci/run scripts/* tests/*.sh
+	shellcheck -x .ci/run scripts/* tests/*.sh
 	@scripts/setup actionlint $(TARGET)/tools
 	PATH="$$PATH:$(TARGET)/tools/bin" actionlint .github/workflows/*.yml docs/examples/*.yml

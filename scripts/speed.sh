@@ -16,16 +16,23 @@ timed() {
   tail -n 1 "$work/time" | awk '{ printf "%.2f s, %d MB", $1, $2 / 1000 }'
 }
 
-# In the newest run, prints the sum of COLUMNS for the variant OURS and for each engine's PEER.
+figure() {
+  cell "$work/peers" summary.csv "$@"
+}
+
+# The frame times of the variant OURS and of each engine's PEER, on the same driver.
 versus() {
-  local work_name=$1 ours=$2 peer=$3 columns=$4 backend engine
-  for backend in vulkan gl; do
-    engine=$([ $backend = gl ] && echo three || echo bevy)
-    for column in $columns; do
-      echo "$(cell "$work/peers" summary.csv "$ours" "$column" $backend) $(cell "$work/peers" summary.csv "$peer-$engine" "$column" $backend)"
-    done | awk -v row="$work_name, $backend" -v engine="$engine" \
-      '{ ours += $1; theirs += $2 } END { printf "%-44s %8.3f ms, %-5s %8.3f ms: %.2fx\n", row, ours, engine, theirs, theirs / ours }'
+  local row=$1 ours=$2 peer=$3 pair
+  for pair in vulkan/bevy gl/three; do
+    echo "$(figure "$ours" frame_ms "${pair%/*}") $(figure "$peer-${pair#*/}" frame_ms)" |
+      awk -v row="$row, ${pair%/*}" -v engine="${pair#*/}" '{ printf "%-40s %6.1f ms, %-5s %6.1f ms: %.2fx\n", row, $1, engine, $2, $2 / $1 }'
   done
+}
+
+# Ours is on Vulkan, where submitting shades nothing. Bevy's render world waits for the GPU, so it is left out.
+cpu() {
+  echo "$(figure "$1" update_ms vulkan) $(figure "$1" submit_ms vulkan) $(figure "$1-bevy" update_ms) $(figure "$1-three" update_ms) $(figure "$1-three" submit_ms)" |
+    awk '{ ours = $1 + $2; printf "  CPU: %.3f ms; bevy, main world alone, %.3f ms: %.1fx; three %.3f ms: %.1fx\n", ours, $3, $3 / ours, $4 + $5, ($4 + $5) / ours }'
 }
 
 # Measures VARIANTS, a variant named PEER in each engine, and any further keys, on the study's scene.
@@ -52,7 +59,7 @@ peers() {
       $'full groups.trees.lod.level = 0\nlod seed = 1' --set "camera.${camera#* }"
     versus "Full detail, ${camera% *}" aggressive full frame_ms
     versus "  with plain culling" full full frame_ms
-    versus "  CPU, with plain culling" full full "update_ms submit_ms"
+    cpu full
     versus "Mesh LOD's quality, ${camera% *}" best lod frame_ms
     echo "  errors: $(cell "$work/peers" quality.csv best flip_covered) against mesh LOD's $(cell "$work/peers" quality.csv lod flip_covered)"
   done
@@ -62,7 +69,7 @@ peers() {
       --set "$crowd" --set groups.trees.count=24 --set "camera.${camera#* }" --set 'camera.target=[0,1,0]'
     versus "24 mannequins, ${camera% *}" aggressive plain frame_ms
     versus "  with plain culling" plain plain frame_ms
-    versus "  CPU, with plain culling" plain plain "update_ms submit_ms"
+    cpu plain
   done
 }
 
@@ -71,7 +78,7 @@ million() {
   for column in update_ms submit_ms; do
     cell "$work/million" summary.csv cards "$column"
   done | xargs | awk '{ printf "  CPU a frame: %.2f ms = %.2f + %.2f\n", $1 + $2, $1, $2 }'
-  # With the camera on the sky, a run is little but placing, which it does in each of three workers, and raycasting.
+  # With the camera on the sky, a run is little but placing, which it does in each of two workers, and raycasting.
   echo "  placed and raycast: $(timed run experiments/forest-million.toml --out "$work/million" --set 'variants=[{ name = "a" }]' \
     --set 'camera={ eye = [0, 900, 0], target = [0, 999, 1] }' --set 'trials={ count = 1, warmup = 0, frames = 1 }' --set 'render.size=[16,16]' \
     --set groups.trees.culling=true --set groups.trees.impostor=false)"
@@ -98,7 +105,7 @@ samples() {
   echo "A report on a million samples: $(timed report --out "$work/samples")"
 }
 
-# Small is the file that `init` writes. Large has ten times its instances, or ten times that again.
+# Small is the file that `init` writes. Large has ten times its instances.
 commands() {
   local lab=$work/commands model file count times
   model=$(realpath "$1")

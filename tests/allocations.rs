@@ -55,7 +55,7 @@ fn a_frame_of_100_000_instances_allocates_less_than_a_byte_for_each() {
             renderer.submit(&mut stage, list, slot);
             renderer.wait().unwrap();
         });
-        assert!(list.instances.len() > 50_000);
+        assert!(list.activity.levels.0.iter().sum::<u32>() > 50_000);
         assert!(update == 0 && draw < 100_000, "{update} and {draw} bytes");
     }
 }

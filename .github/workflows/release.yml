@@ -32,6 +32,7 @@ jobs:
         run: |
           rustup update stable --no-self-update
           cargo +stable install --locked --path . --root dist
+          dist/bin/harness --version
           cp README.md LICENSE dist/bin
       - if: runner.os == 'Linux'
         run: scripts/setup adapter dist/bin/harness

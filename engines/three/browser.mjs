@@ -33,7 +33,10 @@ export async function open(address, onError) {
     protocolTimeout: 0,
   });
   const page = await browser.newPage();
-  page.on("console", (line) => line.type() === "error" && onError(line.text()));
+  page.on("console", (line) => {
+    const isIcon = line.location().url?.endsWith("/favicon.ico");
+    if (line.type() === "error" && !isIcon) onError(line.text());
+  });
   page.on("pageerror", (error) => onError(String(error)));
   await page.goto(/^\w{2,}:\/\//.test(address) ? address : pathToFileURL(resolve(address)).href);
   return { browser, page };

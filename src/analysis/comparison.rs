@@ -8,7 +8,7 @@ use super::design::Design;
 use super::interval::Method;
 use super::timings::{Metric, Timings};
 use crate::experiment::{Backend, Name};
-use crate::record::{Adapter, Side};
+use crate::record::{Adapter, Arm, Side};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -79,10 +79,9 @@ impl Design<'_> {
     /// Every comparison on one adapter.
     pub fn compare(&self, adapter: &Adapter, timings: &Timings<'_>) -> Vec<Comparison> {
         let mut rows = Vec::new();
-        let pairs = self.pairs(adapter.backend).into_iter();
-        for (arm, reference) in
-            pairs.filter(|(arm, reference)| self.can_rank([arm, reference], adapter))
-        {
+        let (pairs, on) =
+            (self.pairs(adapter.backend).into_iter(), |arm: &Arm| self.adapter_of(arm, adapter));
+        for (arm, reference) in pairs.filter(|(arm, reference)| on(arm).resembles(on(reference))) {
             for metric in Metric::ALL {
                 let Some(estimate) = self.estimate(&timings.log_ratios(&arm, &reference, metric))
                 else {
@@ -108,7 +107,7 @@ impl Design<'_> {
                         .map_or(Verdict::Inconclusive, |ends| Verdict::of(ends, margin)),
                     detectable: interval.map(|[low, _]| (1.0 + margin) * ratio / low - 1.0),
                     side: arm.side,
-                    software: adapter.is_software(),
+                    software: on(&arm).is_software(),
                     sweep: self.experiment.sweep_of(&arm.variant),
                     engine: self.experiment.engine_of(&arm.variant),
                 });

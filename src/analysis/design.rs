@@ -73,11 +73,9 @@ impl<'a> Design<'a> {
         Casting::of(self.castings, arm).is_none_or(|casting| casting.unsupported.is_none())
     }
 
-    /// Whether two arms were drawn on one device. `usual` is our own renderer's.
-    pub(super) fn can_rank(&self, arms: [&Arm; 2], usual: &Adapter) -> bool {
-        let [a, b] = arms
-            .map(|arm| Casting::of(self.castings, arm).map_or(usual, |casting| &casting.adapter));
-        a.resembles(b)
+    /// `usual` is our own renderer's.
+    pub(super) fn adapter_of(&self, arm: &Arm, usual: &'a Adapter) -> &'a Adapter {
+        Casting::of(self.castings, arm).map_or(usual, |casting| &casting.adapter)
     }
 
     /// What `arm` is compared with, if anything.
@@ -90,7 +88,7 @@ impl<'a> Design<'a> {
             Purpose::Calibration { variant } => (Side::Main, variant),
         };
         Some(Arm { backend: arm.backend, side, variant: variant.clone() })
-            .filter(|reference| reference != arm && self.is_drawn(reference))
+            .filter(|reference| reference != arm)
     }
 
     pub fn pairs(&self, backend: Backend) -> Vec<(Arm, Arm)> {
@@ -143,9 +141,7 @@ impl<'a> Design<'a> {
     }
 
     pub fn budget_reference(&self, arm: &Arm) -> Arm {
-        let reference =
-            Arm { variant: self.experiment.reference(&arm.variant).clone(), ..arm.clone() };
-        if self.is_drawn(&reference) { reference } else { arm.clone() }
+        Arm { variant: self.experiment.reference(&arm.variant).clone(), ..arm.clone() }
     }
 
     /// The margin of a metric that decides the run, and `None` for one that is only reported.

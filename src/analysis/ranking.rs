@@ -9,8 +9,15 @@ use crate::record::Run;
 /// One engine's variants, from the fastest.
 pub struct Order<'a> {
     pub engine: &'a Name,
-    /// The variant that has the sweep, and the least and the most that its ratio can be.
-    pub variants: Vec<(&'a Name, [f64; 2])>,
+    pub variants: Vec<Ranked<'a>>,
+}
+
+pub struct Ranked<'a> {
+    /// Of the variant that has the sweep.
+    pub name: &'a Name,
+    reference: &'a Name,
+    /// The least and the most that its ratio can be.
+    interval: [f64; 2],
 }
 
 /// Of the engines that share the backend's driver.
@@ -28,10 +35,14 @@ pub fn orders<'a>(run: &'a Run, tables: &Tables, backend: Backend) -> Vec<Order<
         else {
             continue;
         };
-        let interval =
-            |row: &Comparison| [row.low.unwrap_or(0.0), row.high.unwrap_or(f64::INFINITY)];
-        let entry =
-            (&point.of, tables.comparison_of(&row.arm(), Metric::Frame).map_or([1.0; 2], interval));
+        // Ratios against different references say nothing of each other.
+        let reference = run.experiment.reference(&row.variant);
+        let interval = match tables.comparison_of(&row.arm(), Metric::Frame) {
+            Some(Comparison { low: Some(low), high: Some(high), .. }) => [*low, *high],
+            None if *reference == row.variant => [1.0; 2],
+            _ => [0.0, f64::INFINITY],
+        };
+        let entry = Ranked { name: &point.of, reference, interval };
         let engine = &variant.settings.engine.0;
         match orders.iter_mut().find(|order| order.engine == engine) {
             Some(order) => order.variants.push(entry),
@@ -47,8 +58,8 @@ impl<'a> Order<'a> {
     pub fn proven(&self) -> Vec<(&'a Name, &'a Name)> {
         let pairs = self.variants.iter().flat_map(|a| self.variants.iter().map(move |b| (a, b)));
         pairs
-            .filter(|((_, [_, high]), (_, [low, _]))| high < low)
-            .map(|(a, b)| (a.0, b.0))
+            .filter(|(a, b)| a.reference == b.reference && a.interval[1] < b.interval[0])
+            .map(|(a, b)| (a.name, b.name))
             .collect()
     }
 }

@@ -75,9 +75,7 @@ impl Contender {
             let names: Vec<Name> = briefs.iter().map(|brief| brief.name.clone()).collect();
             own.retain(|name| !names.contains(name));
             if !names.is_empty() {
-                let mut worker = engine.launcher.start()?;
-                worker.load(Some(device.adapter.backend), &briefs)?;
-                crew.0.push((self.side, names, worker));
+                crew.0.push((self.side, names, engine.start(device.adapter.backend, &briefs)?));
             }
         }
         if own.is_empty() {

@@ -1,9 +1,13 @@
 //! Other engines: which adapter each draws on, and which variants it can draw.
 
-use super::protocol::{Brief, Device};
-use super::{Contender, Launcher};
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use super::protocol::{Brief, Device, Loaded};
+use super::{Contender, Launcher, Worker};
+use crate::analysis::design::BATCH;
 use crate::error::{Error, Fault, Result};
-use crate::experiment::{Backend, Name};
+use crate::experiment::{Backend, Experiment, Name};
 use crate::record::{Adapter, Casting};
 
 /// A program that the command line names, and the variants that ask for it.
@@ -12,27 +16,53 @@ pub struct Engine {
     pub name: Name,
     pub launcher: Launcher,
     pub briefs: Vec<Brief>,
+    /// What its first worker drew on, when asked for each backend.
+    adapters: RefCell<BTreeMap<Backend, Adapter>>,
 }
 
 impl Engine {
-    /// The adapter that it draws on when left to itself.
-    pub fn own_adapter(&self) -> Result<Adapter> {
-        Ok(self.launcher.start()?.load(None, &[])?.adapter)
+    pub fn new(name: Name, launcher: Launcher) -> Self {
+        Self { name, launcher, briefs: Vec::new(), adapters: RefCell::default() }
+    }
+
+    /// What it draws on when asked for `backend`, or when left to itself.
+    pub fn adapter(&self, backend: Option<Backend>) -> Result<Adapter> {
+        Ok(self.launcher.start()?.load(backend, &[])?.adapter)
+    }
+
+    /// A browser may fall back on another adapter without a word, so each load is held to the first.
+    fn load(&self, worker: &mut Worker, backend: Backend, briefs: &[Brief]) -> Result<Loaded> {
+        let loaded = worker.load(Some(backend), briefs)?;
+        match self.adapters.borrow_mut().entry(backend).or_insert_with(|| loaded.adapter.clone()) {
+            first if first.is_same_as(&loaded.adapter) => Ok(loaded),
+            first => Err(worker.failure(&format!("went from {first} to {}", loaded.adapter))),
+        }
+    }
+
+    /// A worker that is ready to draw variants that it was cast for.
+    pub(super) fn start(&self, backend: Backend, briefs: &[Brief]) -> Result<Worker> {
+        let mut worker = self.launcher.start()?;
+        match self.load(&mut worker, backend, briefs)?.unsupported.pop_first() {
+            Some((variant, why)) => {
+                Err(worker.failure(&format!("no longer draws {variant}: {why}")))
+            }
+            None => Ok(worker),
+        }
     }
 
     fn cast(&self, backend: Backend) -> Result<Vec<Casting>> {
         let mut worker = self.launcher.start()?;
-        let adapter = worker.load(Some(backend), &[])?.adapter;
+        let adapter = self.load(&mut worker, backend, &[])?.adapter;
         let mut castings = Vec::new();
-        for briefs in self.briefs.chunks(crate::analysis::design::BATCH) {
-            let refused = (adapter.backend == backend)
-                .then(|| worker.load(Some(backend), briefs))
+        for briefs in self.briefs.chunks(BATCH) {
+            let loaded = (adapter.backend == backend)
+                .then(|| self.load(&mut worker, backend, briefs))
                 .transpose()?;
             castings.extend(briefs.iter().map(|brief| Casting {
                 backend,
                 variant: brief.name.clone(),
                 adapter: adapter.clone(),
-                unsupported: match &refused {
+                unsupported: match &loaded {
                     Some(loaded) => loaded.unsupported.get(&brief.name).cloned(),
                     None => Some(format!("{} draws on {}", self.name, adapter.backend)),
                 },
@@ -42,41 +72,68 @@ impl Engine {
     }
 }
 
+impl Contender {
+    fn castings(&self, devices: &[Device]) -> Result<Vec<Casting>> {
+        let pairs = devices.iter().flat_map(|device| {
+            self.engines.iter().map(move |engine| engine.cast(device.adapter.backend))
+        });
+        Ok(pairs.collect::<Result<Vec<_>>>()?.concat())
+    }
+}
+
 /// What the engines of the first contender say of each device, before anything is measured. A variant
-/// that another side cannot draw, or draws on another adapter, cannot be gated.
+/// that only one side can draw, or that the sides draw on different adapters, cannot be gated.
 pub fn cast(contenders: &[Contender], devices: &[Device]) -> Result<Vec<Casting>> {
-    let of = |contender: &Contender| -> Result<Vec<Casting>> {
-        let pairs = devices
-            .iter()
-            .flat_map(|device| contender.engines.iter().map(move |engine| (device, engine)));
-        Ok(pairs
-            .map(|(device, engine)| engine.cast(device.adapter.backend))
-            .collect::<Result<Vec<_>>>()?
-            .concat())
-    };
-    let castings = of(&contenders[0])?;
-    for other in contenders[1..].iter().filter(|other| !other.engines.is_empty()) {
-        for theirs in of(other)? {
+    let castings = contenders[0].castings(devices)?;
+    for other in &contenders[1..] {
+        for theirs in other.castings(devices)? {
             let is_same = |ours: &&Casting| {
                 (ours.backend, &ours.variant) == (theirs.backend, &theirs.variant)
             };
-            let Some(ours) =
-                castings.iter().find(is_same).filter(|ours| ours.unsupported.is_none())
-            else {
-                continue;
+            let Some(ours) = castings.iter().find(is_same) else { continue };
+            let (side, why) = match (ours.unsupported.clone(), theirs.unsupported) {
+                (Some(why), None) => (contenders[0].side, why),
+                (None, Some(why)) => (other.side, why),
+                (None, None) if !ours.adapter.is_same_as(&theirs.adapter) => (
+                    other.side,
+                    format!("it draws on {}, and not on {}", theirs.adapter, ours.adapter),
+                ),
+                _ => continue,
             };
-            let differs = (!ours.adapter.is_same_as(&theirs.adapter))
-                .then(|| format!("it draws on {}, and not on {}", theirs.adapter, ours.adapter));
-            if let Some(why) = theirs.unsupported.or(differs) {
-                return Err(Error::new(
-                    Fault::NoVerdict,
-                    format!(
-                        "no verdict, since the {} cannot draw {}: {why}",
-                        other.side, ours.variant
-                    ),
-                ));
-            }
+            let message =
+                format!("no verdict, since the {side} cannot draw {}: {why}", ours.variant);
+            return Err(Error::new(Fault::NoVerdict, message));
         }
     }
     Ok(castings)
+}
+
+/// Adds the variants that would be left with nothing to be compared with.
+pub fn spread_refusals(experiment: &Experiment, castings: &mut Vec<Casting>) {
+    let mut refused =
+        Vec::from_iter(castings.iter().filter(|casting| casting.unsupported.is_some()).cloned());
+    while let Some(reference) = refused.pop() {
+        for variant in experiment
+            .variants
+            .iter()
+            .filter(|variant| *experiment.reference(&variant.name) == reference.variant)
+        {
+            let is_own = |casting: &Casting| {
+                (casting.backend, &casting.variant) == (reference.backend, &variant.name)
+            };
+            if !castings.iter().any(|casting| is_own(casting) && casting.unsupported.is_some()) {
+                castings.retain(|casting| !is_own(casting));
+                let unsupported = Some(format!("the baseline {} is", reference.variant));
+                refused.push(
+                    castings
+                        .push_mut(Casting {
+                            variant: variant.name.clone(),
+                            unsupported,
+                            ..reference.clone()
+                        })
+                        .clone(),
+                );
+            }
+        }
+    }
 }

@@ -140,7 +140,9 @@ impl Process {
         let mut command = Command::new(&launcher.program);
         match &launcher.arguments {
             // What it leaves in its temporary folder then goes with ours.
-            Some(arguments) => command.args(arguments).env("TMPDIR", scratch),
+            Some(arguments) => {
+                command.args(arguments).envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, scratch)))
+            }
             None => command.arg("worker"),
         };
         command.envs(PINNED_HEAP);

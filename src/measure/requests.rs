@@ -29,14 +29,20 @@ fn impossible(
 ) -> Option<String> {
     // A browser rounds its clock, and two clocks may run a little apart.
     let most = 1.1 * elapsed + 0.01;
-    let faults = [
-        (frame.seconds() == 0.0).then(|| "a frame took no time".to_owned()),
-        (claimed > most).then(|| format!("its frames add up to {claimed:.3} s, and only {elapsed:.3} s have passed; times are in nanoseconds")),
-        frame.gpu.gpu_ns.filter(|time| *time as f64 / 1e9 > 2.0 * most).map(|time| format!("gpu_ns is {time}, and only {elapsed:.3} s have passed")),
-        (frame.counts.triangles > MOST_TRIANGLES).then(|| format!("a frame has {} triangles", frame.counts.triangles)),
-        expected.filter(|number| *number != frame.scene_frame).map(|number| format!("scene_frame is {} where it should be {number}", frame.scene_frame)),
-    ];
-    faults.into_iter().flatten().next()
+    let passed = || format!("and only {elapsed:.3} s have passed; times are in nanoseconds");
+    let FrameTiming { counts, scene_frame, gpu, .. } = frame;
+    Some(if frame.seconds() == 0.0 {
+        "a frame took no time".into()
+    } else if claimed > most {
+        format!("its frames add up to {claimed:.3} s, {}", passed())
+    } else if let Some(time) = gpu.gpu_ns.filter(|time| *time as f64 / 1e9 > 2.0 * most) {
+        format!("gpu_ns is {time}, {}", passed())
+    } else if counts.triangles > MOST_TRIANGLES {
+        format!("a frame has {} triangles", counts.triangles)
+    } else {
+        let number = expected.filter(|number| number != scene_frame)?;
+        format!("scene_frame is {scene_frame} where it should be {number}")
+    })
 }
 
 impl Worker {

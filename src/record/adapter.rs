@@ -46,7 +46,9 @@ impl Adapter {
     pub fn resembles(&self, other: &Self) -> bool {
         let [ours, theirs] =
             [self, other].map(|adapter| adapter.name.replace(|c: char| !c.is_alphanumeric(), ""));
-        self.backend == other.backend && (ours.contains(&theirs) || theirs.contains(&ours))
+        let is_in =
+            |part: &str, whole: &str| part == whole || !part.is_empty() && whole.contains(part);
+        self.backend == other.backend && (is_in(&ours, &theirs) || is_in(&theirs, &ours))
     }
 
     pub fn is_software(&self) -> bool {

@@ -10,7 +10,7 @@ pub fn of(run: &Run, tables: &Tables) -> Vec<String> {
     let mut limits = Vec::new();
     let mut add = |applies: bool, text: &str| limits.extend(applies.then(|| text.to_owned()));
     add(
-        run.info.adapters().any(|adapter| adapter.is_software()),
+        tables.summary.iter().any(|row| row.software),
         "Speed on a GPU. A software adapter draws on the CPU, where triangles and pixels have other prices. \
          Counts and pictures carry over; times and their ratios may not.",
     );

@@ -1,5 +1,7 @@
 //! `report.html`.
 
+use std::collections::BTreeSet;
+
 use askama::Template;
 
 use super::charts::Chart;
@@ -265,6 +267,11 @@ fn facts(run: &Run) -> Vec<(String, String)> {
     for adapter in run.info.adapters() {
         facts.push(("Adapter".into(), format!("{adapter}; driver {}", adapter.driver)));
     }
+    let drawn = run.info.castings.iter().filter(|casting| casting.unsupported.is_none());
+    let theirs = BTreeSet::from_iter(
+        drawn.map(|casting| format!("{}; driver {}", casting.adapter, casting.adapter.driver)),
+    );
+    facts.extend(theirs.into_iter().map(|adapter| ("Another engine's adapter".into(), adapter)));
     for build in &run.info.builds {
         let (commit, sha256) = (known(build.commit.clone()), &build.sha256);
         let description =

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use glam::{Vec2, Vec3, Vec4Swizzles};
 
 use super::choice::Layer;
-use super::{CameraPath, Culling, Group, Instance, Player, Scene, Shape};
+use super::sight::Sight;
+use super::{CameraPath, Culling, Group, Instance, Player, Scene, Shape, View};
 use crate::experiment::{Camera, CameraKey, FRAME_RATE};
 use crate::record::{CrowdEvidence, Drift, JointError, Planted};
 
 /// Joint error is taken in as many frames as hold about this many bodies in all.
 const BODIES_COMPARED: usize = 300_000;
+const MOST_SWAPPED_TRIANGLES: usize = 5_000_000;
 /// A body flickers if it switches back within this many frames, and this share of its distance.
 const FLICKER_FRAMES: u32 = 15;
 const FLICKER_SHARE: f32 = 0.01;
@@ -31,7 +33,9 @@ impl Scene {
 
     /// See [`Scene::swap_at`]. Level 0 is then a mesh in any case.
     pub fn with_swap_at(&self, frame: u32) -> Self {
+        let view = self.view(frame);
         let hard = self.with_groups(|group| {
+            keep_nearest(group, &view);
             group.fade = 0;
             group.impostor.iter_mut().for_each(|card| card.from_level = card.from_level.max(1));
         });
@@ -74,6 +78,22 @@ impl Scene {
             joint_error: joint_error(&crowds),
             events: event_totals(&crowds),
         })
+    }
+}
+
+/// Leaves a group no more instances than can be drawn at full detail, and those the nearest in view.
+fn keep_nearest(group: &mut Group, view: &View) {
+    let most = MOST_SWAPPED_TRIANGLES.div_ceil(group.model.levels[0].triangle_count());
+    if group.instances.len() > most && group.crowd.is_none() && group.judges.is_none() {
+        let (sight, radius) = (Sight::new(view, None), group.radius());
+        group.instances.select_nth_unstable_by_key(most, |Instance { position, scale, .. }| {
+            (
+                !sight.of_sphere(*position, radius * scale).in_view,
+                position.distance_squared(view.eye).to_bits(),
+            )
+        });
+        group.instances.truncate(most);
+        group.cells.clear();
     }
 }
 

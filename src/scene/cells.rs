@@ -79,12 +79,14 @@ impl Cell {
         }
     }
 
-    /// Whether all of it is far, and stays at `level` if it was there.
-    pub(super) fn stays_at(&self, level: u8, group: &Group, view: &View) -> bool {
+    /// The level that all of it goes to from `previous`. `None` if they part ways, or if it is near.
+    pub(super) fn level_after(&self, previous: u8, group: &Group, view: &View) -> Option<u8> {
         let heights = self.scales.map(|scale| group.model.bounds.height() * scale);
         let ends = group.levels.remoteness_within(self.center, self.radius, heights, view);
-        self.center.distance_squared(view.eye) > (NEAR * self.radius).powi(2)
-            && ends.iter().all(|end| group.levels.level_at(*end, level) == level)
+        let [finest, coarsest] = ends.map(|end| group.levels.level_at(end, previous));
+        (finest == coarsest
+            && self.center.distance_squared(view.eye) > (NEAR * self.radius).powi(2))
+        .then_some(finest)
     }
 
     /// `None` unless it is the same for all instances, which reach `radius` from their middles at a scale of one.

@@ -9,7 +9,7 @@ use super::{DrawList, Group, Instance, Scene};
 use crate::asset::rig::Skinning;
 use crate::experiment::FRAME_RATE;
 
-/// Steps through a scene's timeline without allocating.
+/// Steps through a scene's timeline. Only aggressive culling allocates, until its buffers have grown.
 ///
 /// Hysteresis and held poses make each frame depend on those before it. The timeline is entered
 /// one frame early, so that frame 0 finds poses in place as every other frame does.

@@ -51,12 +51,8 @@ impl GroupState {
         let instances = animator.as_ref().map_or(&group.instances, |animator| &animator.instances);
         let judged = group.judges.as_ref().map_or(instances, |judges| &judges.instances);
         std::mem::swap(choices, previous);
-        // Returns the level of the span, if it is calm.
-        let mut choose = |span: Range<usize>| {
-            let (choices, previous) = (&mut choices[span.clone()], &previous[span.clone()]);
-            for ((instance, choice), previous) in
-                judged[span].iter().zip(&mut *choices).zip(previous)
-            {
+        let choose = |span: Range<usize>, choices: &mut [Choice], previous: &[Choice]| {
+            for ((instance, choice), previous) in judged[span].iter().zip(choices).zip(previous) {
                 let wanted = forced.unwrap_or_else(|| {
                     group.levels.level_at(group.remoteness(instance, view), previous.level)
                 });
@@ -66,25 +62,28 @@ impl GroupState {
                     Choice::settled(wanted)
                 };
             }
-            let level = choices.first().filter(|_| !group.cells.is_empty())?.level;
-            choices
-                .iter()
-                .chain(previous)
-                .all(|choice| *choice == Choice::settled(level))
-                .then_some(level)
         };
         loose.clear();
         if group.cells.is_empty() {
-            choose(loose.push_mut(0..judged.len()).clone());
+            choose(loose.push_mut(0..judged.len()).clone(), choices, previous);
         }
         for (cell, calm) in group.cells.iter().zip(calm) {
-            let stays = |level: &u8| forced.is_none() && cell.stays_at(*level, group, view);
-            *calm = calm.filter(stays).or_else(|| choose(cell.instances.clone()).filter(stays));
-            loose.extend(calm.is_none().then(|| cell.instances.clone()));
-        }
-        // So that frame 0 finds its cells calm, as every other frame does.
-        if entering && !group.cells.is_empty() {
-            self.choose(group, view, forced, false);
+            let span = &cell.instances;
+            let (choices, previous) = (&mut choices[span.clone()], &mut previous[span.clone()]);
+            let before = calm.unwrap_or_else(|| previous[0].level);
+            let level = cell.level_after(before, group, view).filter(|_| forced.is_none());
+            let is_calm = level == Some(before)
+                && (calm.is_some()
+                    || previous.iter().all(|choice| *choice == Choice::settled(before)));
+            let level = level.filter(|_| is_calm || entering);
+            match level {
+                Some(level) if calm.is_none() => [choices, previous]
+                    .into_iter()
+                    .for_each(|both| both.fill(Choice::settled(level))),
+                Some(_) => {}
+                None => choose(loose.push_mut(span.clone()).clone(), choices, previous),
+            }
+            *calm = level;
         }
     }
 
@@ -145,7 +144,10 @@ impl GroupState {
                 }
             });
         });
-        let is_blended = |shape| matches!(shape, Shape::Mesh(level) if group.model.levels[usize::from(level)].is_blended());
+        let is_blended = |shape| match shape {
+            Shape::Mesh(level) => group.model.levels[usize::from(level)].is_blended(),
+            Shape::Card => false,
+        };
         let instance = |key: SortKey| {
             let (body, is_leaving) = key.body();
             let share = if group.fade > 0 { self.choices[body].share(group) } else { 1.0 };
@@ -153,7 +155,19 @@ impl GroupState {
                 self.animator.as_ref().map_or(0, |animator| animator.first_bone(body, is_leaving));
             Instance { pose, fade: if is_leaving { -share } else { share }, ..instances[body] }
         };
+        let first = list.batches.len();
         list.add(index, keys, instance, is_blended, casts);
+        // The order of what is blended shows in the picture, so culled instances have their say in it too.
+        for batch in list.batches[first..].iter_mut().filter(|batch| is_blended(batch.shape)) {
+            let is_in = |(at, choice): &(usize, &Choice)| {
+                choice.is_fading() == batch.fades
+                    && choice.layers(*at).any(|layer| group.shape(layer.level) == Some(batch.shape))
+            };
+            let members = self.choices.iter().enumerate().filter(is_in);
+            batch.distance = members
+                .map(|(at, _)| instances[at].position.distance_squared(view.eye))
+                .fold(f32::MAX, f32::min);
+        }
     }
 
     /// Culls, counts and lists the calm cells. Only one at the edge of the view is taken apart.

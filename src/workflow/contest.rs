@@ -52,6 +52,7 @@ impl Contest {
         }
         let mut castings = engines::cast(&self.contenders, &devices)?;
         let Self { subject: Loaded { experiment, .. }, purpose, .. } = self;
+        engines::spread_refusals(experiment, &mut castings);
         let whole = Design { experiment, purpose, backends: devices.len(), castings: &castings };
         devices.retain(|device| !whole.arms(device.adapter.backend).is_empty());
         if devices.is_empty() {

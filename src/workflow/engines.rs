@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::export;
 use super::inputs::Loaded;
+use super::{Rig, export};
 use crate::asset::{Cache, Library};
 use crate::error::{Error, Result};
 use crate::experiment::Name;
+use crate::measure::Engine;
 use crate::measure::protocol::Brief;
-use crate::measure::{Engine, Launcher};
 
 /// Each engine's program and arguments.
 pub type Commands = BTreeMap<Name, Vec<String>>;
@@ -18,7 +18,7 @@ pub type Commands = BTreeMap<Name, Vec<String>>;
 pub(super) fn hire(
     loaded: &Loaded,
     commands: &Commands,
-    own: &Launcher,
+    rig: &Rig<'_>,
     folder: &Path,
 ) -> Result<Vec<Engine>> {
     let (mut engines, mut library) = (Vec::<Engine>::new(), None);
@@ -48,7 +48,13 @@ pub(super) fn hire(
                 Library::new(loaded.source.folder.clone(), Cache::default())
             });
             let scene = folder.join(format!("scene-{index}"));
-            let exported = export::write(variant, library, export::Target::Worker, None, &scene)?;
+            let exported = export::write(
+                variant,
+                library,
+                export::Target::Worker,
+                rig.adapter.as_deref(),
+                &scene,
+            )?;
             brief = Brief {
                 scene: Some(scene),
                 instances: exported.instances,
@@ -57,11 +63,7 @@ pub(super) fn hire(
             };
         }
         if engines.iter().all(|engine| engine.name != *name) {
-            engines.push(Engine {
-                name: name.clone(),
-                launcher: own.for_command(program, arguments),
-                briefs: Vec::new(),
-            });
+            engines.push(Engine::new(name.clone(), rig.launcher.for_command(program, arguments)));
         }
         engines
             .iter_mut()

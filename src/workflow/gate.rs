@@ -73,6 +73,23 @@ pub fn gate(
         return Err(Error::input("the two files have no variant in common")
             .with_help("a gate compares variants of the same name"));
     }
+    let is_ours = |file: &Experiment, name| {
+        file.variant(name).is_some_and(|variant| variant.settings.engine.foreign().is_none())
+    };
+    if let Some(name) =
+        variants.iter().find(|name| is_ours(experiment, name) != is_ours(theirs, name))
+    {
+        return Err(Error::input(format!(
+            "`{name}` is drawn by another engine in only one of the files"
+        ))
+        .with_help("compare engines with `harness run`"));
+    }
+    if against.binary.is_some() && !variants.iter().any(|name| is_ours(experiment, name)) {
+        return Err(Error::input(
+            "another engine draws every variant, so --against would compare nothing",
+        )
+        .with_help("name its older build with --against-engine"));
+    }
     let lost = names(theirs).into_iter().filter(|name| !variants.contains(name)).collect();
     let contest = Contest {
         subject,

@@ -3,9 +3,9 @@
 use super::engines::{self, Commands};
 use super::inputs::Loaded;
 use crate::error::{FileContext, Result};
-use crate::experiment::{Backends, Experiment, Source};
+use crate::experiment::{Backend, Backends, Experiment, Source};
 use crate::measure::protocol::Device;
-use crate::measure::{Contender, Engine, Launcher, Progress, adapters};
+use crate::measure::{Contender, Launcher, Progress, adapters};
 use crate::record::Side;
 
 /// What `--quick` sets, before the user's own overrides.
@@ -34,7 +34,7 @@ impl Rig<'_> {
         let cache = tempfile::tempdir().writing(&std::env::temp_dir())?;
         Ok(Contender {
             side,
-            engines: engines::hire(loaded, commands, &self.launcher, cache.path())?,
+            engines: engines::hire(loaded, commands, self, cache.path())?,
             launcher: self.launcher.clone(),
             source: loaded.source.clone(),
             planted: None,
@@ -57,11 +57,22 @@ impl Rig<'_> {
             _ if briefs.filter(|brief| brief.scene.is_none()).count()
                 == experiment.variants.len() =>
             {
-                let theirs =
-                    subject.engines.iter().map(Engine::own_adapter).collect::<Result<Vec<_>>>()?;
-                adapters::choose(&theirs, backends, None)
+                let wishes = match backends {
+                    Backends::Best => vec![None],
+                    Backends::All => Backend::ALL.map(Some).into(),
+                    Backends::These(list) => list.iter().copied().map(Some).collect(),
+                };
+                let theirs = subject
+                    .engines
+                    .iter()
+                    .flat_map(|engine| wishes.iter().map(|wish| engine.adapter(*wish)));
+                adapters::choose(
+                    &theirs.collect::<Result<Vec<_>>>()?,
+                    backends,
+                    self.adapter.as_deref(),
+                )
             }
-            Backends::Best => self.devices(&Backends::These(vec![first.own_adapter()?.backend])),
+            Backends::Best => self.devices(&Backends::These(vec![first.adapter(None)?.backend])),
             _ => self.devices(backends),
         }
     }

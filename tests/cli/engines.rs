@@ -111,3 +111,30 @@ fn check_worker_names_what_would_make_the_evidence_wrong() {
         );
     }
 }
+
+#[test]
+#[ignore = "needs Node.js"]
+fn nothing_is_compared_with_what_was_not_drawn_or_was_drawn_elsewhere() {
+    let lab = lab_with_worker("=> scene)", "=> scene || process.argv[2] == 'none')");
+    let with = |arguments: &[&str], code| lab.harness(&[arguments, &["discs.toml"]].concat(), code);
+    let (able, unable) = ("disc=node worker.mjs", "disc=node worker.mjs none");
+    assert_has(
+        &with(&["gate", "--engine", unable, "--against-engine", able], 3),
+        &["the candidate cannot draw large"],
+    );
+    assert_has(
+        &with(&["gate", "--engine", able, "--against-engine", unable], 3),
+        &["the baseline cannot draw large"],
+    );
+    assert_has(
+        &with(&["gate", "--engine", able, "--against", crate::lab::HARNESS], 2),
+        &["would compare nothing"],
+    );
+    assert_has(
+        &with(&["run", "--engine", able, "--set", "baseline=forest"], 2),
+        &["small: the baseline forest is"],
+    );
+
+    lab.edit("worker.mjs", "name: \"a loop\"", "name: `loop ${process.pid}`");
+    assert_has(&with(&["run", "--engine", able], 4), &["went from gl on loop"]);
+}

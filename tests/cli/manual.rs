@@ -41,7 +41,7 @@ fn every_toml_sample_previews() {
 const PRELUDE: &str = r#"set -e
 make() { :; }; cargo() { :; }; npm() { :; }
 harness() {
-  brief='--set render.size=[96,54] --set render.duration=0.05 --set quality.every=9'
+  brief='--set render.size=[320,180] --set render.duration=0.05 --set quality.every=9'
   case $1 in
     run) set -- "$@" $brief --set 'trials={ count = 1, warmup = 1, frames = 1 }' ;;
     gate) set -- "$@" $brief --set 'trials={ count = 2, warmup = 1, frames = 1 }' --inconclusive pass ;;

@@ -95,12 +95,17 @@ pub fn serve(greeting: Greeting, build: impl Fn(&Variant) -> Result<App, String>
     Ok(())
 }
 
-/// Bevy is built without GL, so that is answered with what it does have.
+/// A wish for GL, which Bevy is built without, or for another system's backend gets what it does have.
 fn backends(asked: Option<&str>) -> Backends {
+    let own = match std::env::consts::OS {
+        "macos" => Backends::METAL,
+        "windows" => Backends::DX12 | Backends::VULKAN,
+        _ => Backends::VULKAN,
+    };
     asked
         .map(Backends::from_comma_list)
-        .filter(|asked| asked.intersects(Backends::PRIMARY))
-        .unwrap_or(Backends::PRIMARY)
+        .filter(|asked| asked.intersects(own))
+        .unwrap_or(own)
 }
 
 fn blank(backends: Option<Backends>) -> Result<Stage> {

@@ -11,6 +11,7 @@ use crate::report::overview::Standing;
 const HEIGHT: u32 = 250;
 const LABELS: u32 = 26;
 const MOST_LABELS: usize = 6;
+const CAPTION: &str = "Each line holds the sweep's other keys still. Values are evenly spaced, in the order of the file.";
 const MOST_CHARTS: usize = 12;
 
 type Figure = fn(&Standing<'_>) -> Option<f64>;
@@ -39,14 +40,30 @@ pub(super) fn charts(data: &Data<'_>) -> Vec<Chart> {
         sweeps.extend((!sweeps.contains(&sweep)).then_some(sweep));
     }
     let charts = sweeps.into_iter().take(MOST_CHARTS).enumerate().map(|(index, (of, key))| {
-        let own: Vec<Sample<'_>> = samples.iter().copied().filter(|(point, _)| point.of == *of && point.values.contains_key(key)).collect();
-        let caption = "Each line holds the sweep's other keys still. Values are evenly spaced, in the order of the file.";
-        data.chart(&format!("sweep-{}", index + 1), &format!("{of}, by {key}"), caption, LEGEND + HEIGHT, |area| {
-            let area = canvas::legend(area, &[("on the Pareto front", ORANGE), ("off it", BLUE)])?;
-            let figures: Vec<_> = FIGURES.iter().filter(|(_, figure)| own.iter().any(|(_, row)| figure(row) > Some(0.0))).collect();
-            let panels = area.split_evenly((1, figures.len()));
-            figures.iter().zip(&panels).try_for_each(|((name, figure), area)| panel(area, name, *figure, key, &own))
-        })
+        let own: Vec<Sample<'_>> = samples
+            .iter()
+            .copied()
+            .filter(|(point, _)| point.of == *of && point.values.contains_key(key))
+            .collect();
+        data.chart(
+            &format!("sweep-{}", index + 1),
+            &format!("{of}, by {key}"),
+            CAPTION,
+            LEGEND + HEIGHT,
+            |area| {
+                let area =
+                    canvas::legend(area, &[("on the Pareto front", ORANGE), ("off it", BLUE)])?;
+                let figures: Vec<_> = FIGURES
+                    .iter()
+                    .filter(|(_, figure)| own.iter().any(|(_, row)| figure(row) > Some(0.0)))
+                    .collect();
+                let panels = area.split_evenly((1, figures.len()));
+                figures
+                    .iter()
+                    .zip(&panels)
+                    .try_for_each(|((name, figure), area)| panel(area, name, *figure, key, &own))
+            },
+        )
     });
     charts.collect()
 }

@@ -7,7 +7,7 @@ use crate::evidence::files::pretty_json;
 
 pub fn render(results: Results<'_>) -> String {
     let entries = results.benchmarks().flat_map(|(name, row)| {
-        let extra = results.run.adapter(row.backend).map(ToString::to_string);
+        let extra = results.run.adapter_of(&row.arm()).map(ToString::to_string);
         let figures = [
             ("frame", "ms", row.frame_ms),
             ("triangles", "triangles", row.triangles),

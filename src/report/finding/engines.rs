@@ -7,6 +7,10 @@ use crate::analysis::ranking::{Order, orders};
 use crate::experiment::Backend;
 use crate::record::{Arm, Run, Side};
 
+const SAME: &str =
+    "The variants rank the same in each engine, as far as their intervals tell them apart.";
+const UNKNOWN: &str = "This run cannot say whether the variants rank the same in each engine.";
+
 pub fn sentences(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
     let orders = orders(run, tables, backend);
     let mut sentences = if orders.len() > 1 { ranking(&orders) } else { Vec::new() };
@@ -26,19 +30,25 @@ pub fn sentences(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
 }
 
 fn ranking(orders: &[Order<'_>]) -> Vec<String> {
-    let pairs = orders.iter().flat_map(|ours| orders.iter().map(move |theirs| (ours, theirs)));
-    let reversal = { pairs }.find_map(|(ours, theirs)| {
-        let (faster, slower) = ours.proven().into_iter().find(|(a, b)| theirs.proven().contains(&(b, a)))?;
-        Some(format!("The variants do not rank the same in each engine: {faster} beats {slower} in {}, and loses to it in {}.", ours.engine, theirs.engine))
+    let (first, proven) = (&orders[0], Vec::from_iter(orders.iter().map(Order::proven)));
+    let claims = orders
+        .iter()
+        .zip(&proven)
+        .flat_map(|(order, pairs)| pairs.iter().map(|pair| (order.engine, *pair)));
+    let reversal = claims.clone().find_map(|(here, (faster, slower))| {
+        let (there, _) = claims.clone().find(|(_, pair)| *pair == (slower, faster))?;
+        Some(format!("{faster} beats {slower} in {here}, and loses to it in {there}"))
     });
-    let verdict = reversal.unwrap_or_else(|| match orders.iter().all(|order| !order.proven().is_empty()) {
-        true => "The variants rank the same in each engine, as far as their intervals tell them apart.".into(),
-        false => "These trials are too few to say whether the variants rank the same in each engine.".into(),
-    });
+    let is_shared = first.proven().iter().any(|pair| proven.iter().all(|own| own.contains(pair)));
+    let verdict = match reversal {
+        Some(case) => format!("The variants do not rank the same in each engine: {case}."),
+        None if is_shared => SAME.into(),
+        None => UNKNOWN.into(),
+    };
     let lists = orders.iter().map(|Order { engine, variants }| {
         format!(
             "In {engine}, from the fastest: {}.",
-            Vec::from_iter(variants.iter().map(|(name, _)| name.as_str())).join(", ")
+            Vec::from_iter(variants.iter().map(|variant| variant.name.as_str())).join(", ")
         )
     });
     [verdict].into_iter().chain(lists).collect()

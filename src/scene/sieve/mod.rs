@@ -45,7 +45,7 @@ impl Group {
         let Shape::Mesh(level) = shape else { return None };
         let level = &self.model.levels[usize::from(level)];
         let morphs = self.model.rig.as_ref().is_some_and(|rig| !rig.deltas.is_empty());
-        let is_worth_it = level.triangle_count() >= FEWEST_TRIANGLES * level.parts.len();
+        let is_worth_it = level.triangle_count() >= FEWEST_TRIANGLES * level.parts.len().max(1);
         (self.sifts && is_worth_it && self.wind.is_none() && !morphs && !level.is_blended())
             .then_some(&level.parts)
     }

@@ -66,6 +66,7 @@ fn features(scene: &Scene) -> BTreeSet<&'static str> {
             ("azimuth-cards", cards.is_some_and(|cards| !cards.is_relit())),
             ("octahedral-cards", cards.is_some_and(Impostor::is_relit)),
             ("patches", group.is_stand_in),
+            ("triangle-culling", group.sifts),
             ("fades", group.fade > 0),
             ("wind", group.wind.is_some()),
             ("clips", crowd.is_some()),
