@@ -32,6 +32,7 @@ lint: setup-node
 	@scripts/setup compiler
 	@scripts/setup tool shellcheck shellcheck
 	cargo fmt --check
+	cargo fmt --check --manifest-path engines/bevy/Cargo.toml
 	cargo clippy --locked --all-targets -- --deny warnings
 	cd engines/three && npm run --silent lint
 	shellcheck -x .ci/run scripts/* tests/*.sh

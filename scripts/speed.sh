@@ -3,10 +3,12 @@
 # a release build of engines/bevy (or BEVY), and Python with flip-evaluator.
 
 speed() {
+  floor
   peers "$1"
   million
   image_error
   samples
+  wall
   commands "$1"
 }
 
@@ -14,6 +16,19 @@ speed() {
 timed() {
   env time -o "$work/time" -f '%e %M' "$HARNESS" "$@" >"$work/log" 2>&1 || [ $? -le 3 ]
   tail -n 1 "$work/time" | awk '{ printf "%.2f s, %d MB", $1, $2 / 1000 }'
+}
+
+# Pixels alone are the sky and the ground. Triangles alone are the forest in a picture of 32×18.
+floor() {
+  local name small='render.size = [32, 18]' full='groups.trees.lod.level = 0' sifted="groups.trees.culling = 'aggressive'"
+  timed run experiments/peers.toml --backend vulkan --out "$work/peers" --set 'trials={ count = 3, frames = 30 }' --set "variants=[
+    { name = 'sky', groups.trees = false, terrain = false }, { name = 'ground', groups.trees = false },
+    { name = 'lod-triangles', $small }, { name = 'lod' }, { name = 'full-triangles', $full, $small },
+    { name = 'full', $full }, { name = 'aggressive', $full, $sifted }]" >/dev/null
+  for name in sky ground lod-triangles lod full-triangles full aggressive; do
+    printf '%-16s %8.0f triangles, %5.1f ms, of which update %.2f\n' $name \
+      "$(figure $name triangles)" "$(figure $name frame_ms)" "$(figure $name update_ms)"
+  done
 }
 
 figure() {
@@ -105,6 +120,13 @@ samples() {
   echo "A report on a million samples: $(timed report --out "$work/samples")"
 }
 
+wall() {
+  local seconds
+  seconds=$(timed run experiments/forest.toml --out "$work/wall")
+  zcat "$work"/wall/results/*/*/samples.jsonl.gz | grep -oE '"(update|submit|wait)_ns":[0-9]+' |
+    awk -F: -v run="${seconds%% *}" '{ sum += $2 / 1e9 } END { printf "The forest study: %.0f s, %.2f times its frames\n", run, run / sum }'
+}
+
 # Small is the file that `init` writes. Large has ten times its instances.
 commands() {
   local lab=$work/commands model file count times
@@ -126,4 +148,5 @@ commands() {
     echo "  verify: $(timed verify "$lab/$times.zip"); with --replay, $(timed verify "$lab/$times.zip" --replay)"
     echo "  gate --quick: $(timed gate "$file" --against "$HARNESS" --quick --out "$lab/$times" "${count[@]}")"
   done
+  echo "run --quick, with ten times the pixels: $(timed run "$file" --quick --out "$lab/pixels" --set 'render.size=[3036,1708]')"
 }

@@ -35,9 +35,9 @@ export async function open(address, onError) {
   const page = await browser.newPage();
   page.on("console", (line) => {
     const isIcon = line.location().url?.endsWith("/favicon.ico");
-    if (line.type() === "error" && !isIcon) onError(line.text());
+    if (line.type() === "error" && !isIcon) onError(`${line.text()} (${line.location().url})`);
   });
-  page.on("pageerror", (error) => onError(String(error)));
+  page.on("pageerror", (error) => onError(/** @type {Error} */ (error).stack ?? String(error)));
   await page.goto(/^\w{2,}:\/\//.test(address) ? address : pathToFileURL(resolve(address)).href);
   return { browser, page };
 }

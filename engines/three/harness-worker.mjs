@@ -129,7 +129,13 @@ export function serve({
     },
   };
   /** @type {Server} */
-  const harness = { answer: (request) => answers[request.type](request) };
+  const harness = {
+    // Only its message gets out of the page.
+    answer: (request) =>
+      answers[request.type](request).catch((error) =>
+        Promise.reject(new Error(error?.stack ?? error)),
+      ),
+  };
   Object.assign(globalThis, { harness });
   return true;
 }

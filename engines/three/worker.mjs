@@ -26,10 +26,12 @@ let abort = () => {};
 // A frame that was drawn with errors is not the frame that was meant.
 const aborted = new Promise((_, reject) => (abort = reject));
 aborted.catch(() => {});
-const { browser, page } = await open(address, (text) => {
-  console.error(text);
-  abort(new Error(text));
-});
+/** @param {Error} error */
+function quit({ message }) {
+  console.error(`the page failed: ${message}`);
+  return process.exit(1);
+}
+const { browser, page } = await open(address, (text) => abort(new Error(text))).catch(quit);
 
 /** @param {{ type: string, [field: string]: any }} request */
 async function ask(request) {
@@ -69,6 +71,7 @@ try {
       send({ type: "failed", fault: "machine", message: `the page failed: ${error.message}` }),
     );
   }
-} finally {
-  await browser.close();
+} catch (error) {
+  quit(/** @type {Error} */ (error));
 }
+await browser.close();

@@ -14,7 +14,7 @@ use harness::report::{finding, overview};
 use harness::workflow::{Finished, Job, Rig};
 
 use super::Outcome;
-use super::options::{DeviceOptions, LabOption, OverrideOptions};
+use super::options::{EngineOptions, LabOption, OverrideOptions};
 use super::terminal::{ProgressDisplay, printable, remark, say, show_grid};
 
 #[derive(Args)]
@@ -30,7 +30,7 @@ pub struct Measuring {
     #[command(flatten)]
     lab: LabOption,
     #[command(flatten)]
-    device: DeviceOptions,
+    device: EngineOptions,
     #[command(flatten)]
     outputs: Outputs,
 }

@@ -50,11 +50,24 @@ pub struct DeviceOptions {
     /// The adapter to draw with: its number in `harness adapters`, or a part of its name
     #[arg(long)]
     adapter: Option<String>,
+    #[command(flatten)]
+    worker: WorkerOptions,
+}
+
+/// For the commands that other engines can take part in.
+#[derive(Args)]
+pub struct EngineOptions {
     /// What an `engine` of the file stands for, as in three='node worker.mjs'; can be repeated
     #[arg(long = "engine", value_name = "NAME=COMMAND", value_parser = engine)]
     engines: Vec<(Name, Vec<String>)>,
     #[command(flatten)]
-    worker: WorkerOptions,
+    device: DeviceOptions,
+}
+
+impl EngineOptions {
+    pub fn rig<'a>(&self, progress: &'a dyn Fn(&Progress)) -> Result<Rig<'a>> {
+        Ok(Rig { engines: self.engines.iter().cloned().collect(), ..self.device.rig(progress)? })
+    }
 }
 
 /// Split as a shell would, though none is run.
@@ -74,7 +87,7 @@ impl DeviceOptions {
         Ok(Rig {
             launcher: self.worker.launcher()?,
             adapter: self.adapter.clone(),
-            engines: self.engines.iter().cloned().collect(),
+            engines: Default::default(),
             progress,
         })
     }

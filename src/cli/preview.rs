@@ -9,7 +9,7 @@ use harness::report::overview::Grid;
 use harness::workflow::{self, Previewed};
 
 use super::Outcome;
-use super::options::{DeviceOptions, LabOption, OverrideOptions};
+use super::options::{EngineOptions, LabOption, OverrideOptions};
 use super::terminal::{printable, remark, say, show_grid};
 
 /// Draw one frame of each variant into preview/, and print its counts
@@ -28,7 +28,7 @@ pub struct Preview {
     #[command(flatten)]
     lab: LabOption,
     #[command(flatten)]
-    device: DeviceOptions,
+    device: EngineOptions,
 }
 
 impl Preview {

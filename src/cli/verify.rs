@@ -65,7 +65,7 @@ impl Verify {
             (0, 0) => (Outcome::Fine, format!("Verified {scope}.")),
             (0, _) => (
                 Outcome::Inconclusive,
-                format!("The hashes of {scope} hold, but derived figures are unverified."),
+                format!("The hashes of {scope} hold, but what is listed above is unverified."),
             ),
             (count, _) => (
                 Outcome::Failed,

@@ -64,7 +64,7 @@ impl Engine {
                 adapter: adapter.clone(),
                 unsupported: match &loaded {
                     Some(loaded) => loaded.unsupported.get(&brief.name).cloned(),
-                    None => Some(format!("{} draws on {}", self.name, adapter.backend)),
+                    None => Some(format!("the backend of {} is {}", self.name, adapter.backend)),
                 },
             }));
         }
@@ -123,7 +123,7 @@ pub fn spread_refusals(experiment: &Experiment, castings: &mut Vec<Casting>) {
             };
             if !castings.iter().any(|casting| is_own(casting) && casting.unsupported.is_some()) {
                 castings.retain(|casting| !is_own(casting));
-                let unsupported = Some(format!("the baseline {} is", reference.variant));
+                let unsupported = Some(format!("so is the baseline, {}", reference.variant));
                 refused.push(
                     castings
                         .push_mut(Casting {

@@ -26,9 +26,15 @@ pub(super) fn hire(
         let settings = &variant.settings;
         let Some(name) = settings.engine.foreign() else { continue };
         let Some([program, arguments @ ..]) = commands.get(name).map(Vec::as_slice) else {
+            let given = Vec::from_iter(commands.keys().map(Name::as_str));
             let message = format!(
-                "the variant `{}` needs the engine `{name}`, and no command is given for it",
-                variant.name
+                "the variant `{}` needs the engine `{name}`, and the command line names {}",
+                variant.name,
+                if given.is_empty() {
+                    "none".into()
+                } else {
+                    format!("only `{}`", given.join("`, `"))
+                }
             );
             return Err(Error::input(message).with_help(format!(
                 "add --engine {name}='COMMAND'; an experiment file never names a command"

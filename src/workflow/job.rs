@@ -1,5 +1,7 @@
 //! What to draw, and with what.
 
+use std::collections::BTreeSet;
+
 use super::engines::{self, Commands};
 use super::inputs::Loaded;
 use crate::error::{FileContext, Result};
@@ -43,7 +45,7 @@ impl Rig<'_> {
         })
     }
 
-    /// Where no backend is named, it is that of the first other engine, if there is one. If they all
+    /// Where no backend is named, they are those of the other engines, if there are any. If they all
     /// have scenes of their own, our renderer needs no adapter at all.
     pub(super) fn devices_for(
         &self,
@@ -51,7 +53,9 @@ impl Rig<'_> {
         subject: &Contender,
     ) -> Result<Vec<Device>> {
         let backends = &experiment.settings.render.backends;
-        let Some(first) = subject.engines.first() else { return self.devices(backends) };
+        if subject.engines.is_empty() {
+            return self.devices(backends);
+        }
         let briefs = subject.engines.iter().flat_map(|engine| &engine.briefs);
         match backends {
             _ if briefs.filter(|brief| brief.scene.is_none()).count()
@@ -68,11 +72,16 @@ impl Rig<'_> {
                     .flat_map(|engine| wishes.iter().map(|wish| engine.adapter(*wish)));
                 adapters::choose(
                     &theirs.collect::<Result<Vec<_>>>()?,
-                    backends,
+                    if *backends == Backends::Best { &Backends::All } else { backends },
                     self.adapter.as_deref(),
                 )
             }
-            Backends::Best => self.devices(&Backends::These(vec![first.adapter(None)?.backend])),
+            Backends::Best => {
+                let theirs = subject.engines.iter().map(|engine| Ok(engine.adapter(None)?.backend));
+                self.devices(&Backends::These(Vec::from_iter(
+                    theirs.collect::<Result<BTreeSet<_>>>()?,
+                )))
+            }
             _ => self.devices(backends),
         }
     }

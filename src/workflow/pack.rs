@@ -10,6 +10,7 @@ use crate::evidence::archive::{self, Content};
 use crate::evidence::{
     Entry, Lab, Listing, Manifest, RunKey, StoredRun, find_by_hash, sha256, sha256_of_file,
 };
+use crate::experiment::Name;
 
 pub struct Packed {
     pub path: PathBuf,
@@ -87,7 +88,12 @@ fn find(lab: &Lab, run: &Path) -> Result<(Lab, RunKey)> {
         return Ok(found);
     }
     let known = lab.manifest()?.map(|manifest| RunKey::all_in(&manifest.files)).unwrap_or_default();
-    let is_meant = |key: &RunKey| run == Path::new(&key.id) || run == Path::new(&key.experiment);
+    let stem = run.to_string_lossy().parse::<Name>().map(|name| name.file_stem()).ok();
+    let is_meant = |key: &RunKey| {
+        run == Path::new(&key.id)
+            || run == Path::new(&key.experiment)
+            || stem.as_ref() == Some(&key.experiment)
+    };
     let key = known.into_iter().rfind(is_meant).ok_or_else(|| {
         Error::input(format!("{} is not a run", run.display()))
             .with_help("give a folder such as results/forest/20270101T000000Z-0123abcd, a run's id, or an experiment's name")

@@ -282,3 +282,30 @@ fn the_foliage_experiment_passes_its_checks() {
             .all(|row| ["pass", "not-applicable"].contains(&row["status"].as_str()))
     );
 }
+
+#[test]
+fn a_name_in_another_script_or_with_spaces_is_kept_from_init_to_pack() {
+    let lab = Lab::new();
+    lab.harness(&["export", "small.toml", "--variant", "full", "-o", "out"], 0);
+    std::fs::rename(lab.path("out/trees.glb"), lab.path("Ель 松.glb")).unwrap();
+    lab.harness(&["init", "--model", "Ель 松.glb"], 0);
+    let file = "experiments/ель-松.toml";
+    lab.write(file, format!("\u{feff}{}", lab.read(file).replace('\n', "\r\n")));
+    lab.harness(
+        &[
+            "run",
+            file,
+            "--quick",
+            "--set",
+            "render.size=[160, 90]",
+            "--set",
+            "groups.*.count=9",
+            "--set",
+            "name=mes forêts",
+        ],
+        0,
+    );
+    lab.harness(&["pack", "mes forêts", "-o", "un lot.zip"], 0);
+    lab.harness(&["export", file, "--variant", "mesh-lod", "-o", "é", "--for", "godot"], 0);
+    assert_has(&lab.read("é/ель-松.tscn"), &["name=\"ель_松_LOD1\""]);
+}

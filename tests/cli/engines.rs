@@ -42,7 +42,7 @@ fn the_example_worker_is_measured_as_our_own_is_and_speaks_the_schema() {
 
     let engine = "disc=sh -c 'tee -a requests | node worker.mjs | tee -a replies'";
     let output = lab.harness(&["run", "discs.toml", "--engine", engine], 0);
-    assert_has(&output, &["Unsupported here, since it draws a disc: forest."]);
+    assert_has(&output, &["Unsupported here (it draws a disc): forest."]);
     let (summary, quality) = (lab.table("summary.csv"), lab.table("quality.csv"));
     assert_eq!(Vec::from_iter(summary.iter().map(|row| &row["engine"])), ["disc", "disc"]);
     assert!(quality[1]["flip_mean"].parse::<f64>().unwrap() > 0.05);
@@ -132,9 +132,11 @@ fn nothing_is_compared_with_what_was_not_drawn_or_was_drawn_elsewhere() {
     );
     assert_has(
         &with(&["run", "--engine", able, "--set", "baseline=forest"], 2),
-        &["small: the baseline forest is"],
+        &["small: so is the baseline, forest"],
     );
 
+    lab.edit("worker.mjs", "isInside ? 230", "isInside ? 40");
+    assert_has(&with(&["run", "--engine", able], 1), &["Failed: picture"]);
     lab.edit("worker.mjs", "name: \"a loop\"", "name: `loop ${process.pid}`");
     assert_has(&with(&["run", "--engine", able], 4), &["went from gl on loop"]);
 }

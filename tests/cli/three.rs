@@ -32,14 +32,14 @@ fn three_js_draws_our_scenes_as_we_do_or_says_what_it_lacks() {
     lab.write("scenes.toml", SCENES);
     let output =
         lab.harness(&["run", "scenes.toml", "--engine", &format!("three={}", worker(""))], 0);
-    assert_has(&output, &["since it lacks wind: windy."]);
+    assert_has(&output, &["(it lacks wind): windy."]);
     assert_eq!(lab.statuses("same-scene"), ["pass"; 6].join(" "));
 
     let output = lab.harness(
         &["run", "scenes.toml", "--engine", &format!("three={}", worker("--webgpu-gl"))],
         0,
     );
-    assert_has(&output, &["since it lacks azimuth-cards: azimuth."]);
+    assert_has(&output, &["(it lacks azimuth-cards): azimuth."]);
     assert_eq!(lab.statuses("same-scene"), "pass pass");
 }
 
@@ -54,6 +54,12 @@ fn the_sample_game_passes_against_itself_and_fails_with_a_slowdown_or_a_visual_f
     }
     let (old, new) = (worker(&format!("'{game}/index.html'")), worker("new/index.html"));
     assert_has(&lab.harness(&["check-worker", &old], 0), &["planted work", "Nothing is wrong"]);
+    lab.write("broken.html", "<script>null.rocks</script>");
+    for (page, cause) in
+        [("broken.html", "reading 'rocks'"), ("missing.html", "ERR_FILE_NOT_FOUND")]
+    {
+        assert_has(&lab.harness(&["check-worker", &worker(page)], 1), &[cause, page]);
+    }
     // The margin is wide and the slowdown large, since other tests are running.
     let failures = |code| {
         let sides = [

@@ -102,10 +102,7 @@ fn backends(asked: Option<&str>) -> Backends {
         "windows" => Backends::DX12 | Backends::VULKAN,
         _ => Backends::VULKAN,
     };
-    asked
-        .map(Backends::from_comma_list)
-        .filter(|asked| asked.intersects(own))
-        .unwrap_or(own)
+    asked.map(Backends::from_comma_list).filter(|asked| asked.intersects(own)).unwrap_or(own)
 }
 
 fn blank(backends: Option<Backends>) -> Result<Stage> {

@@ -61,6 +61,19 @@ pub fn atlas_orientation(subject: &Subject<'_>) -> Result<Vec<Check>> {
 pub fn picture(subject: &Subject<'_>) -> Result<Check> {
     let Subject { observation, pictures, .. } = subject;
     let check = subject.check(Kind::Picture, "pixels");
+    if observation.instances == 0 && subject.is_foreign() {
+        // Its scene is its own, so all that can be asked is more than one colour.
+        let varied = |picture: &RgbImage| {
+            picture.pixels().filter(|pixel| **pixel != picture[(0, 0)]).count() as f64
+        };
+        let picture = pictures(&observation.capture(0).scene)?;
+        let blank = RgbImage::new(picture.width(), picture.height());
+        return Ok(check.judged(
+            varied(&picture),
+            Limit::AtLeast(FEWEST_PIXELS),
+            Some(varied(&blank)),
+        ));
+    }
     if observation.instances == 0 {
         return Ok(check.noting("no instances"));
     }
@@ -96,7 +109,6 @@ pub fn popping(subject: &Subject<'_>) -> Check {
             check.noting("it has no coarser level to swap to")
         }
         Some(swap) => check.judged(swap.value, Limit::AtMost(0.0), Some(swap.control)),
-        None if subject.is_foreign() => check.noting("another engine drew it"),
         None if observation.timeline.len() > 2 => check.noting("it was not recorded"),
         None => check.noting("nothing moves"),
     }
@@ -125,9 +137,6 @@ pub fn same_scene(subject: &Subject<'_>) -> Result<Option<Check>> {
 /// Our count of triangles is the driver's. Control: one instance dropped behind our back.
 pub fn triangle_count(subject: &Subject<'_>) -> Check {
     let check = subject.check(Kind::TriangleCount, "triangles_off");
-    if subject.is_foreign() {
-        return check.noting("another engine drew it");
-    }
     let Some(tally) = subject.observation.tally else {
         return check.noting("the adapter has no pipeline statistics");
     };

@@ -154,14 +154,16 @@ pub fn run_all(run: &Run, tables: &Tables, pictures: Pictures<'_>) -> Result<Vec
             }
             Purpose::Calibration { .. } => checks.push(gate::timing_controls(&subject)),
         }
-        checks.extend(terrain::residuals(&subject));
-        checks.extend(drawing::atlas_orientation(&subject)?);
-        checks.extend([crowd::culling_safe(&subject), crowd::lod_stable(&subject)]);
-        checks.extend(crowd::animation_clock(&subject));
-        checks.push(drawing::popping(&subject));
+        let mut inward = terrain::residuals(&subject);
+        inward.extend(drawing::atlas_orientation(&subject)?);
+        inward.extend([crowd::culling_safe(&subject), crowd::lod_stable(&subject)]);
+        inward.extend(crowd::animation_clock(&subject));
+        inward.extend([drawing::popping(&subject), drawing::triangle_count(&subject)]);
+        checks.extend(inward.into_iter().map(|check| {
+            if subject.is_foreign() { check.noting("another engine drew it") } else { check }
+        }));
         checks.extend(drawing::same_scene(&subject)?);
         checks.push(drawing::picture(&subject)?);
-        checks.push(drawing::triangle_count(&subject));
         checks.extend(drawing::backends_agree(&subject)?);
         checks.push(drawing::repeatable(&subject)?);
     }

@@ -51,7 +51,7 @@ pub(super) fn passes(data: &Data<'_>) -> Option<Chart> {
 }
 
 pub(super) fn counts(data: &Data<'_>) -> Option<Chart> {
-    let caption = "What a frame submits after culling, in all passes and with the ground and the sky, as a mean over the timeline.";
+    let caption = "What a frame submits after culling, in all passes, as a mean over the timeline.";
     let triangles = Stack {
         axis: "triangles",
         parts: &[("", SKY, |row| Some(row.summary.triangles))],

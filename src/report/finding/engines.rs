@@ -18,7 +18,7 @@ pub fn sentences(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
     for casting in run.info.castings.iter().filter(|casting| casting.backend == backend) {
         let arm = Arm { backend, side: Side::Main, variant: casting.variant.clone() };
         let remark = match &casting.unsupported {
-            Some(why) => format!("Unsupported here, since {why}"),
+            Some(why) => format!("Unsupported here ({why})"),
             None if run.shares_driver(&arm) => continue,
             None => format!("Drawn by {}, and not ranked with other drivers", casting.adapter),
         };

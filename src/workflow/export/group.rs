@@ -40,7 +40,7 @@ pub fn write(
             }
         });
         // Engines take some characters out of a node's name, each in its own way.
-        let name = stem.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        let name = stem.replace(|c: char| !c.is_alphanumeric(), "_");
         let node = level.map(|level| {
             let name = match levels.iter().flat_map(|level| &level.node).count() {
                 0 if target != Target::Unity => name,

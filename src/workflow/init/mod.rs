@@ -26,6 +26,11 @@ struct Subject {
 }
 
 impl Subject {
+    /// TOML's bare keys are ASCII.
+    fn written_key(&self) -> String {
+        if self.key.is_ascii() { self.key.clone() } else { format!("\"{}\"", self.key) }
+    }
+
     fn size(&self) -> f64 {
         self.bounds.height().max(2.0 * self.bounds.radius).into()
     }
@@ -111,7 +116,7 @@ fn match_units(subjects: &mut [Subject]) {
     }
 }
 
-/// A bare key for a model's group, and the way to the model from `folder`.
+/// A name for a model's group, and the way to the model from `folder`.
 fn describe(model: &Path, folder: &Path) -> Result<(String, String)> {
     let absolute =
         |path: &Path| Path::new(".").join(path).canonicalize().reading(path, Fault::Input);
@@ -120,7 +125,7 @@ fn describe(model: &Path, folder: &Path) -> Result<(String, String)> {
     let way = pathdiff::diff_paths(&full, absolute(folder)?).unwrap_or(full);
     let stem = model.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
     let words: Vec<_> =
-        stem.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+        stem.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let key: String = words.join("-").chars().take(40).collect();
     Ok((
         if key.is_empty() { "model".into() } else { key },

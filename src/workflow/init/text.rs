@@ -101,13 +101,14 @@ slope = [0.03, 0.01]
     text += "\n# A variant is a name and a set of overrides. Ratios and image errors are against the first.\n";
     let on_crowds = |keys: &str| -> String {
         let crowds = subjects.iter().filter(|subject| subject.clip.is_some());
-        crowds.map(|subject| format!("groups.{}.{keys}\n", subject.key)).collect()
+        crowds.map(|subject| format!("groups.{}.{keys}\n", subject.written_key())).collect()
     };
     text + &variants.replace("FULL_RATE\n", &on_crowds("animation.lod = \"full\""))
 }
 
 fn group(subject: &Subject, count: usize, spacing: f64, jitter: f64) -> String {
-    let Subject { key, path, bounds, levels, triangles, clip, scale } = subject;
+    let (Subject { path, bounds, levels, triangles, clip, scale, .. }, key) =
+        (subject, subject.written_key());
     let (height, jitter) = (tidy(bounds.height().into()), tidy(spacing * jitter));
     let [least, most] = [0.8, 1.2].map(|factor| tidy(factor * f64::from(*scale)));
     let unit = if *scale < 1.0 { "  # its unit seems to be smaller than a metre" } else { "" };
