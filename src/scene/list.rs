@@ -33,7 +33,7 @@ pub struct Batch {
     pub is_resident: bool,
     /// Positions in [`DrawList::remnants`]: further instances, which are drawn first.
     pub remnants: Range<usize>,
-    /// The square of how far its nearest instance is, or its cell.
+    /// The square of how far its nearest instance is, or roughly how far its cells are.
     pub distance: f32,
 }
 
@@ -158,7 +158,28 @@ impl DrawList {
         }
     }
 
-    pub(super) fn push(&mut self, batch: Batch, casts: bool) {
+    /// Cells that are about as far away keep their own order, so that neighbours share a draw call.
+    pub(super) fn push_cell(&mut self, batch: Batch, cell: u32, casts: bool) {
+        const EXPONENT: u32 = 0xff << 23;
+        let kind = |batch: &Batch| {
+            (batch.group, batch.shape, batch.is_resident, batch.distance.to_bits() & EXPONENT)
+        };
+        match if casts { &mut self.casters } else { &mut self.batches }.last_mut() {
+            Some(last)
+                if last.is_resident
+                    && kind(last) == kind(&batch)
+                    && last.instances.end == batch.instances.start =>
+            {
+                last.instances.end = batch.instances.end;
+            }
+            _ => {
+                let distance = f32::from_bits(batch.distance.to_bits() & EXPONENT | cell);
+                self.push(Batch { distance, ..batch }, casts);
+            }
+        }
+    }
+
+    fn push(&mut self, batch: Batch, casts: bool) {
         if !batch.instances.is_empty() {
             if casts { &mut self.casters } else { &mut self.batches }.push(batch);
         }

@@ -173,9 +173,8 @@ impl GroupState {
     /// Culls, counts and lists the calm cells. Only one at the edge of the view is taken apart.
     pub fn list_cells(&mut self, index: usize, group: &Group, sight: &Sight, list: &mut DrawList) {
         let lookout = Lookout::new(group, sight);
-        for (cell, level) in
-            group.cells.iter().zip(&self.calm).filter_map(|(cell, calm)| Some((cell, (*calm)?)))
-        {
+        for (at, (cell, calm)) in group.cells.iter().zip(&self.calm).enumerate() {
+            let Some(level) = *calm else { continue };
             let (span, count) = (cell.instances.clone(), cell.instances.len() as u32);
             let whole =
                 lookout.radius.map_or(Some(sight.everything()), |radius| cell.seen(radius, sight));
@@ -206,11 +205,12 @@ impl GroupState {
                     instances = start..list.instances.len() as u32;
                 }
                 let distance = cell.center.distance_squared(list.view.eye);
-                list.push(
+                list.push_cell(
                     Batch {
                         is_resident: whole.is_some(),
                         ..Batch::new(index, shape, instances, distance)
                     },
+                    at as u32,
                     casts,
                 );
             }

@@ -78,9 +78,12 @@ fn the_experiments_in_motion_pass_their_checks() {
         ),
         ("forest-best", "n/a n/a pass", "n/a pass pass", "n/a n/a pass"),
         ("meadow", "n/a n/a pass pass n/a", "n/a pass pass pass pass", "pass pass pass pass pass"),
+        ("forest-million", "pass pass", "pass pass", "pass pass"),
     ] {
         let lab = Lab::new();
-        lab.harness(&[&["run", &shipped(name)], &brief[..]].concat(), 0);
+        let fewer = ["--set", "groups.trees={ count = 70000, spacing = 12 }"];
+        let fewer = if name == "forest-million" { &fewer[..] } else { &[] };
+        lab.harness(&[&["run", &shipped(name)], &brief[..], fewer].concat(), 0);
         assert_eq!(
             ["atlas-orientation", "popping", "culling-safe"].map(|check| lab.statuses(check)),
             [atlases, popping, culling],
