@@ -15,9 +15,9 @@ pub struct Order<'a> {
 pub struct Ranked<'a> {
     /// Of the variant that has the sweep.
     pub name: &'a Name,
-    reference: &'a Name,
+    pub reference: &'a Name,
     /// The least and the most that its ratio can be.
-    interval: [f64; 2],
+    pub interval: [f64; 2],
 }
 
 /// Of the engines that share the backend's driver.

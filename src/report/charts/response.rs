@@ -39,12 +39,12 @@ pub(super) fn charts(data: &Data<'_>) -> Vec<Chart> {
     {
         sweeps.extend((!sweeps.contains(&sweep)).then_some(sweep));
     }
-    let charts = sweeps.into_iter().take(MOST_CHARTS).enumerate().map(|(index, (of, key))| {
-        let own: Vec<Sample<'_>> = samples
-            .iter()
-            .copied()
-            .filter(|(point, _)| point.of == *of && point.values.contains_key(key))
-            .collect();
+    let sweeps = sweeps.into_iter().filter_map(|(of, key)| {
+        let is_own = |(point, _): &Sample<'_>| point.of == *of && point.values.contains_key(key);
+        let own = Vec::from_iter(samples.iter().copied().filter(is_own));
+        (own.len() > 1).then_some((of, key, own))
+    });
+    let charts = sweeps.take(MOST_CHARTS).enumerate().map(|(index, (of, key, own))| {
         data.chart(
             &format!("sweep-{}", index + 1),
             &format!("{of}, by {key}"),

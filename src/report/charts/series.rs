@@ -29,11 +29,10 @@ pub(super) fn quality(data: &Data<'_>) -> Option<Chart> {
         frames.map(|score| (score.frame.into(), score.covered.unwrap_or(0.0))).collect()
     });
     let pop: Line = ("pop", ORANGE, |seen| {
-        seen.pops
-            .iter()
-            .flat_map(|pops| &pops.frames)
-            .map(|(frame, pop)| (f64::from(*frame), *pop))
-            .collect()
+        let pops = seen.pops.iter().flat_map(|pops| pops.frames.iter().chain(&pops.between));
+        let mut pops = Vec::from_iter(pops.map(|(frame, pop)| (f64::from(*frame), *pop)));
+        pops.sort_by(|a, b| a.0.total_cmp(&b.0));
+        pops
     });
     chart(data, "path", "Image error and popping along the path", caption, &[error, pop])
 }

@@ -15,7 +15,9 @@ pub(super) fn chart(data: &Data<'_>) -> Option<Chart> {
         .standings
         .iter()
         .filter_map(|row| Some((row, (row.flip_covered()?, row.summary.frame_ms))));
-    let points: Vec<_> = points.collect();
+    let mut points: Vec<_> = points.collect();
+    // The front is drawn last, so that no other point covers it.
+    points.sort_by_key(|(row, _)| row.is_on_front());
     let caption = "Lower is faster, and further left is closer to the baseline's picture. No variant of the same scene beats one on the Pareto front in time, error, popping and memory at once.";
     let height = LEGEND + 300.max(80 + 18 * points.len().min(MOST_LABELS) as u32);
     (points.len() > 1).then(|| {

@@ -45,11 +45,45 @@ fn ranking(orders: &[Order<'_>]) -> Vec<String> {
         None if is_shared => SAME.into(),
         None => UNKNOWN.into(),
     };
-    let lists = orders.iter().map(|Order { engine, variants }| {
-        format!(
-            "In {engine}, from the fastest: {}.",
-            Vec::from_iter(variants.iter().map(|variant| variant.name.as_str())).join(", ")
-        )
+    let lists = orders.iter().zip(&proven).map(|(Order { engine, variants }, proven)| {
+        let ties = variants.chunk_by(|a, b| !proven.contains(&(a.name, b.name)));
+        let places =
+            ties.map(|tie| Vec::from_iter(tie.iter().map(|it| it.name.as_str())).join(" or "));
+        format!("In {engine}, from the fastest: {}.", Vec::from_iter(places).join(", then "))
     });
     [verdict].into_iter().chain(lists).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::ranking::Ranked;
+    use crate::experiment::Name;
+
+    #[test]
+    fn only_intervals_that_are_apart_give_an_order_or_a_reversal() {
+        let [ours, theirs, mesh, cards] =
+            ["ours", "theirs", "mesh", "cards"].map(|name| name.parse::<Name>().unwrap());
+        let order = |engine, [first, second]: [_; 2], low| Order {
+            engine,
+            variants: [(first, [0.2, 0.3]), (second, [low, 0.5])]
+                .map(|(name, interval)| Ranked { name, reference: &mesh, interval })
+                .into(),
+        };
+        let beside =
+            |names, low| ranking(&[order(&ours, [&mesh, &cards], 0.4), order(&theirs, names, low)]);
+        assert_eq!(beside([&mesh, &cards], 0.4)[0], SAME);
+        assert!(
+            beside([&cards, &mesh], 0.4)[0]
+                .ends_with("mesh beats cards in ours, and loses to it in theirs.")
+        );
+        assert_eq!(
+            beside([&cards, &mesh], 0.25),
+            [
+                UNKNOWN,
+                "In ours, from the fastest: mesh, then cards.",
+                "In theirs, from the fastest: cards or mesh."
+            ]
+        );
+    }
 }
