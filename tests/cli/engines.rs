@@ -41,8 +41,9 @@ fn the_example_worker_is_measured_as_our_own_is_and_speaks_the_schema() {
     assert_has(&lab.harness(&["run", "discs.toml"], 2), &["--engine disc="]);
 
     let engine = "disc=sh -c 'tee -a requests | node worker.mjs | tee -a replies'";
-    let output = lab.harness(&["run", "discs.toml", "--engine", engine], 0);
+    let output = lab.harness(&["run", "discs.toml", "--engine", engine, "--junit", "junit.xml"], 0);
     assert_has(&output, &["Unsupported here (it draws a disc): forest."]);
+    assert_has(&lab.read("junit.xml"), &["forest: drawn", "unsupported: it draws a disc"]);
     let (summary, quality) = (lab.table("summary.csv"), lab.table("quality.csv"));
     assert_eq!(Vec::from_iter(summary.iter().map(|row| &row["engine"])), ["disc", "disc"]);
     assert!(quality[1]["flip_mean"].parse::<f64>().unwrap() > 0.05);

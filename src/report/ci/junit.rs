@@ -1,4 +1,4 @@
-//! JUnit XML: a test case for each check, and one for the verdict.
+//! JUnit XML: a test case for each check and each unsupported variant, and one for the verdict.
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
@@ -13,6 +13,11 @@ pub fn render(results: Results<'_>) -> String {
     let mut report = Report::new(experiment.as_str());
     for adapter in run.info.adapters() {
         let mut suite = TestSuite::new(format!("{experiment}: {adapter}"));
+        let mut add = |name: String, status| {
+            let mut case = TestCase::new(name, status);
+            case.set_classname(format!("{experiment}.{}", adapter.backend));
+            suite.add_test_case(case);
+        };
         for check in tables.checks.iter().filter(|check| check.backend == adapter.backend) {
             let mut status = match check.status {
                 Status::Pass => TestCaseStatus::success(),
@@ -21,12 +26,13 @@ pub fn render(results: Results<'_>) -> String {
             };
             status.set_message(format!("{}: {}", check.status, overview::check_line(check)));
             let group = check.group.as_ref().map_or(String::new(), |group| format!(" of {group}"));
-            let mut case = TestCase::new(
-                format!("{}: {} {}{group}", check.variant, check.check, check.metric),
-                status,
-            );
-            case.set_classname(format!("{experiment}.{}", check.backend));
-            suite.add_test_case(case);
+            add(format!("{}: {} {}{group}", check.variant, check.check, check.metric), status);
+        }
+        for casting in run.info.castings.iter().filter(|it| it.backend == adapter.backend) {
+            let Some(why) = &casting.unsupported else { continue };
+            let mut status = TestCaseStatus::skipped();
+            status.set_message(format!("unsupported: {why}"));
+            add(format!("{}: drawn", casting.variant), status);
         }
         report.add_test_suite(suite);
     }
