@@ -25,7 +25,7 @@ setup-node:
 
 setup:
 	@scripts/setup compiler
-	cargo build --locked
+	cargo test --locked --no-run
 	@scripts/setup adapter $(TARGET)/debug/harness
 
 lint: setup-node

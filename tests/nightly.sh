@@ -20,7 +20,7 @@ expect() {
   fi
 }
 
-cargo build --locked --quiet
+cargo test --locked --quiet --no-run
 install -D "${CARGO_TARGET_DIR:-target}/debug/harness" "$HARNESS"
 expect 0 scripts/nightly build HEAD "$work/baseline"
 
