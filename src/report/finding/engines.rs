@@ -30,7 +30,7 @@ pub fn sentences(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
 }
 
 fn ranking(orders: &[Order<'_>]) -> Vec<String> {
-    let (first, proven) = (&orders[0], Vec::from_iter(orders.iter().map(Order::proven)));
+    let proven = Vec::from_iter(orders.iter().map(Order::proven));
     let claims = orders
         .iter()
         .zip(&proven)
@@ -39,7 +39,7 @@ fn ranking(orders: &[Order<'_>]) -> Vec<String> {
         let (there, _) = claims.clone().find(|(_, pair)| *pair == (slower, faster))?;
         Some(format!("{faster} beats {slower} in {here}, and loses to it in {there}"))
     });
-    let is_shared = first.proven().iter().any(|pair| proven.iter().all(|own| own.contains(pair)));
+    let is_shared = proven[0].iter().any(|pair| proven.iter().all(|own| own.contains(pair)));
     let verdict = match reversal {
         Some(case) => format!("The variants do not rank the same in each engine: {case}."),
         None if is_shared => SAME.into(),
