@@ -86,6 +86,7 @@ impl Ground {
             misses: misses as u64,
             placed,
             control,
+            origin: [0.0; 3],
             worst: hits,
         }
     }

@@ -199,6 +199,9 @@ pub struct Raycast {
     pub placed: Residuals,
     /// With every instance at the height of the ground under the group's centre.
     pub control: Residuals,
+    /// What the places in `worst` are measured from, in the experiment's coordinates.
+    #[serde(default)]
+    pub origin: [f64; 3],
     /// The largest residuals, largest first.
     pub worst: Vec<Residual>,
 }

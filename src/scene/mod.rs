@@ -35,7 +35,7 @@ pub use shadows::{ShadowView, Shadows, TO_SUN};
 pub use sieve::Remnant;
 pub use terrain::Terrain;
 
-use glam::Vec3;
+use glam::{DVec3, Vec3};
 
 use crate::asset::{Level, Library};
 use crate::error::{Error, Result};
@@ -51,6 +51,8 @@ pub struct Scene {
     pub size: [u32; 2],
     /// The length of the timeline.
     pub frames: u32,
+    /// What all its positions are measured from, in the experiment's coordinates.
+    pub origin: DVec3,
     pub camera: CameraPath,
     /// Without a sky, the background is transparent.
     pub sky: bool,
@@ -147,6 +149,7 @@ impl Scene {
         Self {
             size,
             frames,
+            origin: DVec3::ZERO,
             camera,
             sky: false,
             shading: Shading::Lit,

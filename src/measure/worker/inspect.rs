@@ -52,11 +52,9 @@ fn raycasts(set: &mut Set) -> Vec<Raycast> {
         let ends = set.player.instances(&set.scene, index).iter().zip(&group.instances);
         let walked =
             ends.filter(|(end, placed)| end.position != placed.position).map(|(end, _)| *end);
-        ground.raycast(
-            group,
-            &Vec::from_iter(walked),
-            set.variant.settings.group(&group.name).sink as f32,
-        )
+        let sink = set.variant.settings.group(&group.name).sink as f32;
+        let raycast = ground.raycast(group, &Vec::from_iter(walked), sink);
+        Raycast { origin: set.scene.origin.into(), ..raycast }
     });
     raycasts.collect()
 }
