@@ -21,6 +21,7 @@ import { clone } from "three/addons/utils/SkeletonUtils.js";
  * @typedef {{ to_sun: number[], ground: string | null, groups: Group[], features: string[], near: number,
  *   cameras: { eye: number[], target: number[], fov: number }[], render: { size: number[] } }} Layout
  * @typedef {(name: string) => string} Locate
+ * @typedef {{ data: Uint8Array, width: number, height: number }} Picture RGBA, row by row.
  */
 
 export const SUNLIGHT = new THREE.Color(1, 0.95, 0.85);
@@ -80,7 +81,9 @@ function meshesOf(root) {
  * The Lambert material that the variant was measured with.
  * @param {THREE.Mesh} mesh
  */
-function matte({ material }) {
+function matte({ material, geometry }) {
+  if (material instanceof THREE.MeshStandardMaterial || material instanceof THREE.MeshBasicMaterial)
+    replaceMips(material, geometry);
   if (!(material instanceof THREE.MeshStandardMaterial)) return material;
   const { map, side, alphaTest, transparent, depthWrite } = material;
   const kept = { map, side, alphaTest, transparent, depthWrite };
@@ -236,17 +239,17 @@ async function addBodies(parent, group, { scene, animations }, instances, locate
 async function loadCard(name, locate, toSun) {
   /** @type {Atlas} */
   const atlas = await (await fetch(locate(name))).json();
-  const [colors, shapes] = await Promise.all(
-    [atlas.colors, atlas.shapes ?? atlas.colors].map(async (file) => {
-      const sheet = await new THREE.TextureLoader().loadAsync(locate(file));
-      const nearest = {
-        magFilter: THREE.NearestFilter,
-        minFilter: THREE.NearestMipmapNearestFilter,
-      };
-      return Object.assign(sheet, { flipY: false }, atlas.filter ? {} : nearest);
-    }),
+  const [colorViews, shapeViews] = await Promise.all([
+    loadViews(locate(atlas.colors), atlas),
+    atlas.shapes ? loadViews(locate(atlas.shapes), atlas) : null,
+  ]);
+  const colors = layered(
+    colorViews.map((view) => colorMips(view, 0.5)),
+    atlas,
   );
   colors.colorSpace = THREE.SRGBColorSpace;
+  const shapeMips = shapeViews?.map((view, at) => mipsOf(view, alphasOf(colorViews[at]), 1));
+  const shapes = shapeMips ? layered(shapeMips, atlas) : colors;
   const rows = new Float32Array(atlas.views.flatMap((view) => view.cell_from_model).flat());
   const cells = new THREE.DataTexture(
     rows,
@@ -270,6 +273,8 @@ async function loadCard(name, locate, toSun) {
     radius: atlas.radius,
     grid: [atlas.columns, atlas.rows],
     toSun,
+    cellSize: atlas.cell,
+    viewport: new THREE.Vector4(),
     lights: [SUNLIGHT, SKYLIGHT, GROUNDLIGHT],
   };
   const material = new THREE.ShaderMaterial({
@@ -285,21 +290,236 @@ async function loadCard(name, locate, toSun) {
     vertexShader: SHARED + VERTEX,
     fragmentShader: SHARED + FRAGMENT,
   });
+  material.onBeforeRender = (renderer) => void renderer.getCurrentViewport(values.viewport);
   return new THREE.Mesh(geometry, material);
 }
 
+/**
+ * Cuts a sheet into its views.
+ * @param {string} url
+ * @param {Atlas} atlas
+ */
+async function loadViews(url, { views, columns, cell }) {
+  const loader = new THREE.ImageBitmapLoader();
+  const sheet = readPicture(await loader.loadAsync(url));
+  return views.map((_, view) => {
+    const [left, top] = [(view % columns) * cell, Math.floor(view / columns) * cell];
+    const data = new Uint8Array(4 * cell * cell);
+    for (let row = 0; row < cell; row++) {
+      const start = 4 * ((top + row) * sheet.width + left);
+      data.set(sheet.data.subarray(start, start + 4 * cell), 4 * cell * row);
+    }
+    return { data, width: cell, height: cell };
+  });
+}
+
+/**
+ * Each view is a layer of an array, so no mip can bleed into its neighbour.
+ * @param {Picture[][]} views The mips of each.
+ * @param {Atlas} atlas
+ */
+function layered(views, { cell, filter, layout }) {
+  const mipmaps = views[0].map(({ data: { length }, width, height }, level) => {
+    const data = new Uint8Array(length * views.length);
+    views.forEach((mips, view) => data.set(mips[level].data, length * view));
+    return { data, width, height };
+  });
+  // Despite its name it takes plain RGBA, and no other array texture takes mips.
+  const format = /** @type {any} */ (THREE.RGBAFormat);
+  const texture = new THREE.CompressedArrayTexture(mipmaps, cell, cell, views.length, format);
+  texture.magFilter = filter ? THREE.LinearFilter : THREE.NearestFilter;
+  if (!filter) texture.minFilter = THREE.NearestMipmapNearestFilter;
+  else if (layout !== "azimuth") texture.minFilter = THREE.LinearMipmapNearestFilter;
+  texture.needsUpdate = true;
+  return texture;
+}
+
+/** @type {WeakMap<THREE.Texture, THREE.DataTexture>} */
+const replacements = new WeakMap();
+
+/**
+ * A browser's mips thin a mask out with distance. This gives a see-through material those that it
+ * was measured with. Its sampler stays, and if that has no mips, it gets none.
+ * @param {THREE.MeshStandardMaterial | THREE.MeshBasicMaterial} material
+ * @param {THREE.BufferGeometry} geometry
+ */
+function replaceMips(material, geometry) {
+  const { map, alphaTest, transparent } = material;
+  if (!map?.generateMipmaps || !(alphaTest > 0 || transparent)) return;
+  let texture = replacements.get(map);
+  if (!texture) {
+    const picture = readPicture(/** @type {ImageBitmap} */ (map.image));
+    const mipmaps = colorMips(picture, alphaTest / opacityOf(geometry));
+    const { wrapS, wrapT, magFilter, minFilter, colorSpace } = map;
+    texture = new THREE.DataTexture(picture.data, picture.width, picture.height);
+    Object.assign(texture, { mipmaps, wrapS, wrapT, magFilter, minFilter, colorSpace });
+    texture.needsUpdate = true;
+    replacements.set(map, texture);
+  }
+  material.map = texture;
+}
+
+/**
+ * The alpha of a material's factor, which an export has in its vertex colours.
+ * @param {THREE.BufferGeometry} geometry
+ */
+function opacityOf({ attributes: { color } }) {
+  if (color?.itemSize !== 4) return 1;
+  let most = 0.01;
+  for (let at = 0; at < color.count; at++) most = Math.max(most, color.getW(at));
+  return most;
+}
+
+/** @type {WebGL2RenderingContext | null} */
+let reader = null;
+
+/**
+ * Through WebGL, since a 2D canvas multiplies colours by alpha and so loses those of clear texels.
+ * @param {ImageBitmap} image
+ * @returns {Picture}
+ */
+function readPicture(image) {
+  const gl = (reader ??= document.createElement("canvas").getContext("webgl2"));
+  if (!gl) throw new Error("this browser has no WebGL 2");
+  const { width, height } = image;
+  const [texture, framebuffer] = [gl.createTexture(), gl.createFramebuffer()];
+  gl.bindTexture(gl.TEXTURE_2D, texture);
+  gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, image);
+  gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
+  gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture, 0);
+  const data = new Uint8Array(4 * width * height);
+  gl.readPixels(0, 0, width, height, gl.RGBA, gl.UNSIGNED_BYTE, data);
+  gl.deleteFramebuffer(framebuffer);
+  gl.deleteTexture(texture);
+  return { data, width, height };
+}
+
+/** @param {Picture} picture */
+function alphasOf({ data }) {
+  return new Float32Array(data.length / 4).map((_, at) => data[4 * at + 3] / 255);
+}
+
+/**
+ * Mips that keep the share of texels that reach `cutoff` (Castaño, "Computing Alpha Mipmaps").
+ * @param {Picture} picture In sRGB.
+ * @param {number} cutoff Zero if nothing is cut out.
+ */
+function colorMips(picture, cutoff) {
+  const full = alphasOf(picture);
+  const share = full.reduce((sum, alpha) => sum + +(alpha >= Math.fround(cutoff)), 0) / full.length;
+  return mipsOf(picture, full, 2.2).map(({ data, width, height, alphas }, level) => {
+    if (level > 0) {
+      const isMask = cutoff > 0 && share > 0;
+      const bytes = isMask ? covering(alphas, cutoff, share) : alphas.map(toByte);
+      bytes.forEach((byte, at) => (data[4 * at + 3] = Math.max(byte, +(alphas[at] > 0))));
+    }
+    return { data, width, height };
+  });
+}
+
+/** @param {number} value */
+function toByte(value) {
+  return Math.min(Math.round(value * 255), 255);
+}
+
+/**
+ * Scales `alphas`, by as little as it takes, so that `share` of them reach `cutoff`.
+ * @param {Float32Array} alphas
+ * @param {number} cutoff
+ * @param {number} share
+ */
+function covering(alphas, cutoff, share) {
+  // Fine patterns leave many texels with the same alpha, and a test could only take all or none.
+  const varied = alphas.map((alpha, at) => alpha * (1 + 0.05 * ((at * 0.618034) % 1)));
+  const passing = Math.max(Math.round(share * varied.length), 1);
+  const ranked = varied.slice().sort().reverse();
+  const faintest = Math.max(ranked[passing - 1], 1e-30);
+  const gain = Math.max(Math.min(cutoff / (ranked[passing] ?? 0), 1), cutoff / faintest);
+  // Rounding must not move a texel across the cutoff.
+  const edge = Math.ceil(cutoff * 255);
+  return varied.map((alpha) => {
+    const byte = toByte(alpha * gain);
+    return alpha >= faintest ? Math.max(byte, edge) : Math.min(byte, edge - 1);
+  });
+}
+
+/**
+ * Every size down to one texel, with texels weighted by `alphas`. A clear texel takes the values
+ * around it, since filtering blends it in.
+ * @param {Picture} picture
+ * @param {Float32Array} alphas
+ * @param {number} gamma Of its bytes.
+ */
+function mipsOf(picture, alphas, gamma) {
+  const linear = new Float32Array(256).map((_, byte) => (byte / 255) ** gamma);
+  const mips = [{ ...picture, alphas }];
+  let valueAt = (/** @type {number} */ at) => linear[picture.data[at]];
+  while (mips[mips.length - 1].alphas.length > 1) {
+    const { values, ...half } = halved(mips[mips.length - 1], valueAt);
+    const data = new Uint8Array(values.map((value) => toByte(value ** (1 / gamma))));
+    mips.push({ ...half, data });
+    valueAt = (at) => values[at];
+  }
+  // The export has filled the first.
+  for (let level = mips.length - 2; level > 0; level--) {
+    const [finer, coarser] = [mips[level], mips[level + 1]];
+    finer.alphas.forEach((alpha, at) => {
+      if (alpha > 0) return;
+      const from = 4 * inHalf(at, finer.width, coarser);
+      finer.data.set(coarser.data.subarray(from, from + 4), 4 * at);
+    });
+  }
+  return mips;
+}
+
+/**
+ * @param {{ width: number, height: number, alphas: Float32Array }} mip
+ * @param {(at: number) => number} valueAt Its linear values, four to a texel.
+ */
+function halved(mip, valueAt) {
+  const size = { width: Math.max(mip.width >> 1, 1), height: Math.max(mip.height >> 1, 1) };
+  const count = size.width * size.height;
+  const [weights, areas] = [new Float32Array(count), new Uint8Array(count)];
+  const sums = new Float32Array(4 * count);
+  mip.alphas.forEach((alpha, at) => {
+    const to = inHalf(at, mip.width, size);
+    areas[to]++;
+    weights[to] += alpha;
+    for (let channel = 0; channel < 4; channel++) {
+      sums[4 * to + channel] += valueAt(4 * at + channel) * alpha;
+    }
+  });
+  return {
+    ...size,
+    alphas: weights.map((weight, at) => weight / areas[at]),
+    values: sums.map((sum, at) => sum / (weights[at >> 2] || 1)),
+  };
+}
+
+/**
+ * Where a texel falls in the next mip. An odd side's last texel takes three.
+ * @param {number} at
+ * @param {number} width
+ * @param {{ width: number, height: number }} half
+ */
+function inHalf(at, width, half) {
+  const row = Math.min((at / width) >> 1, half.height - 1);
+  return row * half.width + Math.min((at % width) >> 1, half.width - 1);
+}
+
 const SHARED = /* glsl */ `
-  uniform vec2 grid;
   varying vec4 rays[VIEWS];
   varying vec4 clip;
   flat varying vec3 views, weights, sunInModel;
+  flat varying float mip;
 `;
 
 const VERTEX = /* glsl */ `
-  uniform vec2 outlines[BANDS * CORNERS];
+  uniform vec2 grid, outlines[BANDS * CORNERS];
   uniform sampler2D cells;
   uniform vec3 center, toSun;
-  uniform float radius;
+  uniform float radius, cellSize;
+  uniform vec4 viewport;
 
   mat3x4 cell(int view) {
     return mat3x4(texelFetch(cells, ivec2(0, view), 0), texelFetch(cells, ivec2(1, view), 0), texelFetch(cells, ivec2(2, view), 0));
@@ -357,6 +577,9 @@ const VERTEX = /* glsl */ `
       rays[at] = vec4(start.xy + way.xy * own, way.xy / rise);
       along += own * weights[at];
     }
+    float pixels = projectionMatrix[1][1] * viewport.w / 2.0 * length(worldFromModel[1].xyz) / (clipFromModel * vec4(center, 1.0)).w;
+    // Sharper than one texel a pixel, since the mesh is not filtered either.
+    mip = log2(cellSize * length(cell(0)[0].xyz) / max(pixels, 1e-20)) - 1.0;
     clip = vec4((clipFromModel * vec4(center + offset + ray * along, 1.0)).zw, (clipFromModel * vec4(ray * 2.0 * radius, 0.0)).zw);
   #else
     vec2 corner = outlines[gl_VertexID];
@@ -368,18 +591,15 @@ const VERTEX = /* glsl */ `
 `;
 
 const FRAGMENT = /* glsl */ `
-  uniform sampler2D colors, shapes;
+  uniform sampler2DArray colors, shapes;
   uniform vec3 lights[3];
 
-  vec4 look(sampler2D sheet, int at, vec2 uv) {
-    float row = floor((views[at] + 0.5) / grid.x);
-    vec2 inSheet = (vec2(views[at] - row * grid.x, row) + clamp(uv, 0.005, 0.995)) / grid;
+  vec4 look(sampler2DArray layers, int at, vec2 uv) {
   #ifdef OCTAHEDRAL
-    vec2 scale = 0.5 / grid;
+    return textureLod(layers, vec3(uv, views[at]), mip);
   #else
-    vec2 scale = 1.0 / grid;
+    return texture(layers, vec3(uv, views[at]));
   #endif
-    return textureGrad(sheet, inSheet, dFdx(rays[at].xy) * scale, dFdy(rays[at].xy) * scale);
   }
 
   void main() {
