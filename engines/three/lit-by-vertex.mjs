@@ -26,3 +26,19 @@ export function litByVertex(parameters) {
   };
   return material;
 }
+
+/**
+ * The same for `WebGPURenderer`, whose shaders are made of nodes.
+ * @param {typeof import("three/webgpu")} webgpu
+ * @param {THREE.MeshBasicMaterialParameters} parameters
+ */
+export function litByVertexNodes({ MeshBasicNodeMaterial, TSL }, parameters) {
+  const { materialColor, mix, modelNormalMatrix, normalLocal, uniform, varying, vec3, vec4 } = TSL;
+  const [sun, sky, ground] = [SUNLIGHT, SKYLIGHT, GROUNDLIGHT].map(({ r, g, b }) => vec3(r, g, b));
+  const way = modelNormalMatrix.mul(normalLocal).normalize();
+  const direct = sun.mul(way.dot(uniform(toSun.value)).max(0));
+  const light = mix(ground, sky, way.y.mul(0.5).add(0.5)).add(direct);
+  const material = new MeshBasicNodeMaterial(parameters);
+  material.colorNode = vec4(varying(light), 1).mul(materialColor);
+  return material;
+}

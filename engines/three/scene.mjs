@@ -3,7 +3,7 @@
 import * as THREE from "three";
 import { loadExport, materials } from "./harness-export.mjs";
 import { serve } from "./harness-worker.mjs";
-import { litByVertex, toSun } from "./lit-by-vertex.mjs";
+import { litByVertex, litByVertexNodes, toSun } from "./lit-by-vertex.mjs";
 
 const SKY = { low: [0.8, 0.85, 0.88], high: [0.42, 0.6, 0.82] };
 /** In near planes. */
@@ -15,13 +15,10 @@ const options = {
   alpha: false,
   powerPreference: /** @type {const} */ ("high-performance"),
 };
-const renderer =
-  kind === "webgl"
-    ? new THREE.WebGLRenderer(options)
-    : await new (await import("three/webgpu")).WebGPURenderer({
-        ...options,
-        forceWebGL: kind === "webgpu-gl",
-      }).init();
+const webgpu = kind === "webgl" ? null : await import("three/webgpu");
+const renderer = webgpu
+  ? await new webgpu.WebGPURenderer({ ...options, forceWebGL: kind === "webgpu-gl" }).init()
+  : new THREE.WebGLRenderer(options);
 if (kind === "webgpu" && !("backend" in renderer && "isWebGPUBackend" in renderer.backend)) {
   throw new Error("this browser has no WebGPU");
 }
@@ -31,11 +28,11 @@ const features = [
   ...(kind === "webgl" ? ["azimuth-cards", "octahedral-cards", "patches"] : []),
 ];
 
-if (kind === "webgl") {
-  const { lambert } = materials;
-  materials.lambert = (parameters) =>
-    (parameters.side === THREE.DoubleSide ? lambert : litByVertex)(parameters);
-}
+const { lambert } = materials;
+materials.lambert = (parameters) => {
+  if (parameters.side === THREE.DoubleSide) return lambert(parameters);
+  return webgpu ? litByVertexNodes(webgpu, parameters) : litByVertex(parameters);
+};
 
 serve({
   renderer,
