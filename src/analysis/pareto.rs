@@ -21,7 +21,7 @@ pub fn mark(run: &Run, tables: &mut Tables) {
             let costs = [
                 time,
                 quality.flip_covered.unwrap_or(0.0),
-                quality.pop_p95.unwrap_or(0.0),
+                quality.pop_max.unwrap_or(0.0),
                 summary.atlas_bytes as f64,
             ];
             Some(((arm.backend, run.experiment.reference(&arm.variant)), arm, costs))

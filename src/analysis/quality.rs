@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use image::{GrayImage, RgbImage};
+use image::{GrayImage, Rgb, RgbImage};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -48,6 +48,14 @@ pub struct Shot {
 }
 
 impl Shot {
+    /// Fills the background of an engine that cannot draw one. No picture is likely to have this
+    /// colour, so all of it counts as covered.
+    pub const NO_BACKGROUND: Rgb<u8> = Rgb([253, 1, 254]);
+
+    pub fn drawn_background(&self) -> Option<&RgbImage> {
+        Some(&self.background).filter(|picture| picture[(0, 0)] != Self::NO_BACKGROUND)
+    }
+
     pub fn load(captures: &Captures, pictures: Pictures<'_>) -> Result<Self> {
         Ok(Self { scene: pictures(&captures.scene)?, background: pictures(&captures.background)? })
     }

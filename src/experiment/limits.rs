@@ -56,7 +56,7 @@ pub struct Budgets {
     pub bytes: Option<u64>,
     /// `flip_covered`, against the baseline variant.
     pub flip: Option<f64>,
-    /// `pop_p95`.
+    /// `pop_max`.
     pub pop: Option<f64>,
     pub frame_ms: Option<f64>,
     pub frame_p99_ms: Option<f64>,

@@ -1,5 +1,6 @@
 //! Image error and popping along the timeline. It is untimed, and only the worst frames are kept.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use image::{RgbImage, imageops};
@@ -16,6 +17,8 @@ use crate::record::{Activity, Arm, FrameScore, Pair, PathScores, Planted, Pops};
 /// A clip of a pop is a square of this side, over this many frames before it and after.
 const CLIP_SIDE: u32 = 128;
 const CLIP_REACH: u32 = 3;
+/// A thorough search for the worst pop takes this many further frames at most.
+const MOST_SEARCHED: usize = 600;
 
 /// The scores of each pair of an arm and its reference, at each of `frames`.
 pub fn score(
@@ -58,6 +61,7 @@ pub fn follow(
     crew: &mut Crew,
     pairs: &[(Arm, Arm)],
     frames: &[u32],
+    is_thorough: &dyn Fn(&Arm) -> bool,
     draft: &mut Draft,
     beat: &mut dyn FnMut(u32),
 ) -> Result<()> {
@@ -90,7 +94,9 @@ pub fn follow(
     }
     for (arm, pops) in pops {
         let (worker, timeline) = (crew.worker(arm), draft.observation(arm).timeline.len() as u32);
-        let between = missed_switches(&draft.observation(arm).activity, frames).map(|frame| {
+        let between = frames_between(&draft.observation(arm).activity, frames, is_thorough(arm));
+        let between = between.into_iter().map(|frame| {
+            beat(frame);
             let picture = worker.capture(&arm.variant, Take::of(frame))?;
             pop(worker, arm, Take::of(frame), &picture).map(|(pop, tile)| (frame, pop, tile))
         });
@@ -123,18 +129,21 @@ pub fn follow(
     Ok(())
 }
 
-/// After each of `frames` that has no switch, the frame with the most before the next of them.
-fn missed_switches<'a>(
-    activity: &'a [Activity],
-    frames: &'a [u32],
-) -> impl Iterator<Item = u32> + 'a {
-    let switches =
-        |frame: &u32| activity.get(*frame as usize).map_or(0, |activity| activity.switches);
-    let spans = frames.iter().zip(frames.iter().copied().skip(1).chain([activity.len() as u32]));
-    let quiet = spans.filter(move |(frame, _)| switches(frame) == 0);
-    quiet.filter_map(move |(frame, next)| {
-        (frame + 1..next).max_by_key(switches).filter(|frame| switches(frame) > 0)
-    })
+/// Where else to look for the worst pop, in order. Frames with the most switches are taken first.
+///
+/// A thorough search takes frames with no switch too, since a card pops when its view changes.
+/// Any other takes one frame for each of `compared` that has no switch, so rare ones are all seen.
+fn frames_between(activity: &[Activity], compared: &[u32], is_thorough: bool) -> Vec<u32> {
+    let switches = |frame: u32| activity.get(frame as usize).map_or(0, |frame| frame.switches);
+    let mut frames: Vec<u32> = (0..activity.len() as u32)
+        .filter(|frame| compared.binary_search(frame).is_err())
+        .filter(|frame| is_thorough || switches(*frame) > 0)
+        .collect();
+    let quiet = compared.iter().filter(|frame| switches(**frame) == 0).count();
+    frames.sort_by_key(|frame| Reverse(switches(*frame)));
+    frames.truncate(if is_thorough { MOST_SEARCHED } else { quiet });
+    frames.sort_unstable();
+    frames
 }
 
 /// The pop at full detail just before a swap of every instance, and at that swap.

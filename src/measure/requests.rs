@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use image::{DynamicImage, Rgb, RgbImage};
+use image::{DynamicImage, RgbImage};
 
 use super::Worker;
 use super::protocol::{
@@ -16,8 +16,6 @@ use crate::evidence::pictures;
 use crate::experiment::{Backend, Name, Source};
 use crate::record::Adapter;
 
-/// A colour that no picture is likely to have, so that all of a picture counts as covered.
-const NO_BACKGROUND: Rgb<u8> = Rgb([253, 1, 254]);
 const MOST_TRIANGLES: u64 = 1 << 40;
 
 /// What is wrong with a frame, after which a worker has `claimed` so many of the seconds `elapsed`.
@@ -145,7 +143,7 @@ impl Worker {
         if let Some([width, height]) =
             size.filter(|_| !take.instances && !self.can(protocol::BACKGROUND))
         {
-            return Ok(RgbImage::from_pixel(width, height, NO_BACKGROUND));
+            return Ok(RgbImage::from_pixel(width, height, Shot::NO_BACKGROUND));
         }
         let path = self.scratch().join(NAME);
         self.send(Request::Capture { variant: variant.clone(), take, path })?;

@@ -8,10 +8,10 @@ use super::coordinator::Pace;
 use super::path;
 use super::progress::Meter;
 use super::protocol::{Device, Effort, Inspection, Take};
-use super::{Coordinator, Worker};
+use super::{Contender, Coordinator, Worker};
 use crate::error::Result;
 use crate::evidence::Draft;
-use crate::experiment::{Camera, FRAME_RATE, Name};
+use crate::experiment::{Auto, Camera, Experiment, FRAME_RATE, Name, Source, Switch};
 use crate::record::{Arm, Captures, Observation};
 
 const MOST_KEY_FRAMES: usize = 4;
@@ -73,7 +73,9 @@ impl Coordinator<'_> {
                         frame / FRAME_RATE as u32 + 1
                     ))
                 };
-                path::follow(&mut crew, &pairs, &frames, draft, &mut beat)?;
+                let quick = draft.info.quick;
+                let is_thorough = |arm: &Arm| !quick && has_pop_budget(experiment, &arm.variant);
+                path::follow(&mut crew, &pairs, &frames, &is_thorough, draft, &mut beat)?;
             }
         }
         // Batches bring their references along, out of turn.
@@ -102,14 +104,15 @@ impl Coordinator<'_> {
         }
         let (mut worker, notes) = subject.start(device, &names)?;
         draft.info.notes.extend(notes);
+        let text = with_wrong_levels(self.design.experiment).to_toml();
+        let source = Source { text, overrides: Vec::new(), ..subject.source.clone() };
+        let (mut faulty, _) = Contender { source, ..subject.clone() }.start(device, &names)?;
         for arm in arms.iter().filter(is_exported) {
-            draft.observation(arm).ours = Some(captures(
-                &mut worker,
-                arm,
-                0,
-                &format!("controls/{}/ours", arm.file_stem()),
-                draft,
-            )?);
+            let stem = format!("controls/{}", arm.file_stem());
+            let ours = captures(&mut worker, arm, 0, &format!("{stem}/ours"), draft)?;
+            let wrong = captures(&mut faulty, arm, 0, &format!("{stem}/wrong-levels"), draft)?;
+            let observation = draft.observation(arm);
+            (observation.ours, observation.wrong_levels) = (Some(ours), Some(wrong));
         }
         Ok(())
     }
@@ -122,6 +125,25 @@ impl Coordinator<'_> {
         });
         (if quick { QUICK_EFFORT } else { EFFORT.min(allowed) }) / experiment.variants.len() as u64
     }
+}
+
+fn has_pop_budget(experiment: &Experiment, variant: &Name) -> bool {
+    let budgets = experiment.variant(variant).and_then(|variant| variant.settings.budgets.get());
+    budgets.is_some_and(|budgets| budgets.pop.is_some())
+}
+
+/// A planted fault: level 1 where full detail is asked for, and full detail everywhere else.
+fn with_wrong_levels(experiment: &Experiment) -> Experiment {
+    let mut faulty = experiment.clone();
+    let groups =
+        faulty.variants.iter_mut().flat_map(|variant| variant.settings.groups.values_mut());
+    for group in groups.flat_map(|group| &mut group.0) {
+        let has_cards = group.impostor.get().is_some_and(|cards| cards.from_level == Some(0));
+        let is_full_detail = !has_cards && group.lod.get().is_none_or(|lod| lod.level.0 == Some(0));
+        group.lod.0.get_or_insert_default().level = Auto(Some(u32::from(is_full_detail)));
+        (group.impostor, group.ground_color) = (Switch::off(), Switch::off());
+    }
+    faulty
 }
 
 fn observe(
@@ -167,6 +189,7 @@ fn observe(
         paths: Vec::new(),
         pops: None,
         ours: None,
+        wrong_levels: None,
         repeats: None,
         tally,
         atlases,

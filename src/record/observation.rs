@@ -37,6 +37,9 @@ pub struct Observation {
     pub pops: Option<Pops>,
     /// If another engine drew our scene, frame 0 of the same variant by our renderer.
     pub ours: Option<Captures>,
+    /// The same with the wrong levels.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wrong_levels: Option<Captures>,
 }
 
 /// The image error along the timeline.
@@ -87,7 +90,7 @@ impl FrameScore {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Pops {
     pub frames: Vec<(u32, f64)>,
-    /// Frames between those, with a switch that they would miss. They count for the worst alone.
+    /// Frames between those, whose pops they would miss. They count for the worst alone.
     pub between: Vec<(u32, f64)>,
     /// An animated PNG around the worst, if any is over 0.
     pub clip: Option<PicturePath>,

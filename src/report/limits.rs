@@ -2,7 +2,7 @@
 
 use super::numbers::counted;
 use crate::analysis::Tables;
-use crate::analysis::checks::Status;
+use crate::analysis::checks::{Kind, Status};
 use crate::analysis::interval::Method;
 use crate::record::Run;
 
@@ -55,7 +55,8 @@ pub fn of(run: &Run, tables: &Tables) -> Vec<String> {
         run.info.backends.iter().any(|backend| backend.out_of_time),
         "What the remaining trials would have added. The run stopped at trials.max_seconds.",
     );
-    let blind = tables.checks.iter().filter(|check| check.status == Status::Uninformative).count();
+    let uninformative = tables.checks.iter().filter(|check| check.status == Status::Uninformative);
+    let blind = uninformative.filter(|check| check.check != Kind::GateTime).count();
     add(
         blind > 0,
         &format!(

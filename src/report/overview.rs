@@ -49,7 +49,7 @@ impl Standing<'_> {
     }
 
     pub fn pop(&self) -> Option<f64> {
-        self.quality?.pop_p95
+        self.quality?.pop_max
     }
 
     pub fn is_on_front(&self) -> bool {
@@ -95,7 +95,7 @@ pub fn results<'a>(standings: &[Standing<'a>]) -> Grid {
         results.rows.iter_mut().zip(standings).for_each(|(row, standing)| row.push(cell(standing)));
     };
     if standings.iter().any(|row| row.pop().is_some()) {
-        add(("pop p95", |row| optional(row.pop())));
+        add(("worst pop", |row| optional(row.pop())));
     }
     if standings.iter().any(|row| row.summary.sweep.is_some()) {
         add(("Pareto front", |row| if row.is_on_front() { "yes" } else { "" }.into()));

@@ -210,26 +210,18 @@ fn check_groups(tables: &Tables) -> Vec<CheckGroup> {
 
 fn purpose(kind: Kind) -> &'static str {
     match kind {
-        Kind::GateCounts => {
-            "The candidate's counts are within their margins of the baseline's. Control: a count just past it."
-        }
-        Kind::GatePicture => {
-            "The candidate draws the baseline's picture. Control: its capture flipped."
-        }
-        Kind::GateTime => {
-            "The candidate is no slower than its margin allows. Control: the same trials, 10% past the margin."
-        }
+        Kind::GateCounts => "The candidate's counts are within their margins of the baseline's.",
+        Kind::GatePicture => "The candidate draws the baseline's picture.",
+        Kind::GateTime => "The candidate is no slower than its margin allows.",
         Kind::Timing => {
             "An identical twin is not called different. Control: a copy with planted extra work."
         }
-        Kind::Budget => {
-            "A figure is within its limit in the file. Control: the figure just past it."
-        }
+        Kind::Budget => "A figure is within its limit in the file.",
         Kind::TerrainResidual => {
             "Instances stand on the drawn ground, by raycast. Control: all at their group's centre height."
         }
         Kind::AtlasOrientation => {
-            "A card looks like the mesh that it replaces. Control: the atlas flipped."
+            "A card fits its mesh no worse than with its atlas flipped. Control: the atlas flipped."
         }
         Kind::CullingSafe => {
             "Culling changes no pixel along the camera's path. Control: rest-pose bounds, or for what stands still, its centre."
@@ -243,15 +235,17 @@ fn purpose(kind: Kind) -> &'static str {
         Kind::Popping => {
             "Full detail pops exactly 0. Control: every instance swapped for its coarsest level on that frame."
         }
-        Kind::SameScene => "Another engine draws our scene as we do. Control: its capture flipped.",
+        Kind::SameScene => {
+            "Another engine draws our scene as we do. Control: our picture with the wrong levels."
+        }
         Kind::Picture => "The capture shows the instances. Control: the scene without them.",
         Kind::TriangleCount => {
             "Our count of triangles is the driver's. Control: one instance dropped."
         }
         Kind::BackendsAgree => {
-            "All backends give the same counts and picture. Controls: one capture flipped, one count changed."
+            "All backends give the same counts and picture. Control of the picture: the scene without instances."
         }
-        Kind::Repeatable => "Another worker's capture is identical. Control: one pixel changed.",
+        Kind::Repeatable => "Another worker's capture is identical.",
     }
 }
 

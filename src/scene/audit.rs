@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3, Vec4Swizzles};
+use glam::{Quat, Vec2, Vec3, Vec4Swizzles};
 
 use super::choice::Layer;
 use super::sight::Sight;
@@ -40,6 +40,47 @@ impl Scene {
             group.impostor.iter_mut().for_each(|card| card.from_level = card.from_level.max(1));
         });
         Self { swap_at: Some(frame), ..hard }
+    }
+
+    /// Copies whose camera has one instance half in view in the last frame, where bounds that are
+    /// too tight lose it: at the left edge and at the right, for each group that is culled.
+    pub fn edge_probes(&self) -> impl Iterator<Item = Self> {
+        let mut player = Player::new(self);
+        let eye = player.list_at(self, self.frames - 1).view.eye;
+        let mut cameras = Vec::new();
+        for (index, group) in self.groups.iter().enumerate() {
+            let ends = player.instances(self, index).iter().zip(&group.instances);
+            let walks = ends.map(|(end, start)| (end, end.position - start.position));
+            // The one that has walked furthest, and among those that stand still, the nearest.
+            let chosen = walks.max_by(|(a, a_walk), (b, b_walk)| {
+                let nearer = b.position.distance(eye).total_cmp(&a.position.distance(eye));
+                a_walk.length().total_cmp(&b_walk.length()).then(nearer)
+            });
+            if let Some((instance, walk)) = chosen.filter(|_| group.culling != Culling::Off) {
+                let towards_eye = (eye - instance.position).with_y(0.0).normalize_or(Vec3::Z);
+                let from = walk.cross(Vec3::Y).normalize_or(towards_eye);
+                cameras
+                    .extend([-1.0, 1.0].map(|side| self.edge_camera(group, instance, from, side)));
+            }
+        }
+        cameras.into_iter().map(|camera| Self { camera, ..self.clone() })
+    }
+
+    /// It stands level with `instance`, in the direction `from`, and has its middle just outside
+    /// one `side` of the picture.
+    fn edge_camera(&self, group: &Group, instance: &Instance, from: Vec3, side: f32) -> CameraPath {
+        let radius = group.radius() * instance.scale;
+        let middle = instance.position + Vec3::Y * group.bounds().middle() * instance.scale;
+        let eye = middle + from * 4.0 * radius;
+        let (fov, aspect) = (Camera::default().fov, self.size[0] as f32 / self.size[1] as f32);
+        let to_edge = libm::atanf(libm::tanf(fov.to_radians() as f32 / 2.0) * aspect);
+        let forward = Quat::from_rotation_y(side * to_edge * 1.01) * -from;
+        CameraPath::new(&Camera {
+            eye: Some(eye.as_dvec3().into()),
+            target: Some((eye + forward * radius).as_dvec3().into()),
+            near: Some(f64::from(radius) / 10.0),
+            ..Camera::default()
+        })
     }
 
     fn with_groups(&self, change: impl FnMut(&mut Group)) -> Self {

@@ -1,6 +1,7 @@
 //! The binary, as users call it. These tests need an adapter, and fail without one.
 
 mod assets;
+mod checks;
 mod crowds;
 #[cfg(unix)]
 mod engines;
@@ -15,6 +16,7 @@ mod limits;
 mod manual;
 mod motion;
 mod page;
+mod released;
 mod run;
 mod schemas;
 #[cfg(unix)]

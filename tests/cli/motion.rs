@@ -43,7 +43,7 @@ fn full_detail_never_pops_and_a_switch_spikes_on_its_own_frame() {
         ],
         1,
     );
-    assert_has(&thinned, &["budget, cards on"]);
+    assert_has(&thinned, &["budget, cards on", "the worst in 12 of 12 frames"]);
     assert_eq!(lab.table("quality.csv")[1]["frames"], "2");
     lab.harness(
         &["run", "small.toml", "--set", dolly, "--set", tree, "--set", "quality.every=5"],

@@ -1,6 +1,6 @@
 //! Is a variant within the absolute limits of its file?
 
-use super::{Check, Kind, Subject};
+use super::{Check, Kind, Limit, Subject};
 use crate::analysis::design::Design;
 use crate::analysis::quality::score;
 use crate::error::Result;
@@ -31,7 +31,7 @@ pub(super) fn all(subject: &Subject<'_>) -> Result<Vec<Check>> {
             "pop",
             tables
                 .quality_of(arm)
-                .and_then(|row| row.pop_p95.or((observation.timeline.len() == 1).then_some(0.0))),
+                .and_then(|row| row.pop_max.or((observation.timeline.len() == 1).then_some(0.0))),
             budgets.pop,
         ),
         ("frame_ms", Some(summary.frame_ms), budgets.frame_ms),
@@ -40,7 +40,17 @@ pub(super) fn all(subject: &Subject<'_>) -> Result<Vec<Check>> {
     let checks = figures.into_iter().filter_map(|(metric, value, limit)| {
         let (check, limit) = (subject.check(Kind::Budget, metric), limit?);
         Some(match value {
-            Some(value) => check.at_most(value, limit),
+            Some(value) => {
+                let check = check.judged(value, Limit::AtMost(limit));
+                match observation.pops.as_ref().filter(|_| metric == "pop") {
+                    Some(pops) => check.noting(format!(
+                        "the worst in {} of {} frames",
+                        pops.frames.len() + pops.between.len(),
+                        observation.timeline.len()
+                    )),
+                    None => check,
+                }
+            }
             None => check.noting(if metric == "pop" {
                 "it was not measured"
             } else {

@@ -17,10 +17,10 @@ pub(super) fn culling_safe(subject: &Subject<'_>) -> Check {
         return check.noting(if culls { "it was not recorded" } else { "culling is off" });
     };
     let note = match frames_culled {
-        0 => "nothing is culled in any frame".to_owned(),
+        0 => "nothing is culled on the path, so it was tried at the picture's edge".to_owned(),
         _ => format!("in {frames} of the {frames_culled} frames in which anything is culled"),
     };
-    check.judged(pixels.value as f64, NONE, Some(pixels.control as f64)).noting(note)
+    check.controlled(pixels.value as f64, NONE, Some(pixels.control as f64)).noting(note)
 }
 
 /// Clocks, events and places are those of full rate. Control: clocks that stop on skipped frames.
@@ -48,7 +48,7 @@ pub(super) fn animation_clock(subject: &Subject<'_>) -> Vec<Check> {
     }
     let Planted { value, control } = &crowd.drift;
     let row = |metric, figure: fn(&Drift) -> f64| {
-        check(metric).judged(figure(value), NONE, Some(figure(control)))
+        check(metric).controlled(figure(value), NONE, Some(figure(control)))
     };
     let mut checks = vec![row("seconds_off", |drift| drift.seconds)];
     // A crowd may have no events, or stay where it is.
@@ -72,6 +72,6 @@ pub(super) fn lod_stable(subject: &Subject<'_>) -> Check {
         return check.noting("the level is pinned");
     }
     let check =
-        check.judged(crowd.flickers.value as f64, NONE, Some(crowd.flickers.control as f64));
+        check.controlled(crowd.flickers.value as f64, NONE, Some(crowd.flickers.control as f64));
     if crowd.flickers.value > 0 { check.noting("raise lod.hysteresis") } else { check }
 }

@@ -1,31 +1,28 @@
 //! Was the right thing drawn?
 
-use image::{RgbImage, imageops};
+use image::RgbImage;
 
 use super::{Check, Kind, Limit, Subject};
 use crate::analysis::flip::{ErrorMap, Mask, SAME_PICTURE};
 use crate::analysis::quality::Shot;
 use crate::error::Result;
 use crate::experiment::Variant;
-use crate::record::{Activity, Arm, Counts};
+use crate::record::{Activity, Arm, Captures};
 
-/// A card's error may be this much. Soft or very fine models are never matched so well, so it may
-/// also be this share of an upside-down card's.
-const CARD_FLIP: f64 = 0.3;
-const SHARE_OF_FLIPPED: f64 = 0.75;
-/// A patch is a thin band of fine detail, which looks much alike either way up.
-const SHARE_OF_FLIPPED_PATCH: f64 = 0.95;
-/// Other engines light each pixel where we light each vertex, and filter in their own ways.
-const SAME_SCENE: f64 = 0.12;
+/// A model that looks alike either way up fits its flipped atlas this much better by chance.
+const ORIENTATION_NOISE: f64 = 0.02;
+/// Other engines filter textures and round edges in their own ways.
+const SAME_SCENE: f64 = 0.05;
 const FEWEST_PIXELS: f64 = 16.0;
 
 fn differing_pixels(a: &RgbImage, b: &RgbImage) -> f64 {
     Mask::of_differences(a, b, a).count() as f64
 }
 
-/// A card looks like the mesh that it replaces. Control: the atlas flipped.
+/// A card fits its mesh no worse than with the atlas flipped. Control: the atlas flipped, which
+/// exchanges the two.
 pub fn atlas_orientation(subject: &Subject<'_>) -> Result<Vec<Check>> {
-    let check = subject.check(Kind::AtlasOrientation, "flip_covered");
+    let check = subject.check(Kind::AtlasOrientation, "flip_over_flipped");
     if subject.observation.atlases.is_empty() {
         return Ok(vec![check.noting("no impostors")]);
     }
@@ -37,22 +34,16 @@ pub fn atlas_orientation(subject: &Subject<'_>) -> Result<Vec<Check>> {
             })
         };
         let mesh = shot(&atlas.mesh)?;
-        let card = mesh.score(&shot(&atlas.card)?, 0)?.0.covered;
+        let upright = mesh.score(&shot(&atlas.card)?, 0)?.0.covered;
         let flipped = mesh.score(&shot(&atlas.flipped_card)?, 0)?.0.covered;
-        let group =
-            subject.settings().and_then(|settings| settings.groups.get(&atlas.group)?.get());
-        let is_patch =
-            group.and_then(|group| group.impostor.get()).is_some_and(|spec| spec.patch > 0.0);
-        let share = if is_patch { SHARE_OF_FLIPPED_PATCH } else { SHARE_OF_FLIPPED };
         let check = check.clone().in_group(&atlas.group);
-        Ok(match card {
-            Some(card) => check.judged(
-                card,
-                Limit::AtMost(CARD_FLIP.max(share * flipped.unwrap_or(0.0))),
-                flipped,
-            ),
-            None => check.noting("the model cannot be seen from the side"),
-        })
+        let Some((upright, flipped)) = upright.zip(flipped) else {
+            return Ok(check.noting("the model cannot be seen from the side"));
+        };
+        let limit = Limit::AtMost(ORIENTATION_NOISE);
+        Ok(check
+            .controlled(upright - flipped, limit, Some(flipped - upright))
+            .noting(format!("the card's error is {upright:.3}, and {flipped:.3} when flipped")))
     });
     checks.collect()
 }
@@ -63,24 +54,17 @@ pub fn picture(subject: &Subject<'_>) -> Result<Check> {
     let check = subject.check(Kind::Picture, "pixels");
     if observation.instances == 0 && subject.is_foreign() {
         // Its scene is its own, so all that can be asked is more than one colour.
-        let varied = |picture: &RgbImage| {
-            picture.pixels().filter(|pixel| **pixel != picture[(0, 0)]).count() as f64
-        };
         let picture = pictures(&observation.capture(0).scene)?;
-        let blank = RgbImage::new(picture.width(), picture.height());
-        return Ok(check.judged(
-            varied(&picture),
-            Limit::AtLeast(FEWEST_PIXELS),
-            Some(varied(&blank)),
-        ));
+        let varied = picture.pixels().filter(|pixel| **pixel != picture[(0, 0)]).count();
+        return Ok(check.judged(varied as f64, Limit::AtLeast(FEWEST_PIXELS)));
     }
     if observation.instances == 0 {
         return Ok(check.noting("no instances"));
     }
-    let background = pictures(&observation.capture(0).background)?;
+    let first = Shot::load(observation.capture(0), pictures)?;
     let without =
         observation.repeats.as_ref().map(|repeats| pictures(&repeats.background)).transpose()?;
-    let control = without.map(|without| differing_pixels(&without, &background));
+    let control = without.zip(first.drawn_background()).map(|(a, b)| differing_pixels(&a, b));
     let along_path = observation.paths.iter().flat_map(|path| &path.frames);
     let mut shown = along_path.map(|score| score.pixels).max().unwrap_or(0) as f64;
     for captures in &observation.captures {
@@ -93,7 +77,7 @@ pub fn picture(subject: &Subject<'_>) -> Result<Check> {
     if shown < FEWEST_PIXELS && variants.iter().any(culls) && !variants.iter().all(culls) {
         return Ok(check.noting("no instance is in view, as in a test of culling"));
     }
-    let check = check.judged(shown, Limit::AtLeast(FEWEST_PIXELS), control);
+    let check = check.controlled(shown, Limit::AtLeast(FEWEST_PIXELS), control);
     Ok(if shown < FEWEST_PIXELS { check.noting("the camera sees no instance") } else { check })
 }
 
@@ -108,30 +92,26 @@ pub fn popping(subject: &Subject<'_>) -> Check {
         {
             check.noting("it has no coarser level to swap to")
         }
-        Some(swap) => check.judged(swap.value, Limit::AtMost(0.0), Some(swap.control)),
+        Some(swap) => check.controlled(swap.value, Limit::AtMost(0.0), Some(swap.control)),
         None if observation.timeline.len() > 2 => check.noting("it was not recorded"),
         None => check.noting("nothing moves"),
     }
 }
 
-/// Another engine draws our scene as we do. Control: its capture flipped.
+/// Another engine draws our scene as we do. Control: our own picture with the wrong levels.
 pub fn same_scene(subject: &Subject<'_>) -> Result<Option<Check>> {
-    let Some(ours) = &subject.observation.ours else { return Ok(None) };
-    let (ours, theirs) = (
-        Shot::load(ours, subject.pictures)?,
-        Shot::load(subject.observation.capture(0), subject.pictures)?,
-    );
-    let flipped = Shot {
-        scene: imageops::flip_vertical(&theirs.scene),
-        background: imageops::flip_vertical(&theirs.background),
+    let Subject { observation, pictures, .. } = subject;
+    let Some(ours) = &observation.ours else { return Ok(None) };
+    let ours = Shot::load(ours, pictures)?;
+    let error = |captures: &Captures| -> Result<f64> {
+        Ok(ours.score(&Shot::load(captures, pictures)?, 0)?.0.severity())
     };
-    let [error, control] =
-        [ours.score(&theirs, 0)?, ours.score(&flipped, 0)?].map(|(score, _)| score.severity());
-    Ok(Some(subject.check(Kind::SameScene, "flip").judged(
-        error,
-        Limit::AtMost(SAME_SCENE),
-        Some(control),
-    )))
+    let (check, limit) = (subject.check(Kind::SameScene, "flip"), Limit::AtMost(SAME_SCENE));
+    let value = error(observation.capture(0))?;
+    Ok(Some(match &observation.wrong_levels {
+        Some(wrong) => check.controlled(value, limit, Some(error(wrong)?)),
+        None => check.judged(value, limit).noting("the run recorded no control"),
+    }))
 }
 
 /// Our count of triangles is the driver's. Control: one instance dropped behind our back.
@@ -142,12 +122,12 @@ pub fn triangle_count(subject: &Subject<'_>) -> Check {
     };
     let off = |driver: u64| tally.submitted.abs_diff(driver) as f64;
     check
-        .judged(off(tally.driver), Limit::AtMost(0.0), tally.driver_with_one_dropped.map(off))
+        .controlled(off(tally.driver), Limit::AtMost(0.0), tally.driver_with_one_dropped.map(off))
         .noting(format!("we count {}, the driver {}", tally.submitted, tally.driver))
 }
 
-/// Each further backend draws what the first one does. Controls: one capture flipped, and one
-/// frame's count off by one.
+/// Each further backend draws and counts what the first one does. Control of the picture: this
+/// backend's without the instances.
 pub fn backends_agree(subject: &Subject<'_>) -> Result<Vec<Check>> {
     let Subject { run, observation: ours, pictures, .. } = subject;
     let check = |metric| subject.check(Kind::BackendsAgree, metric);
@@ -158,36 +138,26 @@ pub fn backends_agree(subject: &Subject<'_>) -> Result<Vec<Check>> {
     let theirs = run.observation(&Arm { backend: first, ..ours.arm.clone() });
     let Some(theirs) = theirs.filter(|_| first != ours.arm.backend) else { return Ok(Vec::new()) };
 
-    let (reference, capture) =
-        (pictures(&theirs.capture(0).scene)?, pictures(&ours.capture(0).scene)?);
+    let reference = pictures(&theirs.capture(0).scene)?;
     let error = |picture: &RgbImage| ErrorMap::between(&reference, picture).map(|map| map.mean());
-    let flipped = error(&imageops::flip_vertical(&capture))?;
-
-    let frames_off = |timeline: &[Counts]| {
-        let same = timeline.iter().zip(&theirs.timeline).filter(|(a, b)| a == b).count();
-        (timeline.len().max(theirs.timeline.len()) - same) as f64
+    let shot = Shot::load(ours.capture(0), pictures)?;
+    let (value, limit) = (error(&shot.scene)?, Limit::AtMost(SAME_PICTURE));
+    let picture = match shot.drawn_background() {
+        Some(background) => check("flip_mean").controlled(value, limit, Some(error(background)?)),
+        None => check("flip_mean").judged(value, limit),
     };
-    let mut miscounted = ours.timeline.clone();
-    miscounted.iter_mut().take(1).for_each(|counts| counts.triangles ^= 1);
 
-    let checks = [
-        check("flip_mean").judged(error(&capture)?, Limit::AtMost(SAME_PICTURE), Some(flipped)),
-        check("frames_off").judged(
-            frames_off(&ours.timeline),
-            Limit::AtMost(0.0),
-            Some(frames_off(&miscounted)),
-        ),
-    ];
-    Ok(checks.map(|check| check.noting(format!("against {first}"))).into())
+    let same = ours.timeline.iter().zip(&theirs.timeline).filter(|(a, b)| a == b).count();
+    let frames_off = ours.timeline.len().max(theirs.timeline.len()) - same;
+    let counts = check("frames_off").judged(frames_off as f64, Limit::AtMost(0.0));
+    Ok([picture, counts].map(|check| check.noting(format!("against {first}"))).into())
 }
 
-/// Another worker's capture is identical. Control: one pixel changed by one step.
+/// Another worker's capture is identical.
 pub fn repeatable(subject: &Subject<'_>) -> Result<Check> {
     let Subject { observation, pictures, .. } = subject;
     let check = subject.check(Kind::Repeatable, "pixels_off");
     let Some(repeats) = &observation.repeats else { return Ok(check.noting("no second capture")) };
-    let (first, mut second) = (pictures(&observation.capture(0).scene)?, pictures(&repeats.scene)?);
-    let off = differing_pixels(&first, &second);
-    second[(0, 0)][0] ^= 1;
-    Ok(check.judged(off, Limit::AtMost(0.0), Some(differing_pixels(&first, &second))))
+    let (first, second) = (pictures(&observation.capture(0).scene)?, pictures(&repeats.scene)?);
+    Ok(check.judged(differing_pixels(&first, &second), Limit::AtMost(0.0)))
 }

@@ -1,19 +1,13 @@
 //! Is the candidate as good as the baseline, and can this machine tell?
 
-use image::imageops;
-
 use super::{Check, Kind, Limit, Status, Subject};
 use crate::analysis::comparison::{Comparison, Verdict};
 use crate::analysis::design::Design;
-use crate::analysis::flip::ErrorMap;
 use crate::analysis::quality::score;
 use crate::analysis::summary::Summary;
 use crate::analysis::timings::Metric;
 use crate::error::Result;
 use crate::record::{Arm, Side};
-
-/// How far past its margin the control of a time is put.
-const CONTROL_SLOWDOWN: f64 = 1.1;
 
 pub(super) fn all(subject: &Subject<'_>) -> Result<Vec<Check>> {
     let Subject { run, tables, observation, .. } = subject;
@@ -42,7 +36,7 @@ fn counts(subject: &Subject<'_>, ours: &Summary, theirs: &Summary) -> Vec<Check>
     let check = |metric, margin: f64, count: fn(&Summary) -> f64| {
         let check = subject
             .check(Kind::GateCounts, metric)
-            .at_most(count(ours), count(theirs) * (1.0 + margin));
+            .judged(count(ours), Limit::AtMost(count(theirs) * (1.0 + margin)));
         check.noting(format!("the baseline has {}", (count(theirs) * 100.0).round() / 100.0))
     };
     let mut checks = vec![
@@ -60,20 +54,9 @@ fn counts(subject: &Subject<'_>, ours: &Summary, theirs: &Summary) -> Vec<Check>
 /// By the worst frame's larger mean, so that neither the instances nor the ground can change unseen.
 fn picture(subject: &Subject<'_>, baseline: &Arm) -> Result<Check> {
     let Subject { run, observation, pictures, .. } = subject;
-    let arm = &observation.arm;
-    let flipped = imageops::flip_vertical(&pictures(&observation.capture(0).scene)?);
-    let theirs =
-        run.observation(baseline).map(|theirs| pictures(&theirs.capture(0).scene)).transpose()?;
-    let control = theirs
-        .map(|theirs| ErrorMap::between(&theirs, &flipped))
-        .transpose()?
-        .map(|map| map.mean());
+    let error = score(run, &observation.arm, baseline, pictures)?.severity;
     let limit = Limit::AtMost(run.experiment.settings.gate.margin.flip);
-    Ok(subject.check(Kind::GatePicture, "flip").judged(
-        score(run, arm, baseline, pictures)?.severity,
-        limit,
-        control,
-    ))
+    Ok(subject.check(Kind::GatePicture, "flip").judged(error, limit))
 }
 
 /// The value is the estimate, but it is the interval that decides.
@@ -86,14 +69,12 @@ fn time(check: Check, comparison: Option<&Comparison>) -> Check {
         return undecided.noting("too few trials for an interval");
     };
 
-    let control = low / row.ratio * limit * CONTROL_SLOWDOWN;
     let status = match row.verdict {
         Verdict::Slower => Status::Fail,
-        _ if row.is_cleared() && control > limit => Status::Pass,
+        _ if row.is_cleared() => Status::Pass,
         _ => Status::Uninformative,
     };
-    Check { control: Some(control), status, ..undecided }
-        .noting(format!("the interval is {low:.3} to {high:.3}"))
+    Check { status, ..undecided }.noting(format!("the interval is {low:.3} to {high:.3}"))
 }
 
 /// An identical twin is not called different. Control: a copy with planted work.
@@ -108,7 +89,7 @@ pub(super) fn timing_controls(subject: &Subject<'_>) -> Check {
     let proven = |row: &Comparison| Some((row.low?.max(row.high?.recip()) - 1.0).max(0.0));
     match row(Side::Twin).and_then(|twin| Some((proven(twin)?, twin.margin))) {
         Some((change, margin)) => {
-            check.judged(change, Limit::AtMost(margin), row(Side::Planted).and_then(proven))
+            check.controlled(change, Limit::AtMost(margin), row(Side::Planted).and_then(proven))
         }
         None => Check { status: Status::Uninformative, ..check }
             .noting("too few trials for an interval"),

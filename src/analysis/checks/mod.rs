@@ -1,4 +1,4 @@
-//! Checks, each run beside a planted fault that it must catch.
+//! Checks. Where a fault can be planted upstream of one, it is run on that too: its control.
 
 mod budgets;
 mod crowd;
@@ -43,7 +43,7 @@ pub enum Kind {
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Fail,
-    /// The control went unnoticed, so a pass would mean nothing.
+    /// The control went unnoticed or the trials could not decide, so a pass would mean nothing.
     Uninformative,
     Pass,
     NotApplicable,
@@ -57,7 +57,7 @@ pub struct Check {
     pub variant: Name,
     pub value: Option<f64>,
     pub limit: Option<f64>,
-    /// The value with the fault planted.
+    /// The value with a fault planted, if one was.
     pub control: Option<f64>,
     pub status: Status,
     /// What the three numbers measure.
@@ -70,6 +70,20 @@ pub struct Check {
 enum Limit {
     AtMost(f64),
     AtLeast(f64),
+}
+
+impl Limit {
+    fn value(self) -> f64 {
+        let (Self::AtMost(limit) | Self::AtLeast(limit)) = self;
+        limit
+    }
+
+    fn holds(self, value: f64) -> bool {
+        match self {
+            Self::AtMost(most) => value <= most,
+            Self::AtLeast(least) => value >= least,
+        }
+    }
 }
 
 impl Check {
@@ -89,26 +103,20 @@ impl Check {
         }
     }
 
-    fn judged(self, value: f64, limit: Limit, control: Option<f64>) -> Self {
-        let holds = |value: f64| match limit {
-            Limit::AtMost(most) => value <= most,
-            Limit::AtLeast(least) => value >= least,
-        };
-        let status = match (holds(value), control.is_none_or(holds)) {
-            (false, _) => Status::Fail,
-            (true, true) => Status::Uninformative,
-            (true, false) => Status::Pass,
-        };
-        let (Limit::AtMost(limit) | Limit::AtLeast(limit)) = limit;
-        Self { value: Some(value), limit: Some(limit), control, status, ..self }
+    fn judged(self, value: f64, limit: Limit) -> Self {
+        let status = if limit.holds(value) { Status::Pass } else { Status::Fail };
+        Self { value: Some(value), limit: Some(limit.value()), status, ..self }
     }
 
-    /// For a comparison so plain that its only fault would be not to be made. The control is the
-    /// figure raised just past the limit.
-    fn at_most(self, value: f64, limit: f64) -> Self {
-        let step =
-            if limit.fract() == 0.0 && limit >= 100.0 { 1.0 } else { (limit * 0.01).max(0.001) };
-        self.judged(value, Limit::AtMost(limit), Some(value.max(limit) + step))
+    /// `control` is the value with a fault planted. A pass counts only if that one would fail.
+    fn controlled(self, value: f64, limit: Limit, control: Option<f64>) -> Self {
+        let check = Self { control, ..self.judged(value, limit) };
+        match check.status {
+            Status::Pass if control.is_none_or(|control| limit.holds(control)) => {
+                Self { status: Status::Uninformative, ..check }
+            }
+            _ => check,
+        }
     }
 
     fn in_group(self, group: &Name) -> Self {

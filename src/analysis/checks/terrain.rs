@@ -21,21 +21,23 @@ pub(super) fn residuals(subject: &Subject<'_>) -> Vec<Check> {
         let check = |metric| subject.check(Kind::TerrainResidual, metric).in_group(&raycast.group);
         let limit = residual_limit(&run.experiment, &observation.arm.variant, raycast);
         if let Some(limit) = limit.filter(|_| *misses < raycast.instances) {
-            let max = check("max").judged(placed.max, Limit::AtMost(limit), Some(control.max));
+            let max = check("max").controlled(placed.max, Limit::AtMost(limit), Some(control.max));
             checks.push(match raycast.worst.first().filter(|_| placed.max > limit) {
  Some(Residual { position: [x, y, z], ground_y, .. }) => max.noting(format!("at x = {x:.2}, z = {z:.2}, its y is {y:.3} and the ground's {ground_y:.3}; with no y in the placements, anchor = \"mesh\" gives contact")),
  None => max,
 });
-            checks.push(check("rms").judged(placed.rms, Limit::AtMost(limit), Some(control.rms)));
+            checks.push(check("rms").controlled(
+                placed.rms,
+                Limit::AtMost(limit),
+                Some(control.rms),
+            ));
         }
         if *misses > 0 {
             let note = format!(
                 "{misses} of {} instances are off the ground; {OFF_THE_GROUND}",
                 raycast.instances
             );
-            checks.push(
-                check("misses").judged(*misses as f64, Limit::AtMost(0.0), None).noting(note),
-            );
+            checks.push(check("misses").judged(*misses as f64, Limit::AtMost(0.0)).noting(note));
         }
     }
     if checks.is_empty() {

@@ -7,10 +7,27 @@ use crate::error::Result;
 use crate::measure::protocol::Effort;
 use crate::record::{CullingEvidence, Planted};
 use crate::render::Renderer;
-use crate::scene::{Culling, Player};
+use crate::scene::{Culling, DrawList, Player, Scene};
 
 /// The control is given this many frames in which to be noticed.
 const CONTROL_FRAMES: usize = 12;
+
+struct Playback {
+    player: Player,
+    scene: Scene,
+}
+
+impl Playback {
+    /// With culling off, as given, and with its fault planted.
+    fn of_each_culling(scene: &Scene) -> [Self; 3] {
+        [scene.with_culling(Culling::Off), scene.clone(), scene.with_culling(Culling::Careless)]
+            .map(|scene| Self { player: Player::new(&scene), scene })
+    }
+
+    fn list_at(&mut self, frame: usize) -> &DrawList {
+        self.player.list_at(&self.scene, frame as u32)
+    }
+}
 
 /// `None` if no group is culled. `beat` is called for each frame that is drawn.
 pub(super) fn compare(
@@ -23,24 +40,19 @@ pub(super) fn compare(
     if scene.groups.iter().all(|group| group.culling == Culling::Off) {
         return Ok(None);
     }
-    let scenes =
-        [scene.with_culling(Culling::Off), scene.clone(), scene.with_culling(Culling::Careless)];
-    let mut players = scenes.each_ref().map(Player::new);
+    let [mut off, mut on, mut faulty] = Playback::of_each_culling(scene);
     let (mut all, mut culled, mut losses) = (Vec::new(), Vec::new(), Vec::new());
     for frame in 0..scene.frames as usize {
-        let [off, on, _] =
-            [0, 1, 2].map(|which| stage.counts(players[which].advance(&scenes[which])).triangles);
-        all.push(off);
-        culled.push(on);
-        losses.extend(players[2].lacks_any_of(&players[1]).then_some(frame));
+        all.push(stage.counts(off.list_at(frame)).triangles);
+        culled.push(stage.counts(on.list_at(frame)).triangles);
+        faulty.list_at(frame);
+        losses.extend(faulty.player.lacks_any_of(&on.player).then_some(frame));
     }
 
-    let mut differing = |which: usize, frame: usize| -> Result<u64> {
+    let mut differing = |a: &mut Playback, b: &mut Playback, frame: usize| -> Result<u64> {
         beat()?;
-        let mut capture = |which: usize| {
-            renderer.capture(stage, players[which].list_at(&scenes[which], frame as u32))
-        };
-        Ok(differing_pixels(&capture(0)?, &capture(which)?))
+        let picture = renderer.capture(stage, a.list_at(frame))?;
+        Ok(differing_pixels(&picture, &renderer.capture(stage, b.list_at(frame))?))
     };
     // Where nothing is culled, the two frames are the same commands.
     let candidates: Vec<usize> =
@@ -49,13 +61,31 @@ pub(super) fn compare(
         Some(every) => candidates.iter().copied().step_by(every as usize).collect(),
         None => affordable(&candidates, &culled, effort.frames(2 * all[0], scene.size)),
     };
-    let value = frames.iter().map(|frame| differing(1, *frame)).sum::<Result<u64>>()?;
-
+    let mut pixels = Planted { value: 0, control: 0 };
+    for frame in &frames {
+        pixels.value += differing(&mut off, &mut on, *frame)?;
+    }
     losses.reverse();
-    let mut noticed = spread(&losses, CONTROL_FRAMES).map(|frame| differing(2, frame));
-    let control = noticed.find(|pixels| !matches!(pixels, Ok(0))).transpose()?.unwrap_or(0);
+    for frame in spread(&losses, CONTROL_FRAMES) {
+        pixels.control = differing(&mut off, &mut faulty, frame)?;
+        if pixels.control > 0 {
+            break;
+        }
+    }
+    // On this path nothing comes near the picture's edge, so a camera of our own puts it there.
+    if pixels.control == 0 {
+        let last = scene.frames as usize - 1;
+        for probe in scene.edge_probes() {
+            let [mut off, mut on, mut faulty] = Playback::of_each_culling(&probe);
+            pixels.value += differing(&mut off, &mut on, last)?;
+            pixels.control = differing(&mut off, &mut faulty, last)?;
+            if pixels.control > 0 {
+                break;
+            }
+        }
+    }
     Ok(Some(CullingEvidence {
-        pixels: Planted { value, control },
+        pixels,
         frames: frames.len() as u32,
         frames_culled: candidates.len() as u32,
     }))

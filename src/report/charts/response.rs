@@ -21,7 +21,7 @@ type Sample<'a> = (&'a Point, &'a Standing<'a>);
 const FIGURES: [(&str, Figure); 4] = [
     ("ms a frame", |row| Some(row.summary.frame_ms)),
     ("FLIP where instances are", |row| row.flip_covered()),
-    ("pop, 95th percentile", |row| row.pop()),
+    ("worst pop", |row| row.pop()),
     ("MiB of atlases", |row| Some(row.summary.atlas_bytes as f64 / f64::from(1 << 20))),
 ];
 
