@@ -3,6 +3,7 @@ mod cli;
 use std::process::ExitCode;
 
 use clap::Parser;
+use cli::{Cli, Outcome, terminal};
 
 const RUNTIME_FOLDER: &str = "XDG_RUNTIME_DIR";
 
@@ -12,9 +13,18 @@ fn main() -> ExitCode {
         // SAFETY: there is no other thread yet.
         unsafe { std::env::set_var(RUNTIME_FOLDER, "/nonexistent") };
     }
-    let outcome = cli::Cli::parse().execute().unwrap_or_else(|error| {
-        let outcome = cli::Outcome::from(error.fault);
-        cli::terminal::show_error(error);
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => cli.execute(),
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(help) => {
+            terminal::note_output(help.print());
+            Ok(Outcome::Fine)
+        }
+    };
+    let outcome = outcome.and_then(|outcome| terminal::finish_output().map(|()| outcome));
+    let outcome = outcome.unwrap_or_else(|error| {
+        let outcome = Outcome::from(error.fault);
+        terminal::show_error(error);
         outcome
     });
     ExitCode::from(outcome as u8)

@@ -1,6 +1,6 @@
 //! What `run`, `gate` and `calibrate` share: their options, and how they end.
 
-use std::fs::File;
+use std::fs::{File, OpenOptions};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -15,7 +15,7 @@ use harness::workflow::{Finished, Job, Rig};
 
 use super::Outcome;
 use super::options::{EngineOptions, LabOption, OverrideOptions};
-use super::terminal::{ProgressDisplay, printable, remark, say, show_grid};
+use super::terminal::{ProgressDisplay, printable, remark, say, show_grid, unless_reader_left};
 
 #[derive(Args)]
 pub struct Measuring {
@@ -78,7 +78,9 @@ impl Measuring {
             .extend(self.max_time.map(|seconds| format!("trials.max_seconds={seconds:?}")));
         let finished = {
             let display = ProgressDisplay::new();
-            measure(&self.lab.lab(), &job, &self.device.rig(&|progress| display.show(progress))?)?
+            let outputs = self.outputs.files().map(|(path, _)| path.clone()).collect();
+            let lab = Lab { outputs, ..self.lab.lab() };
+            measure(&lab, &job, &self.device.rig(&|progress| display.show(progress))?)?
         };
         let Finished { run, tables, .. } = &finished;
         let outcome = match Design::of(run).outcome(tables) {
@@ -108,29 +110,46 @@ impl Measuring {
     }
 }
 
+type Render = fn(Results<'_>) -> String;
+
 impl Outputs {
+    fn files(&self) -> impl Iterator<Item = (&PathBuf, Render)> {
+        let formats: [(_, Render); 4] = [
+            (&self.markdown, ci::markdown::render),
+            (&self.junit, ci::junit::render),
+            (&self.bencher, ci::bencher::render),
+            (&self.github_benchmark, ci::github_benchmark::render),
+        ];
+        formats.into_iter().filter_map(|(path, render)| Some((path.as_ref()?, render)))
+    }
+
+    /// One that fails does not keep the others from being written.
     fn write(&self, results: Results<'_>) -> Result<()> {
-        let write = |path: &Option<PathBuf>, render: fn(Results<'_>) -> String| {
-            path.iter().try_for_each(|path| files::write(path, render(results)))
-        };
-        write(&self.markdown, ci::markdown::render)?;
-        write(&self.junit, ci::junit::render)?;
-        write(&self.bencher, ci::bencher::render)?;
-        write(&self.github_benchmark, ci::github_benchmark::render)?;
-        match std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) {
-            Some(path) => append(Path::new(&path), &ci::markdown::render(results)),
-            None => Ok(()),
+        let mut outcomes = Vec::new();
+        for (path, render) in self.files() {
+            outcomes.push(write(
+                path,
+                File::options().write(true).truncate(true),
+                &render(results),
+            ));
         }
+        if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty())
+        {
+            outcomes.push(write(
+                path.as_ref(),
+                File::options().append(true),
+                &ci::markdown::render(results),
+            ));
+        }
+        outcomes.into_iter().collect()
     }
 }
 
-fn append(path: &Path, text: &str) -> Result<()> {
-    let written = File::options()
-        .create(true)
-        .append(true)
-        .open(path)
-        .and_then(|mut file| file.write_all(text.as_bytes()));
-    written.map_err(|cause| Error::machine(format!("cannot write {}: {cause}", path.display())))
+fn write(path: &Path, options: &mut OpenOptions, text: &str) -> Result<()> {
+    files::create_parent(path)?;
+    let written = files::open(path, options.create(true))?.write_all(text.as_bytes());
+    unless_reader_left(written)
+        .map_err(|cause| Error::machine(format!("cannot write {}: {cause}", path.display())))
 }
 
 pub fn show(results: Results<'_>) {

@@ -16,13 +16,14 @@ mod preview;
 mod report;
 mod run;
 mod schema;
+mod signals;
 pub mod terminal;
 mod tune;
 mod verify;
 
 use clap::{Parser, Subcommand};
 use harness::error::{Fault, Result};
-use harness::measure::worker;
+use harness::measure::{Launcher, worker};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -90,6 +91,9 @@ impl From<Fault> for Outcome {
 
 impl Cli {
     pub fn execute(self) -> Result<Outcome> {
+        // A worker's files are its coordinator's to remove.
+        let is_worker = matches!(self.command, Command::Worker);
+        let _cleanup = (!is_worker).then(Launcher::guarantee_cleanup);
         match self.command {
             Command::Init(command) => command.execute(),
             Command::Inspect(command) => command.execute(),

@@ -1,8 +1,6 @@
 //! Arguments that several commands share.
 
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use clap::Args;
@@ -105,19 +103,11 @@ impl WorkerOptions {
     pub fn launcher(&self) -> Result<Launcher> {
         let program = std::env::current_exe()
             .map_err(|cause| Error::machine(format!("cannot find this program: {cause}")))?;
-        let interrupted = Arc::new(AtomicBool::new(false));
-        let flag = interrupted.clone();
-        let on_signal = move || {
-            if flag.swap(true, Ordering::Relaxed) {
-                std::process::exit(super::Outcome::Interrupted as i32);
-            }
-        };
-        ctrlc::set_handler(on_signal).map_err(Error::machine)?;
         Ok(Launcher {
             program,
             arguments: None,
             patience: Duration::from_secs(self.worker_timeout),
-            interrupted,
+            interrupted: super::signals::catch()?,
         })
     }
 }

@@ -2,24 +2,51 @@
 
 use std::cell::RefCell;
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, Write};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use comfy_table::{CellAlignment, Table, presets};
-use harness::error::Error;
+use harness::error::{Error, Result};
 use harness::measure::Progress;
 use harness::report::overview::Grid;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 const BAR_STEPS: u64 = 1000;
 
-/// Unlike `println!`, it does not panic when the reader has left, as `head` does.
+/// Why standard output first failed.
+static OUTPUT_FAILURE: OnceLock<io::Error> = OnceLock::new();
+
+/// A failure is kept for [`finish_output`], so that the command still does the rest of its work.
 pub fn say(text: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{text}");
+    note_output(writeln!(io::stdout(), "{text}"));
+}
+
+pub fn note_output(written: io::Result<()>) {
+    if let Err(cause) = unless_reader_left(written) {
+        let _ = OUTPUT_FAILURE.set(cause);
+    }
+}
+
+/// A reader that has left, as `head` does, has all that it wants.
+pub fn unless_reader_left(written: io::Result<()>) -> io::Result<()> {
+    match written {
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
+}
+
+/// An error if any of standard output was lost.
+pub fn finish_output() -> Result<()> {
+    note_output(io::stdout().flush());
+    match OUTPUT_FAILURE.get() {
+        Some(cause) => Err(Error::machine(format!("cannot write standard output: {cause}"))),
+        None => Ok(()),
+    }
 }
 
 pub fn remark(text: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{text}");
+    let _ = writeln!(io::stderr(), "{text}");
 }
 
 /// A name from a model, without the codes that would steer a terminal.

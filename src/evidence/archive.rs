@@ -14,6 +14,7 @@ use crate::error::{Error, Fault, FileContext, Result};
 
 const MOST_ENTRIES: usize = 100_000;
 const MOST_BYTES: u64 = 4 << 30;
+const LONGEST_MANIFEST: u64 = 64 << 20;
 
 pub enum Content {
     File(PathBuf),
@@ -36,6 +37,15 @@ pub fn write(path: &Path, entries: &[(String, Content)]) -> Result<()> {
         }
         zip.finish().map(drop).writing(path)
     })
+}
+
+/// Whether [`write`] wrote it for a pack, whose first entry is its manifest.
+pub fn is_pack(path: &Path) -> bool {
+    let first_entry = || {
+        let mut zip = ZipArchive::new(File::open(path).ok()?).ok()?;
+        io::read_to_string(zip.by_index(0).ok()?.take(LONGEST_MANIFEST)).ok()
+    };
+    first_entry().is_some_and(|text| Manifest::parse(&text).is_ok())
 }
 
 /// Unpacks into the empty `folder` and returns the root of the lab in it.

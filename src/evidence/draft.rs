@@ -24,6 +24,8 @@ pub struct Draft {
     pub observations: Vec<Observation>,
     raycasts: Vec<Raycast>,
     folder: PathBuf,
+    /// The folders above it that were made for it, from the nearest.
+    made: Vec<PathBuf>,
     samples: File,
     /// The first path of each distinct picture, by its size and the hash of its pixels.
     pictures: HashMap<(u32, String), PicturePath>,
@@ -39,6 +41,8 @@ impl Draft {
 
     pub fn begin(lab: &Lab, info: RunInfo, experiment: &Experiment) -> Result<Self> {
         let folder = lab.path(&RunKey::of(&info).under(Lab::INCOMPLETE));
+        let above = folder.ancestors().skip(1).take(2);
+        let made = above.filter(|folder| !folder.exists()).map(PathBuf::from).collect();
         {
             // Another run that is tidying up must not take the folders above this one.
             let _lock = lab.lock()?;
@@ -52,6 +56,7 @@ impl Draft {
             observations: Vec::new(),
             raycasts: Vec::new(),
             folder,
+            made,
             pictures: HashMap::new(),
             started: Instant::now(),
         })
@@ -109,21 +114,24 @@ impl Draft {
     /// Brings `run.json` up to date.
     pub fn save_info(&mut self) -> Result<()> {
         self.info.seconds = self.started.elapsed().as_millis() as f64 / 1000.0;
-        let path = self.folder.join(INFO);
-        files::replace(&path, |file| {
-            file.write_all(files::pretty_json(&self.info).as_bytes()).writing(&path)
-        })
+        files::replace_with(&self.folder.join(INFO), files::pretty_json(&self.info))
     }
 
     /// Seals the run and moves it into `results/`. The caller holds the lab's lock.
     pub fn complete(mut self, lab: &Lab) -> Result<RunKey> {
         self.info.status = Status::Complete;
         let key = RunKey::of(&self.info);
+        let made = std::mem::take(&mut self.made);
         let folder = self.seal()?;
         let destination = lab.path(&key.results());
-        files::create_parent(&destination)?;
-        fs::rename(&folder, &destination).writing(&destination)?;
-        for emptied in folder.ancestors().skip(1).take(2) {
+        files::move_folder(&folder, &destination).map_err(|error| {
+            error.with_help(format!(
+                "the run is sealed: move {} to {}, and call `harness report`",
+                folder.display(),
+                destination.display()
+            ))
+        })?;
+        for emptied in made {
             // It fails, as it should, on a folder that holds other runs.
             let _ = fs::remove_dir(emptied);
         }
@@ -155,7 +163,8 @@ impl Draft {
         )?;
         self.save_info()?;
         drop(self.samples);
-        fs::remove_file(&growing).writing(&growing)?;
+        // If it stays held, it is sealed with the rest and does no harm.
+        let _ = files::remove(&growing);
         seal::write(&self.folder)?;
         Ok(self.folder)
     }

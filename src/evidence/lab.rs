@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::listing::GIT_ATTRIBUTES;
@@ -10,9 +9,17 @@ use super::{Listing, Manifest, files};
 use crate::error::{Fault, FileContext, Result};
 use crate::record::{Input, RunInfo};
 
+const FOLDER_RULE: &str = "* -text\n";
+const RUNS_RULE: &str = "/*/????????T??????Z-????????/** -text\n";
+const INDEX_RULES: &str = "/index.html -text\n/~trends/** -text\n";
+/// Other programs keep a `.harness` folder too, so only our own files in it are ignored.
+const IGNORED: &str = "/.gitignore\n/lock\n/inputs/????????????????????????????????????????????????????????????????*\n";
+
 #[derive(Clone, Debug)]
 pub struct Lab {
     pub root: PathBuf,
+    /// Other files that the command will write once a run is reported.
+    pub outputs: Vec<PathBuf>,
 }
 
 /// The names of a run's folder and of the folder above it.
@@ -27,11 +34,22 @@ impl RunKey {
         Self { experiment: info.experiment.file_stem(), id: info.id.clone() }
     }
 
+    /// Whether a name has the form of a run's, such as `20270101T000000Z-0123abcd`.
+    pub fn is_id(name: &str) -> bool {
+        const FORM: &str = "00000000T000000Z-xxxxxxxx";
+        let fits = |(found, wanted): (char, char)| match wanted {
+            '0' => found.is_ascii_digit(),
+            'x' => found.is_ascii_hexdigit(),
+            _ => found == wanted,
+        };
+        name.len() == FORM.len() && name.chars().zip(FORM.chars()).all(fits)
+    }
+
     /// Every run that has files in a listing of a lab.
     pub fn all_in(listing: &Listing) -> BTreeSet<Self> {
         let runs = listing.under(Lab::RESULTS).filter_map(|(path, _)| {
             match *path.split('/').collect::<Vec<_>>() {
-                [_, experiment, id, _, ..] => {
+                [_, experiment, id, _, ..] if Self::is_id(id) => {
                     Some(Self { experiment: experiment.into(), id: id.into() })
                 }
                 _ => None,
@@ -67,16 +85,17 @@ impl Lab {
     pub const RESULTS: &str = "results";
     pub const CHARTS: &str = "charts";
     pub const INDEX: &str = "charts/index.html";
+    pub const TRENDS: &str = "charts/~trends";
     /// Only a packed run has this folder.
     pub const INPUTS: &str = "inputs";
     /// Where a run grows, and where it stays if it does not finish.
     pub const INCOMPLETE: &str = "incomplete";
     pub const PREVIEW: &str = "preview";
     /// The lock, and copies of inputs. Nothing in it is evidence.
-    const PRIVATE: &str = ".harness";
+    pub(super) const PRIVATE: &str = ".harness";
 
     pub fn new(root: impl Into<PathBuf>) -> Self {
-        Self { root: root.into() }
+        Self { root: root.into(), outputs: Vec::new() }
     }
 
     /// The lab that a run's folder lies in, if it does.
@@ -98,14 +117,10 @@ impl Lab {
     /// Removes a derived file, and the folders that this leaves empty.
     pub fn remove(&self, relative: &str) -> Result<()> {
         let path = self.path(relative);
-        std::fs::remove_file(&path).writing(&path)?;
+        files::remove(&path)?;
         let folders = path.ancestors().skip(1).take(relative.matches('/').count() - 1);
         folders.take_while(|folder| std::fs::remove_dir(folder).is_ok()).for_each(drop);
         Ok(())
-    }
-
-    pub fn scan(&self) -> Result<Listing> {
-        Listing::scan(&self.root, &[Self::RESULTS, Self::CHARTS])
     }
 
     pub fn manifest(&self) -> Result<Option<Manifest>> {
@@ -117,14 +132,34 @@ impl Lab {
     }
 
     pub fn write_manifest(&self, manifest: &Manifest) -> Result<()> {
-        let (name, rule) = GIT_ATTRIBUTES;
-        for path in [Self::RESULTS, Self::CHARTS].map(|folder| self.path(folder).join(name)) {
-            if !path.exists() {
-                files::write(&path, rule)?;
-            }
+        let runs = RunKey::all_in(&manifest.files);
+        self.keep_line_endings(Self::RESULTS, RUNS_RULE, runs.iter().map(RunKey::results))?;
+        let rules = format!("{RUNS_RULE}{INDEX_RULES}");
+        self.keep_line_endings(Self::CHARTS, &rules, runs.iter().map(RunKey::charts))?;
+        files::replace_with(&self.root.join(Manifest::NAME), manifest.to_toml())
+    }
+
+    /// Keeps git from converting our files under `top`, and no others. If the user has rules of
+    /// their own there, each of our `folders` gets one instead.
+    fn keep_line_endings(
+        &self,
+        top: &str,
+        rules: &str,
+        folders: impl Iterator<Item = String>,
+    ) -> Result<()> {
+        let path = self.path(top).join(GIT_ATTRIBUTES);
+        if !path.exists() {
+            return files::write(&path, rules);
         }
-        let path = self.root.join(Manifest::NAME);
-        files::replace(&path, |file| file.write_all(manifest.to_toml().as_bytes()).writing(&path))
+        let text = files::read_text(&path).unwrap_or_default();
+        if text.lines().any(|line| [RUNS_RULE, FOLDER_RULE].map(str::trim_end).contains(&line)) {
+            return Ok(());
+        }
+        let paths = folders.map(|folder| self.path(&folder)).filter(|folder| folder.is_dir());
+        paths
+            .map(|folder| folder.join(GIT_ATTRIBUTES))
+            .filter(|path| path.symlink_metadata().is_err())
+            .try_for_each(|path| files::write(&path, FOLDER_RULE))
     }
 
     /// Waits until no other process is changing the lab, and keeps them out until it is dropped.
@@ -149,7 +184,7 @@ impl Lab {
     pub fn keep_input(&self, input: &Input, origin: &Path, content: &[u8]) -> Result<()> {
         let copy = self.private(&format!("inputs/{}", input.sha256))?;
         if !copy.exists() {
-            files::replace(&copy, |file| file.write_all(content).writing(&copy))?;
+            files::replace_with(&copy, content)?;
         }
         files::write(&copy.with_extension("origin"), origin.to_string_lossy().as_bytes())
     }
@@ -177,8 +212,9 @@ impl Lab {
         if folder.is_symlink() || folder.join(name).is_symlink() {
             return Err("it is a link").reading(&folder.join(name), Fault::Evidence);
         }
-        if !folder.exists() {
-            files::write(&folder.join(".gitignore"), "*\n")?;
+        let rules = folder.join(".gitignore");
+        if rules.symlink_metadata().is_err() {
+            files::write(&rules, IGNORED)?;
         }
         Ok(folder.join(name))
     }

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
+use super::retry;
 use crate::error::{Error, Fault, FileContext, Result};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,15 +28,14 @@ impl Entry {
     }
 }
 
-/// Keeps git from converting line endings in the folder that has it.
-pub const GIT_ATTRIBUTES: (&str, &str) = (".gitattributes", "* -text\n");
+pub const GIT_ATTRIBUTES: &str = ".gitattributes";
 
 pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
 }
 
 pub fn sha256_of_file(path: &Path) -> std::io::Result<Entry> {
-    let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
+    let mut file = BufReader::with_capacity(1 << 16, retry::opening(|| File::open(path))?);
     let (mut hasher, mut size) = (Sha256::new(), 0);
     while let block @ [_, ..] = file.fill_buf()? {
         hasher.update(block);
@@ -59,7 +59,7 @@ pub fn find_by_hash(places: &[PathBuf], sha256: &str) -> Option<PathBuf> {
 /// What file managers leave in folders and archives, and what we leave for git.
 pub(super) fn is_litter(name: &str) -> bool {
     const NAMES: [&str; 6] =
-        [GIT_ATTRIBUTES.0, ".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".directory"];
+        [GIT_ATTRIBUTES, ".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".directory"];
     name.starts_with("._") || NAMES.iter().any(|litter| litter.eq_ignore_ascii_case(name))
 }
 

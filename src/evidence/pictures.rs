@@ -18,19 +18,28 @@ pub enum Effort {
 }
 
 pub fn write(path: &Path, picture: &DynamicImage, effort: Effort) -> Result<()> {
+    files::write(path, encode(picture, effort).writing(path)?)
+}
+
+/// Writes a preview over an earlier one, and over no other file. An earlier one is known by being
+/// the very bytes that its pixels would be written as.
+pub fn write_preview(path: &Path, picture: &DynamicImage) -> Result<()> {
+    files::require_replaceable(path, |path| {
+        let bytes = files::read(path).unwrap_or_default();
+        decode(&bytes).and_then(|old| encode(&old, Effort::Fast)).is_ok_and(|again| again == bytes)
+    })?;
+    files::replace_with(path, encode(picture, Effort::Fast).writing(path)?)
+}
+
+fn encode(picture: &DynamicImage, effort: Effort) -> image::ImageResult<Vec<u8>> {
     let compression = match effort {
         Effort::Fast => CompressionType::Fast,
         Effort::Small => CompressionType::Default,
     };
     let mut bytes = Vec::new();
-    picture
-        .write_with_encoder(PngEncoder::new_with_quality(
-            &mut bytes,
-            compression,
-            FilterType::Adaptive,
-        ))
-        .writing(path)?;
-    files::write(path, bytes)
+    let encoder = PngEncoder::new_with_quality(&mut bytes, compression, FilterType::Adaptive);
+    picture.write_with_encoder(encoder)?;
+    Ok(bytes)
 }
 
 /// An animated PNG, slow enough to follow.

@@ -1,25 +1,21 @@
 //! `SHA256SUMS`: the hashes of a run's raw files, as `sha256sum -c` reads them.
 
 use std::collections::BTreeMap;
-use std::fs::OpenOptions;
 use std::path::Path;
 
 use super::{Discrepancy, Listing, SEAL, STAMP, TABLES, files};
-use crate::error::{FileContext, Result};
+use crate::error::Result;
 
 pub fn write(folder: &Path) -> Result<()> {
     let hashes = Listing::scan(folder, &[""])?.hashes();
     let lines: String = hashes.iter().map(|(path, sha256)| format!("{sha256}  {path}\n")).collect();
     files::write(&folder.join(SEAL), lines)?;
     // A power cut must not leave a sealed run with empty files.
-    for path in hashes.keys().map(String::as_str).chain([SEAL]).map(|path| folder.join(path)) {
-        OpenOptions::new()
-            .append(true)
-            .open(&path)
-            .and_then(|file| file.sync_all())
-            .writing(&path)?;
-    }
-    Ok(())
+    hashes
+        .keys()
+        .map(String::as_str)
+        .chain([SEAL])
+        .try_for_each(|name| files::sync(&folder.join(name)))
 }
 
 /// How the files `found` in a run's `folder` differ from its seal.

@@ -1,5 +1,7 @@
 //! The coordinator's end of the protocol: a worker process, and all the ways that it can fail.
 
+mod cleanup;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -15,6 +17,7 @@ use serde::de::DeserializeOwned;
 use super::protocol::{self, Brief, Greeting, Reply, Request};
 use crate::error::{Error, Fault, Result};
 use crate::evidence::files;
+use cleanup::Cleanup;
 
 /// Software drivers allocate and free large blocks on every frame. Whether glibc hands those
 /// back to the kernel depends on the process's history, so without these a variant's time would
@@ -46,6 +49,13 @@ pub struct Launcher {
 impl Launcher {
     pub fn environment() -> BTreeMap<String, String> {
         PINNED_HEAP.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect()
+    }
+
+    /// Until the result is dropped, no way of ending this process leaves a worker or a temporary
+    /// file behind. A process can ask for it once.
+    #[must_use]
+    pub fn guarantee_cleanup() -> Option<Cleanup> {
+        Cleanup::start()
     }
 
     pub fn for_command(&self, program: &str, arguments: &[String]) -> Self {
@@ -147,11 +157,10 @@ impl Process {
         };
         command.envs(PINNED_HEAP);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let mut child = command.spawn().map_err(|cause| {
+        let mut child = in_own_group(&mut command).spawn().map_err(|cause| {
             Error::input(format!("cannot start {}: {cause}", launcher.program.display()))
         })?;
+        cleanup::watch(child.id());
 
         // Each pipe has a thread, so that no worker can block the coordinator.
         let (requests, unsent) = sync_channel::<Vec<u8>>(1);
@@ -246,8 +255,16 @@ impl Drop for Process {
             nix::sys::signal::SIGKILL,
         );
         let _ = self.child.kill();
+        cleanup::forget(self.child.id());
         let _ = self.child.wait();
     }
+}
+
+/// So that signals to our group miss it, and one to its group reaches all that it starts.
+fn in_own_group(command: &mut Command) -> &mut Command {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    command
 }
 
 fn lines(stream: impl Read) -> impl Iterator<Item = String> {

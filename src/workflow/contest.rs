@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use super::inputs::Loaded;
-use super::report::{own_manifest, report_locked};
+use super::report::report_locked;
 use super::{Rig, derive};
 use crate::analysis::Tables;
 use crate::analysis::design::Design;
 use crate::error::{Error, Fault, Result};
-use crate::evidence::{Discrepancy, Draft, Lab, StoredRun};
+use crate::evidence::{Discrepancy, Draft, Lab, Manifest, StoredRun, files, ownership};
 use crate::measure::{Contender, Coordinator, Launcher, Progress, engines, fingerprint, machine};
 use crate::record::{FORMAT, Input, Purpose, Run, RunInfo, Side, Status};
 
@@ -32,12 +32,9 @@ pub(super) struct Contest {
 
 impl Contest {
     pub fn hold(&self, lab: &Lab, rig: &Rig<'_>) -> Result<Finished> {
-        if lab.root.exists() && !lab.root.is_dir() {
-            return Err(Error::input(format!("the lab {} is not a folder", lab.root.display())));
-        }
         // What would stop the report had better stop the run now.
-        own_manifest(lab)?;
-        lab.scan().map_err(|error| error.with_fault(Fault::Input))?;
+        lab.require_room_to_run(&self.subject.experiment.name.file_stem())?;
+        self.require_room_for_outputs(lab)?;
         let mut devices = rig.devices_for(&self.subject.experiment, &self.contenders[0])?;
         let is_ours = self
             .subject
@@ -92,6 +89,32 @@ impl Contest {
             page: lab.path(&key.page()),
             refused,
         })
+    }
+
+    fn require_room_for_outputs(&self, lab: &Lab) -> Result<()> {
+        let loaded = [&self.subject].into_iter().chain(&self.baseline);
+        let programs =
+            self.contenders.iter().flat_map(Contender::launchers).flat_map(Launcher::files);
+        let inputs =
+            Vec::from_iter(loaded.flat_map(Loaded::paths).chain(programs.map(PathBuf::from)));
+        let own = [Manifest::NAME, Lab::INDEX, Lab::RESULTS, Lab::CHARTS, Lab::INCOMPLETE];
+        let mut taken = Vec::from(own.map(|name| files::resolved(&lab.path(name))));
+        // A device or a pipe, such as /dev/stdout, holds nothing that could be lost.
+        for output in
+            lab.outputs.iter().filter(|path| !path.exists() || path.is_file() || path.is_dir())
+        {
+            let resolved = files::resolved(output);
+            if output.is_dir() || resolved.ancestors().skip(1).any(|above| above.is_file()) {
+                return Err(files::clash(output, "is a folder, or lies under a file"));
+            }
+            if taken.contains(&resolved) {
+                return Err(files::clash(output, "would be written twice"));
+            }
+            ownership::require_no_input(output, &inputs)?;
+            ownership::require_outside_evidence(output)?;
+            taken.push(resolved);
+        }
+        Ok(())
     }
 
     /// Every trial starts the programs anew, so a rebuild would mix two builds in one run.

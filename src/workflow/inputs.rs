@@ -23,6 +23,16 @@ impl Loaded {
         Ok(Self { source, experiment, files: library.files })
     }
 
+    /// The experiment's file, and every file that it reads.
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        let assets = self.files.values().flatten().map(|file| file.path.clone());
+        assets.chain([self.source.folder.join(self.file_name())])
+    }
+
+    fn file_name(&self) -> &std::ffi::OsStr {
+        Path::new(&self.source.label).file_name().unwrap_or_default()
+    }
+
     /// Keeps the files in `lab`, and returns them with the experiment that names them as recorded.
     ///
     /// A file is named from the lab, or from the experiment's folder if that is outside the lab.
@@ -39,7 +49,7 @@ impl Loaded {
         let prefix = if is_baseline && !is_inside { "baseline/" } else { "" };
         let role = |own| if is_baseline { Role::Baseline } else { own };
 
-        let path = folder.join(Path::new(&self.source.label).file_name().unwrap_or_default());
+        let path = folder.join(self.file_name());
         let text = self.source.text.as_bytes();
         let mut inputs = vec![Input {
             path: name(prefix, root, &path),

@@ -1,12 +1,14 @@
 //! The commands that take one model: `inspect` and `lod`.
 
-use std::io::Write;
 use std::path::Path;
 
 use crate::asset::Files;
 use crate::asset::gltf::{Document, Facts, LevelOptions, MeshReport};
-use crate::error::{Error, Fault, FileContext, Result};
-use crate::evidence::files;
+use crate::error::{Fault, FileContext, Result};
+use crate::evidence::{files, ownership};
+
+/// The key in `asset.extras` by which a file says that `lod` wrote it.
+const LOD_MARK: &[u8] = b"\"harnessLod\"";
 
 pub fn inspect(model: &Path) -> Result<Facts> {
     Document::open(&Files::new(model))
@@ -28,17 +30,14 @@ pub fn lod(model: &Path, output: &Path, options: &LevelOptions) -> Result<Levell
     let (bytes, levels, meshes) = Document::open(&inputs)
         .and_then(|document| document.add_levels(options))
         .reading(model, Fault::Input)?;
-    let existing = output.canonicalize().ok();
-    if existing.is_some()
-        && inputs.into_list().iter().any(|input| input.path.canonicalize().ok() == existing)
-    {
-        return Err(Error::input(format!(
-            "{} is an input, and would be overwritten",
-            output.display()
-        ))
-        .with_help("name another file with -o"));
-    }
-    files::replace(output, |file| file.write_all(&bytes).writing(output))?;
+    let inputs = Vec::from_iter(inputs.into_list().into_iter().map(|input| input.path));
+    ownership::require_no_input(output, &inputs)?;
+    ownership::require_outside_evidence(output)?;
+    files::require_replaceable(output, |path| {
+        let has_mark = |old: &[u8]| old.windows(LOD_MARK.len()).any(|part| part == LOD_MARK);
+        std::fs::read(path).is_ok_and(|old| old == bytes || has_mark(&old))
+    })?;
+    files::replace_with(output, &bytes)?;
     let (triangles, joints) = levels.iter().map(|level| (level.triangles, level.joints)).unzip();
     Ok(Levelled { triangles, joints, meshes })
 }

@@ -8,7 +8,8 @@ use crate::analysis;
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::archive::{self, Content};
 use crate::evidence::{
-    Entry, Lab, Listing, Manifest, RunKey, StoredRun, find_by_hash, sha256, sha256_of_file,
+    Entry, Lab, Listing, Manifest, RunKey, StoredRun, files, find_by_hash, ownership, sha256,
+    sha256_of_file,
 };
 use crate::experiment::Name;
 
@@ -70,6 +71,8 @@ pub fn pack(lab: &Lab, run: &Path, output: Option<&Path>, with_inputs: bool) -> 
     if path.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("zip")) {
         return Err(Error::input(format!("{} does not end in .zip", path.display())));
     }
+    ownership::require_outside_evidence(&path)?;
+    files::require_replaceable(&path, archive::is_pack)?;
     archive::write(&path, &entries)?;
     Ok(Packed { path, digest, left_out })
 }

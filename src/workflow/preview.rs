@@ -7,8 +7,7 @@ use super::inputs::Loaded;
 use super::{Job, Rig};
 use crate::analysis::design::{BATCH, Design};
 use crate::error::{Error, Result};
-use crate::evidence::Lab;
-use crate::evidence::pictures::{self, Effort};
+use crate::evidence::{Lab, pictures};
 use crate::measure::protocol::Take;
 use crate::measure::{Crew, engines};
 use crate::record::{Adapter, Arm, Counts, Purpose, Side};
@@ -43,6 +42,10 @@ pub fn preview(
             .with_help(format!("the last frame is {}", frames - 1)));
     }
     let folder = lab.path(&format!("{}/{}", Lab::PREVIEW, experiment.name.file_stem()));
+    if let Some(file) = folder.ancestors().find(|path| path.is_file()) {
+        return Err(Error::input(format!("{} is not a folder", file.display()))
+            .with_help("move it away, or name another lab with --out"));
+    }
     let (mut previews, mut notes) = (Vec::new(), BTreeSet::<String>::new());
     let contender = rig.contender(Side::Main, &loaded)?;
     let devices = rig.devices_for(experiment, &contender)?;
@@ -71,10 +74,9 @@ pub fn preview(
             }
             let worker = crew.worker(&arm);
             let picture = folder.join(format!("{}.png", arm.file_stem()));
-            pictures::write(
+            pictures::write_preview(
                 &picture,
                 &worker.capture(&arm.variant, Take::of(frame))?.into(),
-                Effort::Fast,
             )?;
             let (census, inspection) =
                 (worker.count(&arm.variant)?, worker.inspect(&arm.variant, None)?);
@@ -84,7 +86,7 @@ pub fn preview(
                     arm.file_stem(),
                     atlas.group.file_stem()
                 ));
-                pictures::write(&path, &worker.picture(&atlas.atlas)?, Effort::Fast)?;
+                pictures::write_preview(&path, &worker.picture(&atlas.atlas)?)?;
             }
             previews.push(Previewed {
                 adapter: device.adapter.clone(),

@@ -9,7 +9,7 @@ use crate::evidence::{
     Discrepancy, Entry, Lab, Listing, Manifest, RunKey, SEAL, STAMP, Stamp, StoredRun, TABLES,
     files,
 };
-use crate::report::index::{self, Listed};
+use crate::report::index::Listed;
 
 #[derive(Debug, Default)]
 pub struct Reported {
@@ -26,12 +26,15 @@ pub fn report(lab: &Lab, force: bool) -> Result<Reported> {
         return Err(Error::input(format!("{} has no results folder", lab.root.display()))
             .with_help("make a run with `harness run FILE`, or name the lab with --out"));
     }
+    // Even the lock is a file to write.
+    lab.require_room_to_report()?;
     let _lock = lab.lock()?;
     report_locked(lab, force)
 }
 
 pub(super) fn report_locked(lab: &Lab, force: bool) -> Result<Reported> {
-    let before = own_manifest(lab)?.map(|manifest| manifest.files).unwrap_or_default();
+    lab.require_room_to_report()?;
+    let before = lab.manifest()?.map(|manifest| manifest.files).unwrap_or_default();
     let mut files = lab.scan()?;
     let keys = Vec::from_iter(RunKey::all_in(&files));
     let updates: Vec<_> =
@@ -44,12 +47,16 @@ pub(super) fn report_locked(lab: &Lab, force: bool) -> Result<Reported> {
             Update::Current(run) => {
                 reported.current += 1;
                 listed.push(run);
-                continue;
+                own_entries(lab, &key, &files)?
             }
             Update::Derived(run) => {
                 reported.derived.push(key.clone());
                 listed.push(run);
-                Listing::scan(&lab.root, &[&key.results(), &key.charts()])?
+                own_entries(
+                    lab,
+                    &key,
+                    &Listing::scan(&lab.root, &[&key.results(), &key.charts()])?,
+                )?
             }
             // The manifest keeps what it knew of the run, so that `verify` names the damage.
             Update::Refused(problems) => {
@@ -62,12 +69,16 @@ pub(super) fn report_locked(lab: &Lab, force: bool) -> Result<Reported> {
         }
         files.0.extend(entries.0);
     }
-    let index = write_all(lab, derive::index_pages(&listed))?;
-    let trends = format!("{}/{}", Lab::CHARTS, index::TRENDS);
+    let mut index = Listing::default();
+    for (path, content) in derive::index_pages(&listed) {
+        // Half an index could not be told from a page of the user's.
+        files::replace_with(&lab.path(&path), &content)?;
+        index.0.insert(path, Entry::of(&content));
+    }
     let deleted = RunKey::all_in(&before)
         .into_iter()
         .filter(|key| files.under(&key.results()).next().is_none());
-    for folder in deleted.map(|key| key.charts()).chain([trends]).collect::<Vec<_>>() {
+    for folder in deleted.map(|key| key.charts()).chain([Lab::TRENDS.into()]).collect::<Vec<_>>() {
         let is_stale = |(path, entry): &(&String, &Entry)| {
             !index.0.contains_key(*path) && files.0.get(*path) == Some(entry)
         };
@@ -81,12 +92,13 @@ pub(super) fn report_locked(lab: &Lab, force: bool) -> Result<Reported> {
     Ok(reported)
 }
 
-/// The lab's manifest, or an error if a file that is not ours would be overwritten.
-pub(super) fn own_manifest(lab: &Lab) -> Result<Option<Manifest>> {
-    lab.manifest().map_err(|error| {
-        Error::input(error)
-            .with_help("it would be overwritten: move it away, or name another lab with --out")
-    })
+/// A run's entries among `found`, without whatever someone has put among its charts. So `verify`
+/// names such a file, and it is never taken for one of ours and removed.
+fn own_entries(lab: &Lab, key: &RunKey, found: &Listing) -> Result<Listing> {
+    let stamp: Stamp = files::read_json(&lab.path(&key.results()).join(STAMP))?;
+    let mut entries = key.select(found);
+    entries.0.retain(|path, _| path.starts_with(Lab::RESULTS) || stamp.files.contains_key(path));
+    Ok(entries)
 }
 
 enum Update {

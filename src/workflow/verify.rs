@@ -8,6 +8,7 @@ use crate::analysis;
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::{
     self, Discrepancy, Lab, Listing, Manifest, RunKey, STAMP, StoredRun, TABLES, archive, files,
+    ownership,
 };
 use crate::report::index::Listed;
 use crate::report::{heat_map, tables};
@@ -41,13 +42,16 @@ pub struct Verification {
 pub fn verify(path: &Path, options: &VerifyOptions<'_>) -> Result<Verification> {
     let mut verifier =
         Verifier { options, found: Verification::default(), accounted: BTreeSet::new() };
+    let has_any = |names: &[&str]| names.iter().any(|name| path.join(name).exists());
+    // A lab's folder may hold the user's own `run.json` or `SHA256SUMS`.
+    let is_lab = has_any(&[Manifest::NAME, Lab::RESULTS]) && !has_any(&[evidence::OBSERVATIONS]);
     let is_toml = path.extension().is_some_and(|extension| extension == "toml");
     if path.metadata().reading(path, Fault::Input)?.is_file() && !is_toml {
         let folder = tempfile::tempdir().writing(&std::env::temp_dir())?;
         let lab = Lab::new(archive::unpack(path, folder.path())?);
         let mut files = Listing::scan(&lab.root, &[""])?;
         files.0.remove(Manifest::NAME);
-        verifier.whole_lab(&lab, &files)?;
+        verifier.whole_lab(&lab, &files, |_| true)?;
     } else if let Some((lab, key)) =
         Lab::around(path).filter(|(lab, _)| lab.path(Manifest::NAME).exists())
     {
@@ -55,19 +59,10 @@ pub fn verify(path: &Path, options: &VerifyOptions<'_>) -> Result<Verification> 
         let files = Listing::scan(&lab.root, &[&key.results(), &key.charts()])?;
         verifier.manifest(&lab, &files, |listed| key.select(listed))?;
         verifier.run_in_lab(&lab, &key, &files)?;
-    } else if [evidence::SEAL, evidence::INFO].iter().any(|name| path.join(name).exists()) {
+    } else if is_lab {
+        verifier.lab_folder(&Lab::new(path))?;
+    } else if has_any(&[evidence::SEAL, evidence::INFO]) {
         verifier.lone_run(path)?;
-    } else if [Manifest::NAME, Lab::RESULTS].iter().any(|name| path.join(name).exists()) {
-        let lab = Lab::new(path);
-        let _lock = lab.lock_for_reading();
-        let is_unpacked = lab
-            .manifest()
-            .ok()
-            .flatten()
-            .is_some_and(|listed| listed.files.under(Lab::INPUTS).next().is_some());
-        let folders = [Lab::RESULTS, Lab::CHARTS, Lab::INPUTS];
-        verifier
-            .whole_lab(&lab, &Listing::scan(path, &folders[..2 + usize::from(is_unpacked)])?)?;
     } else {
         return Err(Error::input(format!(
             "{} is not a lab, a run or a packed zip",
@@ -120,8 +115,31 @@ impl Verifier<'_> {
         Ok(Some(manifest))
     }
 
-    fn whole_lab(&mut self, lab: &Lab, files: &Listing) -> Result<()> {
-        let manifest = self.manifest(lab, files, Listing::clone)?;
+    /// Unlike a zip, a folder may hold the user's own files beside the runs.
+    fn lab_folder(&mut self, lab: &Lab) -> Result<()> {
+        let _lock = lab.lock_for_reading();
+        let mut files = lab.scan()?;
+        if lab.manifest()?.is_some_and(|listed| listed.files.under(Lab::INPUTS).next().is_some()) {
+            files.0.extend(Listing::scan(&lab.root, &[Lab::INPUTS])?.0);
+        }
+        if let [first, others @ ..] = &lab.contents()?.theirs[..] {
+            let more = if others.is_empty() {
+                String::new()
+            } else {
+                format!(" and {} more", others.len())
+            };
+            let note =
+                Discrepancy::new(format!("{first}{more}"), "not part of any run, so not checked");
+            self.found.notes.push(note.to_string());
+        }
+        self.whole_lab(lab, &files, |path| !ownership::is_beside_runs(path))
+    }
+
+    /// Only those paths of the manifest that are `in_scope` have to be among `files`.
+    fn whole_lab(&mut self, lab: &Lab, files: &Listing, in_scope: fn(&str) -> bool) -> Result<()> {
+        let manifest = self.manifest(lab, files, |listed| {
+            listed.0.clone().into_iter().filter(|(path, _)| in_scope(path)).collect()
+        })?;
         let runs = RunKey::all_in(files).into_iter().map(|key| self.run_in_lab(lab, &key, files));
         let runs = runs.collect::<Result<Vec<_>>>()?;
         if runs.is_empty() {

@@ -1,5 +1,9 @@
 //! Runs that do not reach their end.
 
+mod signals;
+#[cfg(target_os = "linux")]
+mod writing;
+
 use std::fs;
 use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
@@ -35,8 +39,9 @@ fn text_of(program: &str, arguments: &[&str]) -> String {
         .to_owned()
 }
 
+/// Its newest child, since its first is the shell that cleans up after it.
 fn worker_of(coordinator: &Child) -> String {
-    text_of("pgrep", &["-P", &coordinator.id().to_string()])
+    text_of("pgrep", &["-n", "-P", &coordinator.id().to_string()])
 }
 
 fn signal(process: &str, name: &str) {

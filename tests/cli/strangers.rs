@@ -1,5 +1,7 @@
 //! Someone else's results are only data, and ours say nothing of us.
 
+mod own_files;
+
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::os::unix::fs::symlink;
