@@ -3,16 +3,17 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use harness::error::Result;
+use harness::evidence::RunKey;
 use harness::experiment::Source;
 use harness::report::ci::Results;
 use harness::report::numbers::{bytes, counted, figure, percent};
-use harness::workflow::tune::{self, Budget, Choice, Reading, Tuned};
+use harness::workflow::tune::{self, Budget, Choice, Conclusion, Reading, Tuned};
 use harness::workflow::{Finished, Job};
 
 use super::Outcome;
 use super::measuring::{seconds, show};
 use super::options::{DeviceOptions, LabOption, OverrideOptions};
-use super::terminal::{ProgressDisplay, printable, remark, say};
+use super::terminal::{ProgressDisplay, printable, say};
 
 /// Find each group's cheapest ratios, switch points and impostors within a quality budget
 #[derive(Args)]
@@ -25,7 +26,7 @@ pub struct Tune {
     /// The most image error (flip_covered) against full detail
     #[arg(long, value_name = "X", value_parser = share)]
     max_flip: Option<f64>,
-    /// The most popping (pop_p95)
+    /// The most popping (pop_max)
     #[arg(long, value_name = "Y", value_parser = share)]
     max_pop: Option<f64>,
     /// The most that atlases may take before mips, as in 4000000 or 4MiB
@@ -75,7 +76,7 @@ impl Tune {
             Cost::Gpu => (tune::Cost::Gpu, "GPU time"),
             Cost::Triangles => (tune::Cost::Triangles, "triangles"),
         };
-        let Tuned { budget, screened, confirmation, choices, nearest } = {
+        let Tuned { budget, screened, confirmation, conclusion } = {
             let display = ProgressDisplay::new();
             let progress = |progress: &_| display.show(progress);
             tune::tune(
@@ -89,7 +90,7 @@ impl Tune {
         };
         let describe = |Reading { cost, flip, pop, bytes: atlases }: &Reading| {
             let pop =
-                if *pop > 0.0 { format!(", pop_p95 {}", figure(*pop)) } else { String::new() };
+                if *pop > 0.0 { format!(", pop_max {}", figure(*pop)) } else { String::new() };
             format!(
                 "{} of full detail's {noun}, flip_covered {}{pop}, {} of atlases",
                 percent(*cost),
@@ -104,32 +105,38 @@ impl Tune {
             );
             show(Results { run, tables, succeeded: None });
             say(format_args!("Report: {}", page.display()));
-            for Choice { arm, reading, toml } in &choices {
-                let picture = format!(
-                    "{}/captures/{}.png",
-                    harness::evidence::RunKey::of(&run.info).results(),
-                    arm.file_stem()
+        }
+        match conclusion {
+            Conclusion::Recommended(choices) => {
+                let run = &confirmation.expect("only a run recommends").run;
+                let captures =
+                    self.lab.lab().path(&RunKey::of(&run.info).results()).join("captures");
+                for Choice { arm, reading, toml, .. } in &choices {
+                    let picture = captures.join(arm.file_stem() + ".png");
+                    say(format_args!("\n# {}: {}", arm.variant, describe(reading)));
+                    say(format_args!("# {}", printable(&picture.to_string_lossy())));
+                    say(toml.trim_end());
+                }
+                Ok(Outcome::Fine)
+            }
+            Conclusion::Undecided => {
+                say(
+                    "\nNo verdict, so nothing is recommended: the trials could not show that any finalist is faster than full detail.",
                 );
-                say(format_args!(
-                    "\n# {}: {}\n# {}\n{}",
-                    arm.variant,
-                    describe(reading),
-                    printable(&self.lab.lab().path(&picture).to_string_lossy()),
-                    toml.trim_end()
-                ));
+                let longer = if self.quick { "Leave out --quick" } else { "Raise --max-time" };
+                say(format_args!("{longer}, use a quieter machine, or use --cost triangles."));
+                Ok(Outcome::Inconclusive)
+            }
+            Conclusion::NothingCheaper(nearest) => {
+                say(match budget.is_set() {
+                    true => "\nNothing that costs less than full detail meets the budget.",
+                    false => "\nNothing was found that costs less than full detail.",
+                });
+                if let Some(reading) = nearest {
+                    say(format_args!("The nearest has {}.", describe(&reading)));
+                }
+                Ok(Outcome::Failed)
             }
         }
-        if choices.is_empty() {
-            say(if budget.is_set() {
-                "\nNothing that costs less than full detail meets the budget."
-            } else {
-                "\nNothing was found that costs less than full detail."
-            });
-            nearest
-                .iter()
-                .for_each(|reading| remark(format_args!("The nearest has {}.", describe(reading))));
-            return Ok(Outcome::Failed);
-        }
-        Ok(Outcome::Fine)
     }
 }

@@ -139,3 +139,29 @@ fn tune_offers_three_choices_without_a_budget_and_says_when_nothing_meets_one() 
         &["Nothing that costs less than full detail meets the budget"],
     );
 }
+
+#[test]
+fn tune_recommends_nothing_without_a_verdict() {
+    let lab = Lab::new();
+    // One trial gives no interval.
+    let tune = ["tune", "small.toml", "--quick", "--set", "trials.count=1"];
+    for budget in [&[][..], &["--max-flip", "0.3"]] {
+        let output = lab.harness(&[&tune[..], budget].concat(), 3);
+        assert!(output.contains("No verdict") && !output.contains("[[variants]]"), "{output}");
+    }
+    // Only what draws full detail has no error, however the clock favours it.
+    let exact = ["--max-flip", "0", "--set", "groups.trees.count=1"];
+    let output = lab.harness(&[&tune[..], &exact].concat(), 1);
+    assert!(!output.contains("[[variants]]"), "{output}");
+}
+
+#[test]
+fn tune_holds_the_worst_pop_to_its_budget_when_switches_are_rare() {
+    let lab = Lab::new();
+    let rare = ["--set", "groups.trees.count=4", "--set", "render.duration=2"];
+    let tune = ["tune", "small.toml", "--quick", "--cost", "triangles", "--max-pop", "0.01"];
+    let output = lab.harness(&[&tune[..], &rare].concat(), 0);
+    let winner = output.split("\n# ").nth(1).unwrap().split(':').next().unwrap();
+    let row = lab.table("quality.csv").into_iter().find(|row| row["variant"] == winner).unwrap();
+    assert!(row["pop_max"].parse::<f64>().unwrap() <= 0.01, "{row:?}");
+}

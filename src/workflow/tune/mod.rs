@@ -1,15 +1,19 @@
 //! Finds the cheapest settings within a budget: a cheap search, and then a real run of the best.
 
-mod genes;
 mod screen;
 mod search;
+mod setting;
+#[cfg(test)]
+mod tests;
 
+use std::iter::zip;
 use std::time::{Duration, Instant};
 
 use toml::{Table, Value};
 
 use super::inputs::Loaded;
 use super::{Finished, Job, Rig};
+use crate::analysis::comparison::Verdict;
 use crate::analysis::design::BATCH;
 use crate::analysis::timings::Metric;
 use crate::asset::{Cache, Library, Recipe};
@@ -19,10 +23,10 @@ use crate::experiment::{Experiment, Name, Settings};
 use crate::measure::{Contender, Crew, Progress};
 use crate::record::{Arm, Side};
 use crate::scene::Scene;
-use genes::{Candidate, Subject};
 use screen::Screen;
 pub use search::Reading;
 use search::Search;
+use setting::{Candidate, Group};
 
 const REFERENCE: &str = "full-detail";
 const ROUNDS: u32 = 10;
@@ -31,13 +35,12 @@ const SEARCH_SHARE: f64 = 0.55;
 const CONFIRMED_FRAMES: u32 = 20;
 const CONFIRMING_TRIALS: &str =
     "trials={ count = 8, warmup = 'auto', frames = 'auto', burst = 'auto' }";
-const POP_FRAMES: u32 = 8;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Budget {
     /// `flip_covered`, against full detail.
     pub flip: Option<f64>,
-    /// `pop_p95`.
+    /// `pop_max`.
     pub pop: Option<f64>,
     pub bytes: Option<u64>,
 }
@@ -54,16 +57,24 @@ pub struct Tuned {
     pub screened: usize,
     /// The run of the finalists, unless none was found.
     pub confirmation: Option<Finished>,
-    /// With a budget, the winner if there is one. Without, three along the Pareto front.
-    pub choices: Vec<Choice>,
-    /// If there are none, what came nearest.
-    pub nearest: Option<Reading>,
+    pub conclusion: Conclusion,
+}
+
+pub enum Conclusion {
+    /// With a budget, the winner. Without, up to three along the Pareto front.
+    Recommended(Vec<Choice>),
+    /// Finalists kept the budget, but the trials left open whether any is faster.
+    Undecided,
+    /// Nothing within the budget costs less than full detail. Of what does, this is least over it.
+    NothingCheaper(Option<Reading>),
 }
 
 pub struct Choice {
     pub arm: Arm,
     /// As confirmed.
     pub reading: Reading,
+    /// Whether it costs less than full detail, unless the trials left that open.
+    is_cheaper: Option<bool>,
     /// A `[[variants]]` to paste into the file.
     pub toml: String,
 }
@@ -86,55 +97,43 @@ pub fn tune(
         pop: budget.pop.or(filed.pop),
         bytes: budget.bytes.or(filed.bytes),
     };
-    let subjects = subjects(settings, &mut library)?;
-    if subjects.iter().all(|subject| subject.heights.is_empty()) {
+    let groups = groups(settings, &mut library)?;
+    if groups.iter().all(|group| group.heights.is_empty()) {
         return Err(Error::input("the camera sees no instance, so there is nothing to tune")
             .with_help("tune draws the top of the file, without its variants"));
     }
-    let job =
-        Job { overrides: [job.overrides.clone(), pinned(&experiment)].concat(), ..job.clone() };
-    let with = |names: &[Name], candidates: &[&Candidate]| -> Job {
-        let variants = names
-            .iter()
-            .zip(candidates)
-            .map(|(name, candidate)| variant(name, &subjects, candidate).into());
-        let list = Value::from(Vec::from_iter(
-            [reference().into()].into_iter().chain::<Vec<Value>>(variants.collect()),
-        ));
-        Job {
-            overrides: [job.overrides.clone(), vec![format!("variants={list}")]].concat(),
-            ..job.clone()
-        }
+    let job_of = |names: &[Name], candidates: &[&Candidate]| {
+        let variants =
+            zip(names, candidates).map(|(name, candidate)| variant(name, &groups, candidate));
+        let list = Value::from(Vec::from_iter([reference()].into_iter().chain(variants)));
+        let mut job = job.clone();
+        job.overrides.extend(pinned(&experiment));
+        job.overrides.push(format!("variants={list}"));
+        job
     };
 
-    let loaded = Loaded::new(with(&[], &[]).source())?;
+    let loaded = Loaded::new(job_of(&[], &[]).source())?;
+    lab.require_room_to_run(&loaded.experiment.name.file_stem())?;
     let device = rig.devices(&settings.render.backends)?.remove(0);
-    let arm = |variant: &Name| Arm {
-        backend: device.adapter.backend,
-        side: Side::Main,
-        variant: variant.clone(),
-    };
+    let backend = device.adapter.backend;
+    let arm = |variant: &Name| Arm { backend, side: Side::Main, variant: variant.clone() };
     let timeline = loaded.experiment.settings.timeline_frames();
-    let (contender, screen) =
-        (rig.contender(Side::Main, &loaded)?, screen(settings, timeline, budget, cost));
-    let mut search = Search::new(&subjects, budget);
+    let contender = rig.contender(Side::Main, &loaded)?;
+    let screen = Screen::new(settings, timeline, budget, cost);
+    let mut search = Search::new(&groups, budget);
     let rounds = if job.quick { 2 } else { ROUNDS };
     for round in 0..rounds {
         let candidates = search.propose(BATCH - 1);
         let pace = f64::from(round + 1) / f64::from(round.max(1));
-        if candidates.is_empty()
-            || round > 0 && started.elapsed().mul_f64(pace) > time.mul_f64(SEARCH_SHARE)
-        {
+        let is_late = round > 0 && started.elapsed().mul_f64(pace) > time.mul_f64(SEARCH_SHARE);
+        if candidates.is_empty() || is_late {
             break;
         }
         let activity = format!("screening, {} settings so far", search.tried.len());
-        (rig.progress)(&Progress {
-            activity,
-            share: f64::from(round) / f64::from(rounds),
-            time_left: None,
-        });
+        let share = f64::from(round) / f64::from(rounds);
+        (rig.progress)(&Progress { activity, share, time_left: None });
         let names = numbered("candidate", candidates.len());
-        let source = with(&names, &Vec::from_iter(&candidates)).source();
+        let source = job_of(&names, &Vec::from_iter(&candidates)).source();
         let all = [std::slice::from_ref(&loaded.experiment.baseline), &names[..]].concat();
         let mut crew = Crew::default();
         Contender { source, ..contender.clone() }.hire(&device, &all, &mut crew)?;
@@ -142,71 +141,69 @@ pub fn tune(
         search.tried.extend(candidates.into_iter().zip(readings));
     }
 
-    let mut tuned = Tuned {
-        budget,
-        screened: search.tried.len(),
-        confirmation: None,
-        choices: Vec::new(),
-        nearest: search.nearest(),
-    };
-    let finalists: Vec<&Candidate> =
-        search.finalists().into_iter().map(|(candidate, _)| candidate).collect();
+    let (screened, finalists) = (search.tried.len(), search.finalists());
     if finalists.is_empty() {
-        return Ok(tuned);
+        let nearest = budget.nearest(search.cheaper().map(|(_, reading)| *reading));
+        let conclusion = Conclusion::NothingCheaper(nearest);
+        return Ok(Tuned { budget, screened, confirmation: None, conclusion });
     }
     let names = numbered(if budget.is_set() { "finalist" } else { "choice" }, finalists.len());
-    let mut confirming = with(&names, &finalists);
+    let mut confirming = job_of(&names, &finalists);
     // Frames of the search are odd, so these are new. Only a still view is in both.
-    let every = 2 * timeline
-        .div_ceil(2 * if budget.pop.is_some() { 3 * CONFIRMED_FRAMES } else { CONFIRMED_FRAMES });
+    let frames = if budget.pop.is_some() { 3 * CONFIRMED_FRAMES } else { CONFIRMED_FRAMES };
+    let every = 2 * timeline.div_ceil(2 * frames);
     let seconds = time.saturating_sub(started.elapsed()).mul_f64(0.8).as_secs_f64().max(1.0);
     confirming.overrides.extend([
         format!("quality.every={every}"),
         format!("trials.max_seconds={seconds:?}"),
-        format!("render.backends={}", device.adapter.backend),
+        format!("render.backends={backend}"),
     ]);
     confirming.overrides.extend((!job.quick).then(|| CONFIRMING_TRIALS.to_owned()));
     let finished = super::run(lab, &confirming, rig)?;
-    let confirmed = names.iter().zip(finalists).filter_map(|(name, candidate)| {
+    let choices = zip(&names, finalists).filter_map(|(name, candidate)| {
         let pasted = if budget.is_set() { "tuned".parse().expect("a name") } else { name.clone() };
-        Some(Choice {
-            reading: reading(&finished, &arm(name), &screen)?,
-            arm: arm(name),
-            toml: to_paste(&variant(&pasted, &subjects, candidate)),
-        })
+        let (reading, is_cheaper) = confirmed(&finished, &arm(name), &screen)?;
+        let toml = to_paste(&variant(&pasted, &groups, candidate));
+        Some(Choice { arm: arm(name), reading, is_cheaper, toml })
     });
-    tuned.choices = confirmed.collect();
-    if budget.is_set() {
-        tuned.nearest = tuned
-            .choices
-            .iter()
-            .map(|choice| choice.reading)
-            .min_by(|a, b| budget.usage(a).total_cmp(&budget.usage(b)));
-        tuned
-            .choices
-            .retain(|choice| budget.usage(&choice.reading) <= 1.0 && choice.reading.cost < 1.0);
-        tuned.choices.sort_by(|a, b| a.reading.cost.total_cmp(&b.reading.cost));
-        tuned.choices.truncate(1);
-    }
-    Ok(Tuned { confirmation: Some(finished), ..tuned })
+    let conclusion = conclude(budget, choices.collect());
+    Ok(Tuned { budget, screened, confirmation: Some(finished), conclusion })
 }
 
-fn subjects(settings: &Settings, library: &mut Library) -> Result<Vec<Subject>> {
+fn conclude(budget: Budget, finalists: Vec<Choice>) -> Conclusion {
+    let (mut within, over): (Vec<_>, Vec<_>) =
+        finalists.into_iter().partition(|choice| budget.usage(&choice.reading) <= 1.0);
+    let is_open = within.iter().any(|choice| choice.is_cheaper.is_none());
+    within.retain(|choice| choice.is_cheaper == Some(true));
+    if budget.is_set() {
+        within.sort_by(|a, b| a.reading.cost.total_cmp(&b.reading.cost));
+        within.truncate(1);
+    }
+    let over = over.iter().filter(|choice| choice.is_cheaper == Some(true));
+    if !within.is_empty() {
+        Conclusion::Recommended(within)
+    } else if is_open {
+        Conclusion::Undecided
+    } else {
+        Conclusion::NothingCheaper(budget.nearest(over.map(|choice| choice.reading)))
+    }
+}
+
+fn groups(settings: &Settings, library: &mut Library) -> Result<Vec<Group>> {
     let scene = Scene::new(settings, library)?;
-    let subjects = settings.groups().map(|(name, spec)| {
-        let recipe = Recipe {
-            source: &spec.model.as_ref().expect("resolved").0,
-            ratios: &[],
-            animated: false,
-        };
-        Ok(Subject {
+    let groups = settings.groups().map(|(name, spec)| {
+        let source = &spec.model.as_ref().expect("resolved").0;
+        let model = library.model(&Recipe { source, ratios: &[], animated: false })?;
+        let aspect = (2.0 * model.bounds.radius / model.bounds.height()).max(1.0);
+        Ok(Group {
             name: name.clone(),
-            own_levels: library.model(&recipe)?.levels.len(),
+            own_levels: model.levels.len(),
             is_crowd: spec.animation.get().is_some(),
             heights: scene.heights_in_view(name),
+            full_pixels: f64::from(aspect) * f64::from(settings.render.size[1]),
         })
     });
-    subjects.collect()
+    groups.collect()
 }
 
 /// What stays as the file has it although its variants go, and a camera that moves in any case.
@@ -225,41 +222,28 @@ fn pinned(Experiment { name, settings, .. }: &Experiment) -> Vec<String> {
     kept.into_iter().chain(own).collect()
 }
 
-fn screen(settings: &Settings, timeline: u32, budget: Budget, cost: Cost) -> Screen {
-    let odd = |count: u32| {
-        (0..count).map(move |at| ((timeline * (2 * at + 1) / (2 * count)) | 1).min(timeline - 1))
-    };
-    let has_own_view = !settings.camera.moves();
-    Screen {
-        cost,
-        frames: if has_own_view {
-            [0].into_iter().chain(odd(2)).collect()
-        } else {
-            odd(3).collect()
-        },
-        pop_frames: odd(POP_FRAMES).filter(|_| budget.pop.is_some()).collect(),
-        has_own_view,
-    }
-}
-
-fn reading(Finished { run, tables, .. }: &Finished, arm: &Arm, screen: &Screen) -> Option<Reading> {
+/// A finalist's figures, and whether it is cheaper. A time is so only with the verdict `faster`.
+fn confirmed(finished: &Finished, arm: &Arm, screen: &Screen) -> Option<(Reading, Option<bool>)> {
+    let Finished { run, tables, .. } = finished;
     let (summary, quality) = (tables.summary_of(arm)?, tables.quality_of(arm)?);
-    let own_view = run
-        .observation(arm)?
-        .paths
-        .first()
-        .filter(|_| screen.has_own_view)
-        .and_then(|path| path.frames[0].covered);
-    Some(Reading {
-        cost: match screen.cost {
-            Cost::Frame => tables.comparison_of(arm, Metric::Frame)?.ratio,
-            Cost::Gpu => tables.comparison_of(arm, Metric::Gpu)?.ratio,
-            Cost::Triangles => summary.triangles / tables.summary.first()?.triangles,
-        },
-        flip: quality.flip_covered.into_iter().chain(own_view).fold(0.0, f64::max),
-        pop: quality.pop_p95.unwrap_or(0.0),
-        bytes: summary.atlas_bytes,
-    })
+    let path = run.observation(arm)?.paths.first().filter(|_| screen.has_own_view);
+    let own_view = path.and_then(|path| path.frames[0].covered);
+    let flip = quality.flip_covered.into_iter().chain(own_view).fold(0.0, f64::max);
+    let triangles = summary.triangles / tables.summary.first()?.triangles;
+    let timed = |metric| {
+        let row = tables.comparison_of(arm, metric)?;
+        let is_decided = row.verdict != Verdict::Inconclusive;
+        Some((row.ratio, is_decided.then_some(row.verdict == Verdict::Faster)))
+    };
+    let (cost, is_cheaper) = match screen.cost {
+        // It is full detail by another name, whatever the clock says.
+        _ if flip == 0.0 && triangles == 1.0 => (1.0, Some(false)),
+        Cost::Frame => timed(Metric::Frame)?,
+        Cost::Gpu => timed(Metric::Gpu)?,
+        Cost::Triangles => (triangles, Some(triangles < 1.0)),
+    };
+    let pop = quality.pop_max.unwrap_or(0.0);
+    Some((Reading { cost, flip, pop, bytes: summary.atlas_bytes }, is_cheaper))
 }
 
 fn numbered(stem: &str, count: usize) -> Vec<Name> {
@@ -270,27 +254,21 @@ fn reference() -> Table {
     toml::toml! { name = REFERENCE groups = { "*" = { lod = false, impostor = false, ground_color = false } } }
 }
 
-fn variant(name: &Name, subjects: &[Subject], candidate: &Candidate) -> Table {
-    let groups = subjects
-        .iter()
-        .zip(candidate)
-        .map(|(subject, genes)| (subject.name.to_string(), subject.table(genes).into()));
-    Table::from_iter([
-        ("name".into(), name.as_str().into()),
-        ("groups".into(), Table::from_iter(groups).into()),
-    ])
+fn variant(name: &Name, groups: &[Group], candidate: &Candidate) -> Table {
+    let groups = zip(groups, candidate)
+        .map(|(group, setting)| (group.name.to_string(), Value::from(group.table(setting))));
+    toml::toml! { name = (name.as_str()) groups = (Table::from_iter(groups)) }
 }
 
 /// One line for each key of each group.
 fn to_paste(variant: &Table) -> String {
-    let groups = variant["groups"].as_table().into_iter().flatten();
-    let lines = groups.flat_map(|(name, keys)| {
+    let mut text = format!("[[variants]]\nname = {}\n", variant["name"]);
+    for (name, keys) in variant["groups"].as_table().into_iter().flatten() {
         let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
         let name = if is_bare { name.clone() } else { Value::from(name.as_str()).to_string() };
-        keys.as_table()
-            .into_iter()
-            .flatten()
-            .map(move |(key, value)| format!("groups.{name}.{key} = {value}\n"))
-    });
-    format!("[[variants]]\nname = {}\n{}", variant["name"], String::from_iter(lines))
+        for (key, value) in keys.as_table().into_iter().flatten() {
+            text += &format!("groups.{name}.{key} = {value}\n");
+        }
+    }
+    text
 }

@@ -1,7 +1,9 @@
 //! Which candidates to try next, and which to confirm. Nothing here measures anything.
 
+use std::iter::zip;
+
 use super::Budget;
-use super::genes::{Candidate, Genes, Subject};
+use super::setting::{Candidate, Group};
 use crate::analysis::pareto;
 use crate::random_stream;
 
@@ -11,7 +13,7 @@ const PENALTY: f64 = 4.0;
 /// Finalists are the cheapest within these shares of the budget, in case the first fails on new views.
 const MARGINS: [f64; 4] = [1.0, 0.95, 0.85, 0.7];
 /// Without a budget, how much error counts against cost in each choice that is offered.
-const TASTES: [f64; 3] = [8.0, 2.5, 0.8];
+const ERROR_WEIGHTS: [f64; 3] = [8.0, 2.5, 0.8];
 
 /// Cost is a share of full detail's.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,10 +24,12 @@ pub struct Reading {
     pub bytes: u64,
 }
 
+type Tried = (Candidate, Reading);
+
 pub struct Search<'a> {
-    subjects: &'a [Subject],
+    groups: &'a [Group],
     budget: Budget,
-    pub tried: Vec<(Candidate, Reading)>,
+    pub tried: Vec<Tried>,
 }
 
 impl Budget {
@@ -35,34 +39,29 @@ impl Budget {
 
     /// The largest share of any limit that `reading` takes. Bytes are exact, so need no margin.
     pub fn usage(&self, reading: &Reading) -> f64 {
-        let share =
-            |value: f64, limit: f64| if value > 0.0 { value / limit.max(1e-9) } else { 0.0 };
-        let bytes = self
-            .bytes
-            .map(|limit| share(reading.bytes as f64, limit as f64))
-            .filter(|share| *share > 1.0);
-        let shares = [
-            self.flip.map(|limit| share(reading.flip, limit)),
-            self.pop.map(|limit| share(reading.pop, limit)),
-            bytes,
-        ];
-        shares.into_iter().flatten().fold(0.0, f64::max)
+        let share = |value: f64, limit: Option<f64>| limit.map_or(0.0, |it| value / it.max(1e-9));
+        let exceeded = self.bytes.filter(|limit| reading.bytes > *limit);
+        let bytes = share(reading.bytes as f64, exceeded.map(|limit| limit as f64));
+        share(reading.flip, self.flip).max(share(reading.pop, self.pop)).max(bytes)
+    }
+
+    pub(super) fn nearest(&self, readings: impl Iterator<Item = Reading>) -> Option<Reading> {
+        readings.min_by(|a, b| self.usage(a).total_cmp(&self.usage(b)))
     }
 }
 
 impl<'a> Search<'a> {
-    pub fn new(subjects: &'a [Subject], budget: Budget) -> Self {
-        Self { subjects, budget, tried: Vec::new() }
+    pub fn new(groups: &'a [Group], budget: Budget) -> Self {
+        Self { groups, budget, tried: Vec::new() }
     }
 
     /// Up to `count` that have not been tried: seeds at first, and then changes to the best so far.
     pub fn propose(&self, count: usize) -> Vec<Candidate> {
         let may_fade = self.budget.pop.is_some();
         if self.tried.is_empty() {
-            let seeds: Vec<_> =
-                self.subjects.iter().map(|subject| subject.seeds(may_fade)).collect();
+            let seeds: Vec<_> = self.groups.iter().map(|group| group.seeds(may_fade)).collect();
             return (0..seeds[0].len().min(count))
-                .map(|at| seeds.iter().map(|genes| genes[at].clone()).collect())
+                .map(|at| seeds.iter().map(|settings| settings[at].clone()).collect())
                 .collect();
         }
         let mut random = random_stream(self.tried.len() as u64, "tune");
@@ -75,13 +74,11 @@ impl<'a> Search<'a> {
                 let group = pick(child.len());
                 child[group] = match pick(6) {
                     0 => parents[pick(parents.len())][group].clone(),
-                    _ => self.subjects[group].mutated(&child[group], may_fade, &mut pick),
+                    _ => self.groups[group].changed(&child[group], may_fade, &mut pick),
                 };
             }
-            if children.len() < count
-                && !children.contains(&child)
-                && self.tried.iter().all(|(known, _)| *known != child)
-            {
+            let is_tried = self.tried.iter().any(|(known, _)| *known == child);
+            if children.len() < count && !is_tried && !children.contains(&child) {
                 children.push(child);
             }
         }
@@ -97,12 +94,11 @@ impl<'a> Search<'a> {
         };
         let mut ranked: Vec<_> = self.tried.iter().collect();
         ranked.sort_by(|a, b| score(&a.1).total_cmp(&score(&b.1)));
-        let kinds = |candidate: &Candidate| Vec::from_iter(candidate.iter().map(Genes::kind));
         let mut parents: Vec<&Candidate> = Vec::new();
         for (candidate, _) in ranked {
-            if parents.len() < PARENTS
-                && parents.iter().filter(|parent| kinds(parent) == kinds(candidate)).count() < 2
-            {
+            let is_alike =
+                |parent: &&&Candidate| zip(**parent, candidate).all(|(a, b)| a.is_same_kind(b));
+            if parents.len() < PARENTS && parents.iter().filter(is_alike).count() < 2 {
                 parents.push(candidate);
             }
         }
@@ -110,50 +106,37 @@ impl<'a> Search<'a> {
     }
 
     /// Of cost and error.
-    fn front(&self) -> Vec<&(Candidate, Reading)> {
-        let points: Vec<_> =
-            self.tried.iter().map(|(_, reading)| [reading.cost, reading.flip]).collect();
-        self.tried
-            .iter()
-            .zip(pareto::front(&points))
-            .filter(|(_, is_on_it)| *is_on_it)
-            .map(|(tried, _)| tried)
-            .collect()
+    fn front(&self) -> Vec<&Tried> {
+        let points = Vec::from_iter(self.tried.iter().map(|(_, read)| [read.cost, read.flip]));
+        let flagged = zip(&self.tried, pareto::front(&points));
+        flagged.filter_map(|(tried, is_on_it)| is_on_it.then_some(tried)).collect()
     }
 
     /// With a budget, the cheapest within it. Without, choices along the front, from the most faithful.
-    pub fn finalists(&self) -> Vec<&(Candidate, Reading)> {
-        let cheaper = |tried: &&(Candidate, Reading)| tried.1.cost < 1.0;
-        let mut finalists: Vec<&(Candidate, Reading)> = Vec::new();
+    pub fn finalists(&self) -> Vec<&Candidate> {
+        let mut finalists: Vec<&Tried> = Vec::new();
         if self.budget.is_set() {
-            let within = |share: f64| {
-                self.tried
-                    .iter()
-                    .filter(cheaper)
-                    .filter(move |(_, reading)| self.budget.usage(reading) <= share)
-            };
-            finalists.extend(
-                MARGINS
-                    .into_iter()
-                    .filter_map(|share| within(share).min_by(|a, b| a.1.cost.total_cmp(&b.1.cost))),
-            );
+            for margin in MARGINS {
+                let within =
+                    self.cheaper().filter(|(_, reading)| self.budget.usage(reading) <= margin);
+                finalists.extend(within.min_by(|a, b| a.1.cost.total_cmp(&b.1.cost)));
+            }
             finalists.dedup();
-            return finalists;
+        } else {
+            let front = self.front();
+            for weight in ERROR_WEIGHTS {
+                let is_left = |tried: &&Tried| front.contains(tried) && !finalists.contains(tried);
+                let left = self.cheaper().filter(is_left);
+                let score = |reading: &Reading| reading.cost + weight * reading.flip;
+                finalists.extend(left.min_by(|a, b| score(&a.1).total_cmp(&score(&b.1))));
+            }
+            finalists.sort_by(|a, b| a.1.flip.total_cmp(&b.1.flip));
         }
-        for taste in TASTES {
-            let left =
-                self.front().into_iter().filter(cheaper).filter(|tried| !finalists.contains(tried));
-            let score = |reading: &Reading| reading.cost + taste * reading.flip;
-            finalists.extend(left.min_by(|a, b| score(&a.1).total_cmp(&score(&b.1))));
-        }
-        finalists.sort_by(|a, b| a.1.flip.total_cmp(&b.1.flip));
-        finalists
+        finalists.into_iter().map(|(candidate, _)| candidate).collect()
     }
 
-    /// Of those that cost less than full detail, the one that is least over the budget.
-    pub fn nearest(&self) -> Option<Reading> {
-        let cheaper =
-            self.tried.iter().map(|(_, reading)| *reading).filter(|reading| reading.cost < 1.0);
-        cheaper.min_by(|a, b| self.budget.usage(a).total_cmp(&self.budget.usage(b)))
+    /// Those that cost less than full detail.
+    pub fn cheaper(&self) -> impl Iterator<Item = &Tried> {
+        self.tried.iter().filter(|(_, reading)| reading.cost < 1.0)
     }
 }
