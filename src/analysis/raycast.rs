@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use glam::{Vec2, Vec3, Vec3A, Vec3Swizzles, vec2};
+use glam::{DVec3, Vec2, Vec3, Vec3A, Vec3Swizzles, vec2};
 use obvhs::cwbvh::CwBvh;
 use obvhs::cwbvh::builder::build_cwbvh_from_tris;
 use obvhs::ray::{Ray, RayHit};
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use super::stats::{histogram, mean};
 use crate::asset::Level;
-use crate::experiment::Name;
+use crate::experiment::{Name, Variant};
 use crate::record::{Raycast, Residual, Residuals, Run};
 use crate::scene::{Group, Instance};
 
@@ -113,6 +113,19 @@ pub struct ResidualRow {
     pub control_residual: f64,
 }
 
+/// Whether a group's heights are its own, over a ground that is only scenery.
+pub fn is_over_backdrop(run: &Run, variant: &Name, group: &Name) -> bool {
+    let Some(Variant { settings, .. }) = run.experiment.variant(variant) else { return false };
+    settings.terrain.get().is_some_and(|terrain| terrain.backdrop)
+        && settings.groups().any(|(name, spec)| name == group && spec.placements.is_some())
+}
+
+/// An instance's x, y and z and the ground's y, in the experiment's coordinates.
+pub fn coordinates(raycast: &Raycast, hit: &Residual) -> [f64; 4] {
+    let [x, y, z] = (DVec3::from(raycast.origin) + Vec3::from(hit.position).as_dvec3()).into();
+    [x, y, z, raycast.origin[1] + f64::from(hit.ground_y)]
+}
+
 /// Each distinct placement, with the first variant that has it.
 pub fn placements(run: &Run) -> Vec<(&Name, &Raycast)> {
     let mut seen = BTreeSet::new();
@@ -121,20 +134,21 @@ pub fn placements(run: &Run) -> Vec<(&Name, &Raycast)> {
         .flat_map(|seen| seen.raycasts.iter().map(|index| (&seen.arm.variant, *index)));
     uses.filter(|(_, index)| seen.insert(*index))
         .filter_map(|(variant, index)| Some((variant, run.raycasts.get(index)?)))
+        .filter(|(variant, raycast)| !is_over_backdrop(run, variant, &raycast.group))
         .collect()
 }
 
 pub fn rows(run: &Run) -> Vec<ResidualRow> {
     let rows = placements(run).into_iter().flat_map(|(variant, raycast)| {
         raycast.worst.iter().map(move |hit| {
-            let [x, y, z] = hit.position.map(f64::from);
+            let [x, y, z, ground_y] = coordinates(raycast, hit);
             ResidualRow {
                 variant: variant.clone(),
                 group: raycast.group.clone(),
                 x,
                 y,
                 z,
-                ground_y: hit.ground_y.into(),
+                ground_y,
                 residual: hit.residual.into(),
                 control_residual: hit.control.into(),
             }

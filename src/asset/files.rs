@@ -1,5 +1,6 @@
 //! Reading users' files, and keeping a list of those that were read.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
@@ -57,7 +58,9 @@ impl Files {
                 }
             }
         }
-        self.read(&path).map_err(|cause| format!("its side file {relative}: {cause}"))
+        find_in_any_case(&path)
+            .and_then(|path| self.read(&path))
+            .map_err(|cause| format!("its side file {relative}: {cause}"))
     }
 
     /// The main file first.
@@ -80,4 +83,37 @@ impl Files {
         }
         Ok(bytes)
     }
+}
+
+/// `path`, or if there is no such file, the one that differs from it only in letter case. Windows
+/// and macOS find that one, so a file that names it works where it was made.
+pub(super) fn find_in_any_case(path: &Path) -> Outcome<PathBuf> {
+    if path.exists() {
+        return Ok(path.to_owned());
+    }
+    let mut found = vec![PathBuf::new()];
+    for part in path.components() {
+        found = found.iter().flat_map(|folder| entries_named(folder, part)).collect();
+    }
+    found.sort();
+    match found.as_slice() {
+        [] => Ok(path.to_owned()),
+        [only] => Ok(only.clone()),
+        [first, second, ..] => Err(format!(
+            "{} and {} both differ from it only in letter case; name one exactly",
+            first.display(),
+            second.display()
+        )),
+    }
+}
+
+fn entries_named(folder: &Path, part: Component<'_>) -> Vec<PathBuf> {
+    let (Component::Normal(name), Ok(entries)) = (part, Path::new(".").join(folder).read_dir())
+    else {
+        // A folder that cannot be listed may still be passed through.
+        return Vec::from_iter(Some(folder.join(part)).filter(|path| path.exists()));
+    };
+    let lowercase = |name: &OsStr| name.to_string_lossy().to_lowercase();
+    let names = entries.flatten().map(|entry| entry.file_name());
+    names.filter(|own| lowercase(own) == lowercase(name)).map(|own| folder.join(own)).collect()
 }

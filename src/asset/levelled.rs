@@ -43,7 +43,11 @@ impl Model {
             let level = levels.push_mut(Level { parts, bones: finest.bones.clone() });
             level.rebind(|bone| bone);
         }
-        Self { notes, ..Self::rigged(levels, self.textures.clone(), self.rig.clone()) }
+        Self {
+            notes,
+            origin: self.origin,
+            ..Self::rigged(levels, self.textures.clone(), self.rig.clone())
+        }
     }
 
     /// Without `mesh`, every level has the finest mesh. With `bones`, the last has no minor joints.

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glam::DVec3;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::files::find_in_any_case;
 use super::gltf::Document;
 use super::mesh::bounding_box;
 use super::rig::Gait;
@@ -17,7 +17,7 @@ use super::{
 };
 use crate::error::{Error, Result};
 use crate::experiment::{
-    Assets, ClipFacts, Experiment, Extent, FileKind, ModelRef, Source, Travel,
+    Assets, ClipFacts, Experiment, Extent, ModelRef, PlacementFacts, Source, Travel,
 };
 
 /// What a group's model is made from.
@@ -128,6 +128,13 @@ impl Library {
         self.get(format!("errors {recipe:?}"), |library| Ok(library.model(recipe)?.level_errors()))
     }
 
+    /// A terrain mesh, whose place is [`Model::origin`].
+    pub fn ground(&mut self, path: &str) -> Result<Arc<Model>> {
+        let model = self.get_file("ground", path, |files| Document::open(files)?.ground())?;
+        self.notes.extend(model.notes.iter().cloned());
+        Ok(model)
+    }
+
     pub fn heightmap(&mut self, path: &str) -> Result<Arc<Heightmap>> {
         self.get_file("heightmap", path, |files| Heightmap::decode(&files.read_main()?))
     }
@@ -177,9 +184,10 @@ impl Library {
     {
         self.get(format!("{kind} {path}"), |library| {
             // An experiment that was written on Windows must work everywhere.
-            let files = Files::new(&library.folder.join(path.replace('\\', "/")));
-            let value = load(&files)
-                .map_err(|cause| Error::input(format!("cannot load {path}: {cause}")))?;
+            let written = library.folder.join(path.replace('\\', "/"));
+            let failed = |cause| Error::input(format!("cannot load {path}: {cause}"));
+            let files = Files::new(&find_in_any_case(&written).map_err(failed)?);
+            let value = load(&files).map_err(failed)?;
             library.files.insert(path.to_owned(), files.into_list());
             Ok(value)
         })
@@ -208,31 +216,46 @@ impl Assets for Library {
     fn clips(&mut self, model: &ModelRef, travel: Travel) -> Result<Option<Vec<ClipFacts>>> {
         let facts = self.get(format!("clips {model:?} {travel:?}"), |library| {
             let model = library.single_model(model, true)?;
-            let clips = model.rig.iter().flat_map(|rig| &rig.clips).map(|clip| ClipFacts {
+            let Some(rig) = &model.rig else { return Ok(Vec::new()) };
+            let shapes_body = rig.joints_behind(&model.levels[0].bones);
+            let clips = rig.clips.iter().map(|clip| ClipFacts {
                 name: clip.name.clone(),
                 seconds: clip.seconds.into(),
                 pace: (Gait::new(&model, clip, travel).stride.length() / clip.seconds.max(1e-3))
                     .into(),
+                moves: clip.tracks.iter().any(|track| {
+                    track.moves() && track.target.joint().is_none_or(|joint| shapes_body[joint])
+                }),
             });
             Ok(Vec::from_iter(clips))
         })?;
         Ok(Some(facts.to_vec()))
     }
 
-    fn file_extent(&mut self, kind: FileKind, path: &str) -> Result<Extent> {
-        Ok(match kind {
-            FileKind::Heightmap => self.heightmap(path)?.range().map(|y| [0.0, y, 0.0]),
-            FileKind::Ground => {
-                let model = self.single_model(&ModelRef::File(path.to_owned()), false)?;
-                bounding_box(model.levels[0].positions()).map(|corner| corner.as_dvec3().into())
-            }
-            FileKind::Placements => {
-                let points = self
-                    .placements(path)?
-                    .into_iter()
-                    .map(|row| DVec3::new(row.x, row.y.unwrap_or(0.0), row.z).as_vec3());
-                bounding_box(points).map(|corner| corner.as_dvec3().into())
-            }
-        })
+    fn heightmap_range(&mut self, path: &str) -> Result<[f64; 2]> {
+        Ok(self.heightmap(path)?.range())
+    }
+
+    fn ground_extent(&mut self, path: &str) -> Result<Option<Extent>> {
+        let model = self.ground(path)?;
+        let corners = bounding_box(model.levels[0].positions());
+        Ok(Some(corners.map(|corner| (model.origin + corner.as_dvec3()).into())))
+    }
+
+    fn placement_facts(&mut self, path: &str) -> Result<Option<PlacementFacts>> {
+        let facts = self.get(format!("placement facts {path}"), |library| {
+            let rows = library.placements(path)?;
+            let range = |column: fn(&Placement) -> Option<f64>| {
+                let values = || rows.iter().filter_map(column);
+                Some([values().reduce(f64::min)?, values().reduce(f64::max)?])
+            };
+            Ok(PlacementFacts {
+                x: range(|row| Some(row.x)).expect("it has rows"),
+                z: range(|row| Some(row.z)).expect("it has rows"),
+                y: range(|row| row.y),
+                lacks_heights: rows.iter().any(|row| row.y.is_none()),
+            })
+        })?;
+        Ok(Some(*facts))
     }
 }

@@ -10,6 +10,7 @@ mod levelled;
 mod library;
 mod mesh;
 mod model;
+mod pivot;
 mod placements;
 pub mod rig;
 pub mod simplify;

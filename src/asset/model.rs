@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use glam::{Vec3, Vec3Swizzles};
+use glam::{DVec3, Vec3, Vec3Swizzles};
 use serde::{Deserialize, Serialize};
 
 use super::rig::{Clip, Influence, Rig};
 use super::texture::Texture;
-use super::{Mesh, deviation};
+use super::{Mesh, bounding_box, deviation, pivot};
 
 /// It stands on the origin, with +y up.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -19,6 +19,8 @@ pub struct Model {
     pub rig: Option<Arc<Rig>>,
     /// At rest.
     pub bounds: Bounds,
+    /// Where its origin is in its file.
+    pub origin: DVec3,
     /// What its user should know of how it was loaded.
     pub notes: Vec<String>,
 }
@@ -110,7 +112,7 @@ impl Level {
 impl Model {
     pub fn new(levels: Vec<Level>, textures: Vec<Arc<Texture>>) -> Self {
         let bounds = Bounds::around(levels.iter().flat_map(Level::positions));
-        Self { levels, textures, rig: None, bounds, notes: Vec::new() }
+        Self { levels, textures, rig: None, bounds, origin: DVec3::ZERO, notes: Vec::new() }
     }
 
     pub fn rigged(levels: Vec<Level>, textures: Vec<Arc<Texture>>, rig: Option<Arc<Rig>>) -> Self {
@@ -133,6 +135,12 @@ impl Model {
         let (mut levels, mut textures) = (Vec::new(), Vec::<Arc<Texture>>::new());
         for model in models {
             let mut level = model.levels[0].clone();
+            // Files that were saved from one place keep their places, whatever their own pivots.
+            let offset = (model.origin - models[0].origin).as_vec3();
+            let in_place = bounding_box(level.positions()).map(|corner| corner + offset);
+            if pivot::overlap(bounding_box(models[0].levels[0].positions()), in_place) {
+                level.translate(offset);
+            }
             for index in level.parts.iter_mut().flat_map(|part| &mut part.material.texture) {
                 let texture = &model.textures[*index];
                 *index = textures.iter().position(|known| known == texture).unwrap_or_else(|| {
@@ -143,6 +151,7 @@ impl Model {
             levels.push(level);
         }
         Self {
+            origin: models[0].origin,
             notes: models.iter().flat_map(|model| model.notes.clone()).collect(),
             ..Self::new(levels, textures)
         }

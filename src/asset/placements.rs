@@ -4,7 +4,7 @@ use csv::{ByteRecord, ReaderBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
-use crate::experiment::{FARTHEST, MOST_INSTANCES};
+use crate::experiment::{FARTHEST, LARGEST_COORDINATE, MOST_INSTANCES};
 
 const COLUMNS: [&str; 5] = ["x", "z", "y", "yaw", "scale"];
 /// How far down the header may be, under titles and blank rows.
@@ -108,9 +108,13 @@ fn row(
         let number = numbers
             .parse(&cell)
             .ok_or_else(|| format!("{name} is {cell:?}; write a plain number such as -1234.5"))?;
-        let least = if name == "scale" { 1e-4 } else { -FARTHEST };
-        if !(least..=FARTHEST).contains(&number) {
-            return Err(format!("{name} is {cell}, outside {least} to {FARTHEST}"));
+        let (least, most) = match name {
+            "scale" => (1e-4, FARTHEST),
+            "yaw" => (-FARTHEST, FARTHEST),
+            _ => (-LARGEST_COORDINATE, LARGEST_COORDINATE),
+        };
+        if !(least..=most).contains(&number) {
+            return Err(format!("{name} is {cell}, outside {least} to {most}"));
         }
         *value = Some(number);
     }

@@ -90,13 +90,17 @@ pub struct ClipFacts {
     pub seconds: f64,
     /// How far it carries a body in a second.
     pub pace: f64,
+    /// A clip of one pose does not, nor does one of a camera.
+    pub moves: bool,
 }
 
-/// The clip that a crowd most likely wants: the plainest walk, or else the plainest idle.
-pub fn default_clip(names: &[&str]) -> Option<String> {
+/// The clip that a crowd most likely wants. Of those that move, it is the plainest walk, or else the
+/// plainest idle, or else the first.
+pub fn default_clip(clips: &[ClipFacts]) -> Option<&ClipFacts> {
+    let moving = || clips.iter().filter(|clip| clip.moves);
     let plainest = |word: &str| {
-        let matching = names.iter().filter(|name| name.to_lowercase().contains(word));
-        matching.min_by_key(|name| name.len())
+        let matching = moving().filter(|clip| clip.name.to_lowercase().contains(word));
+        matching.min_by_key(|clip| clip.name.len())
     };
-    plainest("walk").or_else(|| plainest("idle")).or(names.first()).map(ToString::to_string)
+    plainest("walk").or_else(|| plainest("idle")).or_else(|| moving().next()).or(clips.first())
 }

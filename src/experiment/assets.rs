@@ -11,19 +11,26 @@ use crate::error::Result;
 /// The least and the greatest corner of a box.
 pub type Extent = [[f64; 3]; 2];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FileKind {
-    Heightmap,
-    Ground,
-    Placements,
+/// The least and the greatest value in each column of a placement file.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct PlacementFacts {
+    pub x: [f64; 2],
+    pub z: [f64; 2],
+    /// `None` if no row has one.
+    pub y: Option<[f64; 2]>,
+    /// Whether any row has no `y`.
+    pub lacks_heights: bool,
 }
 
 /// Loads what an experiment names, which this module cannot.
 pub trait Assets {
     /// The box that the model stays in as it turns about its origin.
     fn model_extent(&mut self, model: &ModelRef) -> Result<Extent>;
-    fn file_extent(&mut self, kind: FileKind, path: &str) -> Result<Extent>;
-    /// `None` if they cannot be known.
+    /// Its darkest and its lightest pixel, from 0 to 1.
+    fn heightmap_range(&mut self, path: &str) -> Result<[f64; 2]>;
+    /// This and the rest give `None` where nothing is opened.
+    fn ground_extent(&mut self, path: &str) -> Result<Option<Extent>>;
+    fn placement_facts(&mut self, path: &str) -> Result<Option<PlacementFacts>>;
     fn clips(&mut self, model: &ModelRef, travel: Travel) -> Result<Option<Vec<ClipFacts>>>;
 }
 
@@ -35,8 +42,16 @@ impl Assets for NoAssets {
         Ok([[0.0; 3], [1.0; 3]])
     }
 
-    fn file_extent(&mut self, _: FileKind, _: &str) -> Result<Extent> {
-        Ok([[0.0; 3], [1.0; 3]])
+    fn heightmap_range(&mut self, _: &str) -> Result<[f64; 2]> {
+        Ok([0.0, 1.0])
+    }
+
+    fn ground_extent(&mut self, _: &str) -> Result<Option<Extent>> {
+        Ok(None)
+    }
+
+    fn placement_facts(&mut self, _: &str) -> Result<Option<PlacementFacts>> {
+        Ok(None)
     }
 
     fn clips(&mut self, _: &ModelRef, _: Travel) -> Result<Option<Vec<ClipFacts>>> {

@@ -8,8 +8,8 @@ use toml::de::DeTable;
 use super::overrides::locate;
 use super::problem::Problem;
 use super::{
-    Animation, Assets, Camera, ClipFacts, FARTHEST, FileKind, Group, ModelRef, Name, OneOrMore,
-    Settings, default_clip,
+    Animation, Assets, Camera, ClipFacts, FARTHEST, Group, ModelRef, Name, OneOrMore, Settings,
+    Terrain, default_clip,
 };
 
 /// From the lecodes engine's guide "Many characters on screen".
@@ -26,7 +26,8 @@ pub fn tidy(value: f64) -> f64 {
 }
 
 /// What all variants need between them. They share it, so that one with fewer instances or
-/// another model is still placed alike and seen from the same point.
+/// another model is still placed alike and seen from the same point. Places are measured from
+/// each variant's `origin`.
 #[derive(Default)]
 pub struct Fit {
     spacings: BTreeMap<Name, f64>,
@@ -34,6 +35,10 @@ pub struct Fit {
     area: Option<[[f64; 2]; 2]>,
     /// The lowest and the highest ground.
     ground: Option<[f64; 2]>,
+    /// The lowest and the highest y that placements over a backdrop give.
+    own_heights: Option<[f64; 2]>,
+    /// Whether any instance takes its height from the terrain.
+    lacks_heights: bool,
     /// Of the shortest and the tallest model.
     heights: Option<[f64; 2]>,
     /// The default clip of each animated model.
@@ -42,7 +47,7 @@ pub struct Fit {
     pace: f64,
 }
 
-fn widen(range: &mut Option<[f64; 2]>, [low, high]: [f64; 2]) {
+pub fn widen(range: &mut Option<[f64; 2]>, [low, high]: [f64; 2]) {
     *range = Some(range.map_or([low, high], |[least, most]| [least.min(low), most.max(high)]));
 }
 
@@ -62,17 +67,26 @@ impl Fit {
                 help: error.help,
             }
         };
-        if let Some(terrain) = settings.terrain.get() {
-            if let Some(path) = &terrain.heightmap {
-                let extent = assets
-                    .file_extent(FileKind::Heightmap, path)
-                    .map_err(at(&["terrain", "heightmap"]))?;
-                widen(&mut self.ground, extent.map(|corner| corner[1] * terrain.height));
+        let origin = settings.origin.expect("it is filled in first");
+        // As the scene will have them, in 32 bits.
+        let local = |axis: usize, range: [f64; 2]| {
+            range.map(|value| f64::from((value - origin[axis]) as f32))
+        };
+        let terrain = settings.terrain.get();
+        let base = terrain.and_then(|terrain| terrain.base).unwrap_or(0.0);
+        if let Some(terrain) = terrain {
+            if base != 0.0 && terrain.heightmap.is_none() && terrain.mesh.is_none() {
+                widen(&mut self.ground, [base; 2]);
             }
-            if let Some(path) = &terrain.mesh {
-                let [low, high] =
-                    assets.file_extent(FileKind::Ground, path).map_err(at(&["terrain", "mesh"]))?;
-                widen(&mut self.ground, [low[1], high[1]]);
+            if let Some(path) = &terrain.heightmap {
+                let range = assets.heightmap_range(path).map_err(at(&["terrain", "heightmap"]))?;
+                widen(&mut self.ground, range.map(|y| base + y * terrain.height));
+            }
+            if let Some(path) = &terrain.mesh
+                && let Some([low, high]) =
+                    assets.ground_extent(path).map_err(at(&["terrain", "mesh"]))?
+            {
+                widen(&mut self.ground, local(1, [low[1], high[1]]));
             }
         }
         for (name, group) in settings.groups() {
@@ -104,15 +118,24 @@ impl Fit {
             let spacing = group.spacing.unwrap_or(fitted);
             let [low, high] = match &group.placements {
                 Some(path) => {
-                    let [low, high] = assets
-                        .file_extent(FileKind::Placements, path)
-                        .map_err(at(&["groups", name.as_str(), "placements"]))?;
-                    if [low[1], high[1]] != [0.0; 2] {
-                        widen(&mut self.ground, [low[1], high[1]]);
+                    let key = ["groups", name.as_str(), "placements"];
+                    let Some(facts) = assets.placement_facts(path).map_err(at(&key))? else {
+                        continue;
+                    };
+                    let (x, z) = (local(0, facts.x), local(2, facts.z));
+                    let y = facts.y.map_or([0.0; 2], |y| local(1, y));
+                    if [x, y, z].as_flattened().iter().any(|edge| edge.abs() > FARTHEST) {
+                        let message = format!(
+                            "{path} has a row over the limit of {FARTHEST} units from the scene's origin, {origin:?}"
+                        );
+                        let help = "keep all rows to one site, with `origin` near it or left out";
+                        return Err(Problem::new(locate(file, &key), message, help));
                     }
-                    [[low[0] - spacing, low[2] - spacing], [high[0] + spacing, high[2] + spacing]]
+                    self.include_heights(facts.y.map(|_| y), facts.lacks_heights, terrain);
+                    [[x[0] - spacing, z[0] - spacing], [x[1] + spacing, z[1] + spacing]]
                 }
                 None => {
+                    self.lacks_heights = true;
                     let half = (f64::from(group.count.unwrap_or(COUNT)).sqrt().ceil() / 2.0 + 1.0)
                         * spacing
                         + group.jitter.unwrap_or(0.0);
@@ -128,6 +151,29 @@ impl Fit {
         Ok(())
     }
 
+    fn include_heights(
+        &mut self,
+        given: Option<[f64; 2]>,
+        lacks_some: bool,
+        terrain: Option<&Terrain>,
+    ) {
+        self.lacks_heights |= lacks_some;
+        let Some(given) = given else { return };
+        widen(&mut self.ground, given);
+        if terrain.is_some_and(|terrain| terrain.backdrop) {
+            widen(&mut self.own_heights, given);
+        } else if lacks_some && terrain.is_none_or(Terrain::is_flat) {
+            widen(&mut self.ground, [terrain.and_then(|terrain| terrain.base).unwrap_or(0.0); 2]);
+        }
+    }
+
+    /// The height of a backdrop, which buries nothing. Birds do not lift it from under the trees.
+    fn backdrop_base(&self) -> Option<f64> {
+        let ([lowest, _], [low, high]) = self.own_heights.zip(self.area)?;
+        let width = (high[0] - low[0]).max(high[1] - low[1]);
+        Some(if self.lacks_heights && (0.0..width).contains(&lowest) { 0.0 } else { lowest })
+    }
+
     /// Checks the names of an animation's clips, and returns the pace of the fastest.
     fn include_clips<'k>(
         &mut self,
@@ -137,7 +183,7 @@ impl Fit {
         span: impl Fn(&'k str) -> Option<Range<usize>>,
     ) -> Result<f64, Problem> {
         let names: Vec<&str> = clips.iter().map(|clip| clip.name.as_str()).collect();
-        let Some(default) = default_clip(&names) else {
+        let Some(default) = default_clip(clips).map(|clip| clip.name.clone()) else {
             let message = format!("{} has no clips to play", model.name());
             return Err(Problem::new(span("clip"), message, "remove `animation`"));
         };
@@ -169,7 +215,7 @@ impl Fit {
 
     /// Fills in what the file left out.
     pub fn fill(&self, settings: &mut Settings) {
-        self.fill_camera(&mut settings.camera);
+        self.fill_camera(&mut settings.camera, settings.origin.expect("it is filled in first"));
         let last_key = settings.camera.keys.as_ref().and_then(|keys| keys.last());
         let path_seconds = last_key.map(|key| key.time).filter(|time| *time > 0.0);
         let seconds = *settings.render.duration.get_or_insert(path_seconds.unwrap_or(DURATION));
@@ -187,6 +233,8 @@ impl Fit {
             terrain
                 .size
                 .get_or_insert(tidy(2.1 * (reach + self.pace * seconds)).clamp(1e-3, FARTHEST));
+            let backdrop_base = self.backdrop_base().filter(|_| terrain.backdrop);
+            terrain.base.get_or_insert(backdrop_base.unwrap_or(0.0));
             if terrain.heightmap.is_none() && terrain.mesh.is_none() {
                 terrain.slope.get_or_insert([0.0; 2]);
             }
@@ -202,16 +250,17 @@ impl Fit {
         }
     }
 
-    fn fill_camera(&self, camera: &mut Camera) {
+    fn fill_camera(&self, camera: &mut Camera, origin: [f64; 3]) {
         let [low, high] = self.area.unwrap_or_default();
         let ([shortest, tallest], [floor, peak]) =
             (self.heights.unwrap_or([1.0; 2]), self.ground.unwrap_or_default());
+        let floor = self.backdrop_base().map_or(floor, |base| base.min(floor));
         let width = (high[0] - low[0]).max(high[1] - low[1]).max(3.3 * tallest).min(FARTHEST);
         camera.near.get_or_insert(tidy(shortest / 60.0).clamp(1e-4, 1e3));
         let middle = [
-            (low[0] + high[0]) / 2.0,
-            (floor + peak) / 2.0 + tidy(tallest / 3.0),
-            (low[1] + high[1]) / 2.0,
+            origin[0] + (low[0] + high[0]) / 2.0,
+            origin[1] + (floor + peak) / 2.0 + tidy(tallest / 3.0),
+            origin[2] + (low[1] + high[1]) / 2.0,
         ];
         let target @ [x, y, z] = *camera.target.get_or_insert(middle);
         let (radius, height) = (tidy(width * 0.6), y + tidy(width / 6.0 + (peak - floor) / 2.0));

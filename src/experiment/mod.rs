@@ -6,6 +6,7 @@ mod defaults;
 mod detail;
 mod limits;
 mod name;
+mod origin;
 mod overrides;
 mod problem;
 mod resolve;
@@ -21,7 +22,7 @@ mod values;
 mod variants;
 
 pub use animation::*;
-pub use assets::{Assets, Builtin, Extent, FileKind, ModelRef, ModelSource, NoAssets};
+pub use assets::{Assets, Builtin, Extent, ModelRef, ModelSource, NoAssets, PlacementFacts};
 pub use defaults::tidy;
 pub use detail::*;
 pub use limits::{Budgets, Gate, Margins};
@@ -32,7 +33,8 @@ pub use settings::*;
 pub use source::Source;
 pub use sweep::Point;
 pub use validate::{
-    FARTHEST, MOST_GROUND_COLORS, MOST_INSTANCES, MOST_LEVELS, MOST_VIEWS, RATIOS_RULE, are_ratios,
+    FARTHEST, LARGEST_COORDINATE, MOST_GROUND_COLORS, MOST_INSTANCES, MOST_LEVELS, MOST_VIEWS,
+    RATIOS_RULE, are_ratios,
 };
 pub use values::{Auto, Culling, OneOrMore, Switch};
 

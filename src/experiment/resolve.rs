@@ -6,7 +6,7 @@ use toml::de::{DeTable, DeValue};
 
 use super::overrides::{self, as_table_mut};
 use super::problem::Problem;
-use super::{Assets, Experiment, Settings, Variant, defaults, validate, variants};
+use super::{Assets, Experiment, Settings, Variant, defaults, origin, validate, variants};
 
 /// The top-level keys that are not [`Settings`].
 pub const OUTLINE_KEYS: [&str; 3] = ["name", "baseline", "variants"];
@@ -67,6 +67,7 @@ fn settle(tables: &[&DeTable<'_>], assets: &mut dyn Assets) -> Result<Vec<Settin
     let read_table = |table: &DeTable<'_>| read(Spanned::new(0..0, DeValue::Table(table.clone())));
     let mut all: Vec<Settings> =
         tables.iter().copied().map(read_table).collect::<Result<_, _>>()?;
+    origin::fill(&mut all, tables, assets);
     let mut fit = defaults::Fit::default();
     all.iter()
         .zip(tables)

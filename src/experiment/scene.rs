@@ -103,6 +103,17 @@ pub struct Terrain {
     pub height: f64,
     /// A glTF file, in place of all the rest.
     pub mesh: Option<String>,
+    /// How far above `origin` the heightmap's black is, or the formula's 0.
+    pub base: Option<f64>,
+    /// Whether it is only scenery, which the heights in placement files need not meet.
+    pub backdrop: bool,
+}
+
+impl Terrain {
+    pub fn is_flat(&self) -> bool {
+        let is_formula = self.heightmap.is_none() && self.mesh.is_none();
+        is_formula && self.waves.get().is_none() && self.slope.unwrap_or_default() == [0.0; 2]
+    }
 }
 
 impl Default for Terrain {
@@ -115,6 +126,8 @@ impl Default for Terrain {
             heightmap: None,
             height: 10.0,
             mesh: None,
+            base: None,
+            backdrop: false,
         }
     }
 }

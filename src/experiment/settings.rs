@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::values::exactly;
+use super::values::{exactly, point};
 use super::{Auto, Budgets, Camera, FRAME_RATE, Gate, Group, Name, Switch, Terrain};
 
 /// Everything that overrides can reach. After resolving, no `Option` with a default is `None`.
@@ -24,6 +24,9 @@ pub struct Settings {
     pub quality: Quality,
     pub gate: Gate,
     pub budgets: Switch<Budgets>,
+    /// The point that the terrain and the grids are centred on.
+    #[serde(deserialize_with = "point")]
+    pub origin: Option<[f64; 3]>,
     pub camera: Camera,
     pub terrain: Switch<Terrain>,
     pub groups: BTreeMap<Name, Switch<Group>>,

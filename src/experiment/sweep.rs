@@ -71,6 +71,11 @@ impl<'i> Setting<'i> {
         })
     }
 
+    /// The engine that it names, if its key is `engine`.
+    pub fn engine(&self) -> Option<&str> {
+        self.value.get_ref().as_str().filter(|_| self.path == ["engine"])
+    }
+
     /// Those of its single keys that change the scene.
     pub fn scene_parts(&self) -> Vec<Self> {
         let mut leaves = Vec::new();

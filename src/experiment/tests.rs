@@ -262,3 +262,42 @@ fn a_baseline_that_sweeps_the_scene_is_never_the_reference_for_another_scene() {
         ]
     );
 }
+
+#[test]
+fn a_sweep_of_engines_leaves_no_baseline_that_nothing_is_compared_with() {
+    let names = |engines: &str, more: &str| {
+        let variants =
+            format!("{{ name = 'a' }}, {{ name = 'b', sweep.engine = {engines} }}{more}");
+        let text = format!("groups.t.model = 'builtin:conifer'\nvariants = [{variants}]");
+        let experiment = resolve(&text, &[]).unwrap();
+        (experiment.variants.len(), pairs(&variants).join(", "))
+    };
+    let both = "b engine=three | a engine=three, b engine=harness | a engine=harness";
+    assert_eq!(names("['three', 'harness']", ""), (4, both.into()));
+    assert_eq!(
+        names("['three', 'harness']", ", { name = 'c' }"),
+        (5, format!("{both}, c | a engine=harness"))
+    );
+    assert_eq!(names("['three']", ""), (2, "b engine=three | a engine=three".into()));
+    assert_eq!(
+        names("['three']", ", { name = 'c' }"),
+        (4, "b engine=three | a engine=three, c | a".into())
+    );
+}
+
+#[test]
+fn the_default_clip_moves() {
+    let default = |clips: &[(&str, bool)]| {
+        let facts = clips.iter().map(|&(name, moves)| ClipFacts {
+            name: name.into(),
+            seconds: 1.0,
+            pace: 0.0,
+            moves,
+        });
+        default_clip(&Vec::from_iter(facts)).unwrap().name.clone()
+    };
+    assert_eq!(default(&[("Take 001", false), ("Run", true), ("Jump", true)]), "Run");
+    assert_eq!(default(&[("Walk", false), ("Run", true), ("Idle_Loop", true)]), "Idle_Loop");
+    assert_eq!(default(&[("Idle", true), ("Walk_Back", true), ("Walk", true)]), "Walk");
+    assert_eq!(default(&[("Pose", false)]), "Pose");
+}

@@ -13,7 +13,9 @@ use super::{
 
 /// Past this, 32-bit positions are coarser than a tenth of a unit.
 pub const FARTHEST: f64 = 1e6;
-const COORDINATE: RangeInclusive<f64> = -FARTHEST..=FARTHEST;
+/// Survey coordinates stay under this, even in millimetres.
+pub const LARGEST_COORDINATE: f64 = 1e11;
+const COORDINATE: RangeInclusive<f64> = -LARGEST_COORDINATE..=LARGEST_COORDINATE;
 const LENGTH: RangeInclusive<f64> = 1e-4..=FARTHEST;
 const FOV: RangeInclusive<f64> = 0.1..=170.0;
 pub const MOST_INSTANCES: u32 = 10_000_000;
@@ -77,6 +79,7 @@ pub fn settings<'a>(settings: &'a Settings, file: &'a DeTable<'a>) -> Checked {
     let top = Place { file, path: Vec::new() };
     let fits_toml = i64::try_from(settings.seed).is_ok();
     top.at("seed").require(fits_toml, "is out of range", "use a whole number under 2^63")?;
+    top.within("origin", settings.origin.into_iter().flatten(), COORDINATE)?;
     for (name, spec) in settings.groups() {
         group(spec, &top.at("groups").at(name.as_str()))?;
     }
@@ -176,7 +179,7 @@ fn trials(trials: &Trials, place: &Place<'_>) -> Checked {
 
 fn camera(camera: &Camera, place: &Place<'_>) -> Checked {
     let looks = |place: Place<'_>, eye: [f64; 3], target: [f64; 3]| {
-        let apart = eye.map(|x| x as f32) != target.map(|x| x as f32);
+        let apart = eye.iter().zip(target).any(|(eye, target)| (eye - target).abs() > 1e-9);
         place.require(apart, "puts the eye on its target", "move one of the two")
     };
     let target = camera.target.unwrap_or_default();
@@ -218,6 +221,7 @@ fn terrain(terrain: &Terrain, place: &Place<'_>) -> Checked {
     place.within("size", terrain.size, LENGTH)?;
     place.within("segments", terrain.segments.0, 1.0..=2048.0)?;
     place.within("height", [terrain.height], 0.0..=FARTHEST)?;
+    place.within("base", terrain.base, -FARTHEST..=FARTHEST)?;
     place.within("slope", terrain.slope.into_iter().flatten(), -10.0..=10.0)?;
     let Some(waves) = terrain.waves.get() else { return Ok(()) };
     place.at("waves").within("height", [waves.height], 0.0..=FARTHEST)?;
@@ -244,7 +248,7 @@ fn group(group: &Group, place: &Place<'_>) -> Checked {
     place.at("spacing").require(fits, "makes the grid too wide", &help)?;
     place.within("jitter", group.jitter, 0.0..=FARTHEST)?;
     place.spans("scale", group.scale, 1e-4..=1e4)?;
-    place.within("sink", [group.sink], COORDINATE)?;
+    place.within("sink", [group.sink], -FARTHEST..=FARTHEST)?;
     place.within("residual_limit", [group.residual_limit], 0.0..=100.0)?;
     if let Some(spec) = group.lod.get() {
         lod(spec, &place.at("lod"))?;

@@ -3,11 +3,11 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::Name;
 use super::overrides::{self, find, locate};
 use super::problem::Problem;
 use super::resolve::{MOST_VARIANTS, read};
 use super::sweep::{self, Point, Setting};
+use super::{EngineName, Name};
 
 /// What all variants of a run must have in common.
 const SHARED_KEYS: [&[&str]; 7] = [
@@ -51,8 +51,12 @@ pub fn outline<'i>(
     list: Option<Spanned<DeValue<'i>>>,
     baseline: Option<Spanned<DeValue<'i>>>,
 ) -> Result<(Vec<Outline<'i>>, Name), Problem> {
-    let entries = entries(list)?;
+    let mut entries = entries(list)?;
     let baseline = baseline.map_or(Ok(0), |name| position(name, &entries))?;
+    let stand_in = stand_in_for_baseline(top, &entries, baseline);
+    if !stand_in.is_empty() {
+        entries[baseline].combinations = vec![stand_in.clone()];
+    }
     let mut outlines = Outlines { top, entries: &entries, made: Vec::new() };
     let mut references = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
@@ -66,6 +70,9 @@ pub fn outline<'i>(
                 true => settings.iter().filter(|setting| !is_technique(setting)).cloned().collect(),
                 false => sweep::scene_change(top, &entry.layer, settings),
             });
+            if against == baseline && alike.is_empty() {
+                alike.clone_from(&stand_in);
+            }
             references.push((outlines.add(index, settings)?, against, alike));
         }
     }
@@ -77,6 +84,32 @@ pub fn outline<'i>(
     }
     let baseline = outlines.made[first].1.name.clone();
     Ok((outlines.made.into_iter().map(|(_, outline)| outline).collect(), baseline))
+}
+
+/// A baseline with no sweep gains a point for each engine that another variant sweeps. This is the
+/// point that takes its place, if it would otherwise be measured twice, or for no comparison.
+fn stand_in_for_baseline<'i>(
+    top: &DeTable<'i>,
+    entries: &[Entry<'i>],
+    baseline: usize,
+) -> Vec<Setting<'i>> {
+    let Entry { name, layer, combinations, .. } = &entries[baseline];
+    if !combinations[0].is_empty() {
+        return Vec::new();
+    }
+    let is_compared = |entry: &&Entry<'i>| {
+        let against = entry.against.as_ref().and_then(|name| name.get_ref().as_str());
+        entry.name != *name && against.is_none_or(|against| against == name.as_str())
+    };
+    let points = entries.iter().filter(is_compared).flat_map(|entry| &entry.combinations);
+    let engines: Vec<Option<&Setting<'i>>> =
+        points.map(|point| point.iter().find(|setting| setting.engine().is_some())).collect();
+    let ours = EngineName::default().0;
+    let written = layer.get("engine").or(top.get("engine"));
+    let own = written.map_or(Some(ours.as_str()), |engine| engine.get_ref().as_str());
+    let same = engines.iter().flatten().find(|setting| setting.engine() == own);
+    let first = engines.iter().flatten().next().filter(|_| engines.iter().all(Option::is_some));
+    Vec::from_iter(same.or(first).copied().cloned())
 }
 
 impl<'i> Outlines<'_, 'i> {

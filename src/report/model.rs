@@ -1,5 +1,7 @@
 //! What a model holds, and what will hurt, in words.
 
+use glam::DVec3;
+
 use super::numbers::{bytes, counted, figure, whole};
 use crate::asset::gltf::{Facts, MaterialFacts};
 
@@ -95,10 +97,21 @@ pub fn advice(facts: &Facts) -> Vec<String> {
         f64::from(width.max(height).max(depth)) > LARGEST_IN_METRES,
         "glTF is in metres, and this is very large for that. It may be in centimetres.".into(),
     );
-    let off_center = (facts.corner[0] + width / 2.0).hypot(facts.corner[2] + depth / 2.0);
-    add(off_center > width.max(depth) / 2.0, "Its origin is off to one side. Instances turn about it, and impostors waste most of their area.".into());
+    let is_moved = facts.pivot != [0.0; 3];
     add(
-        facts.corner[1].abs() > 0.2 * height && height > 0.0,
+        is_moved,
+        format!(
+            "It is away from its origin. Experiments stand it on its point {:.3}, but other engines will turn it about the origin.",
+            DVec3::from(facts.pivot)
+        ),
+    );
+    let off_center = (facts.corner[0] + width / 2.0).hypot(facts.corner[2] + depth / 2.0);
+    add(
+        !is_moved && off_center > width.max(depth) / 2.0,
+        "Its origin is off to one side. Instances turn about it, and impostors waste most of their area.".into(),
+    );
+    add(
+        (facts.corner[1] - facts.pivot[1] as f32).abs() > 0.2 * height && height > 0.0,
         "Its origin is not at its foot, so instances need `sink` to stand on the ground.".into(),
     );
     advice

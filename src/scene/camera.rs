@@ -6,7 +6,10 @@ use glam::{DVec3, Mat4, Vec3, dvec3};
 use crate::experiment::{Camera, CameraKey};
 
 #[derive(Clone, Debug)]
-pub struct CameraPath(Camera);
+pub struct CameraPath {
+    camera: Camera,
+    origin: DVec3,
+}
 
 /// The camera of one frame.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -28,7 +31,12 @@ impl View {
 impl CameraPath {
     /// `camera` is resolved.
     pub fn new(camera: &Camera) -> Self {
-        Self(camera.clone())
+        Self { camera: camera.clone(), origin: DVec3::ZERO }
+    }
+
+    /// The same path, in a scene whose positions are measured from `origin`.
+    pub fn measured_from(self, origin: DVec3) -> Self {
+        Self { origin, ..self }
     }
 
     pub fn view(&self, seconds: f64, aspect: f32) -> View {
@@ -39,7 +47,7 @@ impl CameraPath {
         let clip_from_view = directx::perspective_infinite_reverse(
             fov,
             aspect,
-            self.0.near.expect("resolved") as f32,
+            self.camera.near.expect("resolved") as f32,
         );
         View {
             eye,
@@ -50,7 +58,12 @@ impl CameraPath {
 
     /// Eye, target and field of view.
     pub fn pose(&self, seconds: f64) -> (DVec3, DVec3, f64) {
-        let camera = &self.0;
+        let (eye, target, fov) = self.written_pose(seconds);
+        (eye - self.origin, target - self.origin, fov)
+    }
+
+    fn written_pose(&self, seconds: f64) -> (DVec3, DVec3, f64) {
+        let camera = &self.camera;
         if let Some(keys) = &camera.keys {
             return between_keys(keys, seconds);
         }

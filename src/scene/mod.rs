@@ -35,12 +35,15 @@ pub use shadows::{ShadowView, Shadows, TO_SUN};
 pub use sieve::Remnant;
 pub use terrain::Terrain;
 
+use std::collections::BTreeMap;
+
 use glam::{DVec3, Vec3};
 
 use crate::asset::{Level, Library};
 use crate::error::{Error, Result};
 use crate::experiment::{self, Name, Settings};
 use crowd::Crowd;
+use placement::Rows;
 use sight::Sight;
 
 /// Of all animated bodies together. Their palettes then take 384 MB.
@@ -89,24 +92,43 @@ impl Scene {
     /// Builds the scene of resolved settings.
     pub fn new(settings: &Settings, library: &mut Library) -> Result<Self> {
         let Settings { seed, render, .. } = settings;
+        let camera = CameraPath::new(&settings.camera);
+        let origin = drawing_origin(settings, &camera);
+        let center = DVec3::from(settings.origin.expect("resolved")) - origin;
+        let mut placed = BTreeMap::new();
+        for (name, spec) in settings.groups() {
+            if let Some(path) = &spec.placements {
+                placed.insert(name, Rows::load(path, spec, origin, library)?);
+            }
+        }
+        let terrain = settings.terrain.get().map(|spec| {
+            Terrain::new(spec, origin, center, &Vec::from_iter(placed.values()), library)
+        });
         let mut scene = Self {
+            origin,
             sky: true,
             sampling: Sampling {
                 count: render.msaa,
                 alpha_to_coverage: render.msaa > 1 && render.alpha_to_coverage,
             },
-            terrain: settings.terrain.get().map(|spec| Terrain::new(spec, library)).transpose()?,
+            terrain: terrain.transpose()?,
             ..Self::of(
                 render.size,
                 settings.timeline_frames(),
-                CameraPath::new(&settings.camera),
+                camera.measured_from(origin),
                 Vec::new(),
             )
         };
         for (name, spec) in settings.groups() {
-            let terrain = scene.terrain.as_ref();
-            let rows = spec.placements.as_ref().map(|path| library.placements(path)).transpose()?;
-            let instances = placement::place(*seed, name, spec, rows.as_deref(), terrain);
+            let (terrain, mut rows) = (scene.terrain.as_ref(), placed.remove(name));
+            let seated = terrain.zip(rows.as_mut()).map_or(0, |(terrain, rows)| terrain.seat(rows));
+            if seated > 0 {
+                library.notes.insert(format!(
+                    "{name}: the terrain is finer than it is drawn, so {seated} of its rows stand on the drawn triangles in place of their own y"
+                ));
+            }
+            let rows = rows.as_ref().map(|rows| rows.list.as_slice());
+            let instances = placement::place(*seed, name, spec, rows, center, terrain);
             let mut group = Group::new(name, spec, instances, render.size[1], library)?;
             if spec.animation.get().is_some() {
                 let joints = scene.palette_entries()
@@ -227,5 +249,22 @@ impl Scene {
             .filter(|group| !group.is_stand_in)
             .map(|group| group.instances.len())
             .sum()
+    }
+}
+
+/// The point that a scene's positions are measured from. They have 32 bits, which at 400,000 are
+/// 0.03 apart, so it has to be near what the camera sees.
+fn drawing_origin(settings: &Settings, camera: &CameraPath) -> DVec3 {
+    // Up to these, positions are 0.00003 and 0.002 apart.
+    const NEAR: f64 = 512.0;
+    const FAR: f64 = 32_768.0;
+    let origin = DVec3::from(settings.origin.expect("resolved"));
+    let (eye, target, _) = camera.pose(0.0);
+    if eye.distance(origin) > FAR && target.distance(origin) > FAR {
+        (target / 1000.0).round() * 1000.0
+    } else if origin.length() > NEAR {
+        origin
+    } else {
+        DVec3::ZERO
     }
 }

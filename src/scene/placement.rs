@@ -1,11 +1,12 @@
 //! Where instances stand.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DVec2, Vec2, Vec3, dvec2, vec2, vec3};
+use glam::{DVec2, DVec3, Vec2, Vec3, Vec3Swizzles, dvec2, vec2, vec3};
 
 use super::Terrain;
-use crate::asset::Placement;
-use crate::experiment::{Group, Name};
+use crate::asset::{Library, Placement};
+use crate::error::Result;
+use crate::experiment::{Assets, Group, Name};
 use crate::random_stream;
 
 #[repr(C)]
@@ -34,12 +35,33 @@ impl Instance {
     }
 }
 
-/// One instance for each of `rows`, or without them, a centred square grid filled row by row.
+/// The rows of a group's placement file, in the scene's coordinates.
+pub struct Rows {
+    pub list: Vec<Placement>,
+    /// How far a row may be from the drawn ground and still count as on it.
+    pub tolerance: f64,
+}
+
+impl Rows {
+    pub fn load(path: &str, group: &Group, origin: DVec3, library: &mut Library) -> Result<Self> {
+        let mut list = library.placements(path)?;
+        for row in &mut list {
+            (row.x, row.z) = (row.x - origin.x, row.z - origin.z);
+            row.y = row.y.map(|y| y - origin.y);
+        }
+        let [low, high] = library.model_extent(group.finest_model().expect("resolved"))?;
+        // With room for rounding, and for levels of another height.
+        Ok(Self { list, tolerance: 0.9 * group.residual_limit * (high[1] - low[1]) })
+    }
+}
+
+/// One instance for each of `rows`, or without them, a square grid about `center`, filled row by row.
 pub fn place(
     seed: u64,
     name: &Name,
     group: &Group,
     rows: Option<&[Placement]>,
+    center: DVec3,
     terrain: Option<&Terrain>,
 ) -> Vec<Instance> {
     let mut random = random_stream(seed, &format!("placement {name}"));
@@ -51,9 +73,13 @@ pub fn place(
             (dvec2(random(), random()) * 2.0 - 1.0, least + (most - least) * random(), random());
         let row = rows.map(|rows| rows[index as usize]);
         let at = row
-            .map_or_else(|| on_grid(group, count, index, jitter), |row| dvec2(row.x, row.z))
+            .map_or_else(
+                || center.xz() + on_grid(group, count, index, jitter),
+                |row| dvec2(row.x, row.z),
+            )
             .as_vec2();
-        let ground = || terrain.map_or(0.0, |terrain| terrain.height(at.as_dvec2(), group.anchor));
+        let ground =
+            || terrain.map_or(center.y, |terrain| terrain.height(at.as_dvec2(), group.anchor));
         let (sin, cos) = libm::sincos(
             row.and_then(|row| row.yaw).map_or(std::f64::consts::TAU * turn, f64::to_radians),
         );

@@ -1,5 +1,8 @@
 //! Users' own files, from a model to a packed run.
 
+mod models;
+mod worlds;
+
 use std::fs;
 
 use serde_json::{Value, json};

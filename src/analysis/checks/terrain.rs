@@ -1,6 +1,7 @@
 //! Do instances stand on the ground? Control: all of them at the height of their group's centre.
 
 use super::{Check, Kind, Limit, Subject};
+use crate::analysis::raycast::{coordinates, is_over_backdrop};
 use crate::experiment::{Experiment, Name};
 use crate::record::{Raycast, Residual};
 
@@ -19,13 +20,17 @@ pub(super) fn residuals(subject: &Subject<'_>) -> Vec<Check> {
     for raycast in observation.raycasts.iter().filter_map(|index| run.raycasts.get(*index)) {
         let Raycast { placed, control, misses, .. } = raycast;
         let check = |metric| subject.check(Kind::TerrainResidual, metric).in_group(&raycast.group);
+        if is_over_backdrop(run, &observation.arm.variant, &raycast.group) {
+            checks.push(check("max").noting("its heights are its own, and no terrain is given"));
+            continue;
+        }
         let limit = residual_limit(&run.experiment, &observation.arm.variant, raycast);
         if let Some(limit) = limit.filter(|_| *misses < raycast.instances) {
             let max = check("max").controlled(placed.max, Limit::AtMost(limit), Some(control.max));
             checks.push(match raycast.worst.first().filter(|_| placed.max > limit) {
- Some(Residual { position: [x, y, z], ground_y, .. }) => max.noting(format!("at x = {x:.2}, z = {z:.2}, its y is {y:.3} and the ground's {ground_y:.3}; with no y in the placements, anchor = \"mesh\" gives contact")),
- None => max,
-});
+                Some(worst) => max.noting(describe(raycast, worst)),
+                None => max,
+            });
             checks.push(check("rms").controlled(
                 placed.rms,
                 Limit::AtMost(limit),
@@ -44,4 +49,16 @@ pub(super) fn residuals(subject: &Subject<'_>) -> Vec<Check> {
         checks.push(subject.check(Kind::TerrainResidual, "max").noting("no instances on terrain"));
     }
     checks
+}
+
+fn describe(raycast: &Raycast, worst: &Residual) -> String {
+    let [x, y, z, ground_y] = coordinates(raycast, worst);
+    let advice = match raycast.origin {
+        [0.0, 0.0, 0.0] => "",
+        _ => "; a heightmap or a slope is centred on `origin`, so check that too",
+    };
+    format!(
+        "at x = {x:.2}, z = {z:.2}, its y is {y:.3} and the ground's {ground_y:.3}; \
+         with no y in the placements, anchor = \"mesh\" gives contact{advice}"
+    )
 }

@@ -28,6 +28,8 @@ pub struct Facts {
     pub size: [f32; 3],
     /// The least corner of that box.
     pub corner: [f32; 3],
+    /// The point that experiments stand it on: its origin, unless it is away from that.
+    pub pivot: [f64; 3],
     /// What experiments do not draw.
     pub ignored: Vec<String>,
 }
@@ -49,7 +51,7 @@ pub struct MaterialFacts {
 
 impl Document<'_> {
     pub fn facts(&self) -> Outcome<Facts> {
-        let (levels, mut textures) = self.levels(None)?;
+        let (levels, mut textures, origin) = self.levels_about(Self::pivot)?;
         let level_nodes = self.hierarchy.levels(&self.root.nodes);
         let meshes = || {
             level_nodes[0]
@@ -120,7 +122,8 @@ impl Document<'_> {
                 .map(|nodes| self.level_facts(nodes))
                 .collect::<Outcome<_>>()?,
             size: (high - low).into(),
-            corner: low.into(),
+            corner: (low + origin.as_vec3()).into(),
+            pivot: origin.into(),
             ignored: self.ignored(),
         })
     }
@@ -174,13 +177,11 @@ impl Document<'_> {
         ];
         let features =
             features.into_iter().filter(|(_, is_there)| *is_there).map(|(name, _)| name.to_owned());
+        let only_required =
+            root.extensions_required.iter().filter(|name| !root.extensions_used.contains(name));
+        let extensions = root.extensions_used.iter().chain(only_required);
         features
-            .chain(
-                root.extensions_used
-                    .iter()
-                    .filter(|name| !SUPPORTED.contains(&name.as_str()))
-                    .cloned(),
-            )
+            .chain(extensions.filter(|name| !SUPPORTED.contains(&name.as_str())).cloned())
             .collect()
     }
 }

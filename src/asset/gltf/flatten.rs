@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use glam::{Mat4, Vec3};
+use glam::{DVec3, Mat4, Vec3};
 use rayon::prelude::*;
 
 use super::hierarchy::trs;
@@ -16,29 +16,39 @@ use super::schema::Node;
 use super::{Document, item};
 use crate::asset::mesh::area_normal;
 use crate::asset::rig::Rig;
-use crate::asset::{AT_REST, Level, MOST_VERTICES, Mesh, Model, Outcome, Part, Vertex};
-use crate::experiment::FARTHEST;
+use crate::asset::{AT_REST, Level, MOST_VERTICES, Mesh, Model, Outcome, Part, Vertex, pivot};
+use crate::experiment::{FARTHEST, LARGEST_COORDINATE};
 
 impl Document<'_> {
+    /// At rest, and standing on its [pivot](Self::pivot).
     pub fn model(&self) -> Outcome<Model> {
-        let (levels, textures) = self.levels(None)?;
-        let mut model = self.finish(levels, &textures, None)?;
+        let (mut levels, textures, origin) = self.levels_about(Self::pivot)?;
+        pivot::align(&mut levels);
+        let mut model = Model { origin, ..self.finish(levels, &textures, None)? };
+        model.notes.extend(self.note_on_moving(origin));
         model.notes.extend(
             self.root.animations.first().map(|_| format!("{}: {AT_REST}", self.files.name())),
         );
         Ok(model)
     }
 
+    /// Like [`Self::model`], but its origin is no pivot: it is to be put back where it was.
+    pub fn ground(&self) -> Outcome<Model> {
+        let (levels, textures, origin) = self.levels_about(Self::ground_origin)?;
+        Ok(Model { origin, ..self.finish(levels, &textures, None)? })
+    }
+
     pub fn animated_model(&self) -> Outcome<Model> {
         let (levels, textures, mut rigging) = self.rigged_levels()?;
         rigging.rig.clips = self.clips(&rigging)?;
         let mut model = self.finish(levels, &textures, Some(rigging.rig.into()))?;
-        model
-            .at_rest()
-            .levels
-            .iter()
-            .flat_map(|level| &level.parts)
-            .try_for_each(|part| require_near(&part.mesh))?;
+        let at_rest = model.at_rest();
+        require_levels_near(&at_rest.levels)?;
+        let origin = self.pivot(&at_rest.levels[0]);
+        if let Some(note) = self.note_on_moving(origin) {
+            model = model.measured_from(origin);
+            model.notes.push(note);
+        }
         let mut primitives = self.root.meshes.iter().flat_map(|mesh| &mesh.primitives);
         if primitives.any(|primitive| primitive.attributes.contains_key("WEIGHTS_1")) {
             model.notes.push(format!(
@@ -47,6 +57,30 @@ impl Document<'_> {
             ));
         }
         Ok(model)
+    }
+
+    fn note_on_moving(&self, origin: DVec3) -> Option<String> {
+        let name = self.files.name();
+        (origin != DVec3::ZERO).then(|| {
+            format!(
+                "{name}: it is away from its origin, so instances stand on its point {origin:.3}"
+            )
+        })
+    }
+
+    /// The levels at rest, measured from the point that `choose` finds for the finest.
+    pub(super) fn levels_about(
+        &self,
+        choose: fn(&Self, &Level) -> DVec3,
+    ) -> Outcome<(Vec<Level>, TextureList, DVec3)> {
+        let (mut levels, mut textures) = self.levels(DVec3::ZERO, None)?;
+        let origin = choose(self, &levels[0]);
+        if origin != DVec3::ZERO {
+            // Moving the vertices would not bring back the digits that they have lost.
+            (levels, textures) = self.levels(origin, None)?;
+        }
+        require_levels_near(&levels)?;
+        Ok((levels, textures, origin))
     }
 
     fn finish(
@@ -71,7 +105,7 @@ impl Document<'_> {
     /// The rig has no clips yet.
     pub(super) fn rigged_levels(&self) -> Outcome<(Vec<Level>, TextureList, Rigging)> {
         let mut rigging = Rigging::new(self)?;
-        let (mut levels, textures) = self.levels(Some(&mut rigging))?;
+        let (mut levels, textures) = self.levels(DVec3::ZERO, Some(&mut rigging))?;
         for level in &mut levels {
             level.bones = (0..rigging.rig.bones.len() as u16).collect();
             level.rebind(|bone| bone);
@@ -81,11 +115,12 @@ impl Document<'_> {
     }
 
     /// With a `rigging`, vertices are bound to it. Without one, they are put where they rest.
-    pub(super) fn levels(
+    fn levels(
         &self,
+        origin: DVec3,
         mut rigging: Option<&mut Rigging>,
     ) -> Outcome<(Vec<Level>, TextureList)> {
-        let worlds = self.hierarchy.worlds(&self.root.nodes, |_| Mat4::IDENTITY);
+        let worlds = self.worlds_from(origin);
         let (mut textures, mut meshes) = (TextureList::default(), BTreeMap::new());
         let mut levels = Vec::new();
         for nodes in self.hierarchy.levels(&self.root.nodes) {
@@ -227,7 +262,7 @@ impl Flattened {
         if self.vertices > MOST_VERTICES {
             return Err(format!("the model has over the limit of {MOST_VERTICES} vertices"));
         }
-        require_near(&new.mesh)?;
+        require_within(&new.mesh, LARGEST_COORDINATE)?;
         match self.parts.iter_mut().find(|part| part.material == new.material) {
             Some(part) => {
                 part.mesh.append(&new.mesh);
@@ -239,11 +274,16 @@ impl Flattened {
     }
 }
 
-pub(super) fn require_near(mesh: &Mesh) -> Outcome<()> {
+fn require_levels_near(levels: &[Level]) -> Outcome<()> {
+    let mut parts = levels.iter().flat_map(|level| &level.parts);
+    parts.try_for_each(|part| require_within(&part.mesh, FARTHEST))
+}
+
+pub(super) fn require_within(mesh: &Mesh, limit: f64) -> Outcome<()> {
     // This is false of NaN too.
-    let is_near = |vertex: &Vertex| vertex.position.abs().cmple(Vec3::splat(FARTHEST as f32)).all();
+    let is_near = |vertex: &Vertex| vertex.position.abs().cmple(Vec3::splat(limit as f32)).all();
     if !mesh.vertices.iter().all(is_near) {
-        return Err(format!("a vertex is over the limit of {FARTHEST} units from the origin"));
+        return Err(format!("a vertex is over the limit of {limit} units from the origin"));
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::{Mat4, Quat, Vec3};
 
 use super::item;
+use super::level_names::{LevelName, split_name};
 use super::schema::{Node, Root};
 use crate::asset::{Outcome, bounding_box};
 use crate::experiment::MOST_LEVELS;
@@ -21,16 +22,6 @@ pub struct Hierarchy {
     replaced: BTreeMap<usize, usize>,
     /// How many nodes have each parent and stem.
     namesakes: BTreeMap<(Option<usize>, String), usize>,
-}
-
-/// A name's stem and level number, as in `Trunk_LOD2`, or Blender's copy `Trunk_LOD2.001`.
-pub fn split_name(name: &str) -> (String, Option<u32>) {
-    let level = name.to_ascii_uppercase().rfind("_LOD").and_then(|at| {
-        let rest = &name[at + 4..];
-        let (digits, copy) = rest.split_at(rest.find('.').unwrap_or(rest.len()));
-        Some((format!("{}{copy}", &name[..at]), Some(digits.parse().ok()?)))
-    });
-    level.unwrap_or_else(|| (name.to_owned(), None))
 }
 
 impl Node {
@@ -162,13 +153,30 @@ impl Hierarchy {
 
     fn link_by_name(&mut self, root: &Root, siblings: &[usize]) -> Outcome<()> {
         let nodes = &root.nodes;
-        let mut stems: BTreeMap<String, Vec<(Option<u32>, usize)>> = BTreeMap::new();
+        let mut names = Vec::new();
         for &sibling in siblings {
             let node = item(nodes, sibling, "node")?;
             if node.extensions.lod.is_none() && !self.replaced.contains_key(&sibling) {
-                let (stem, level) = split_name(&node.name);
-                stems.entry(stem).or_default().push((level, sibling));
+                names.push((sibling, node.name.as_str()));
             }
+        }
+        // Levels that are named part by part switch as a whole, since each may have other parts.
+        let parts = names.iter().filter_map(|(_, name)| LevelName::parse(name));
+        let wholes: BTreeMap<String, &str> = parts
+            .filter(|name| name.level > 0)
+            .filter_map(|name| Some((name.stem(), name.whole()?)))
+            .collect();
+        let in_parts: BTreeSet<&str> = wholes.values().copied().collect();
+        let mut stems: BTreeMap<Option<String>, Vec<(Option<u32>, usize)>> = BTreeMap::new();
+        for (sibling, name) in names {
+            let (stem, level) = split_name(name);
+            let whole = LevelName::parse(name)
+                .and_then(|name| name.whole())
+                .filter(|whole| in_parts.contains(whole))
+                .or_else(|| wholes.get(&stem).copied());
+            // A node with no name is not the finest level of a bare `LOD1`.
+            let key = (!name.is_empty()).then(|| whole.map_or(stem, str::to_owned));
+            stems.entry(key).or_default().push((level, sibling));
         }
         let (mut families, plain): (Vec<_>, Vec<_>) = stems
             .into_values()

@@ -13,7 +13,9 @@ mod facts;
 mod flatten;
 mod hierarchy;
 mod images;
+mod level_names;
 mod materials;
+mod origin;
 mod pose;
 mod primitive;
 mod rigging;
@@ -46,6 +48,17 @@ const SUPPORTED: [&str; 11] = [
     "KHR_texture_basisu",
     "KHR_texture_transform",
     "MSFT_lod",
+];
+
+/// How the names start of extensions that light, shade or describe a model and leave its shape and
+/// base colour alone. A file that requires one is drawn without it.
+const COSMETIC: [&str; 6] = [
+    "KHR_lights_",
+    "EXT_lights_",
+    "KHR_materials_",
+    "EXT_materials_",
+    "ADOBE_materials_",
+    "KHR_xmp",
 ];
 
 pub struct Document<'a> {
@@ -94,7 +107,10 @@ fn parse(json: &serde_json::Value) -> Outcome<Root> {
     if !root.asset.version.starts_with("2.") {
         return Err(format!("its glTF version is {:?}, and only 2.0 is read", root.asset.version));
     }
-    match root.extensions_required.iter().find(|name| !SUPPORTED.contains(&name.as_str())) {
+    let can_load = |name: &str| {
+        SUPPORTED.contains(&name) || COSMETIC.iter().any(|start| name.starts_with(start))
+    };
+    match root.extensions_required.iter().find(|name| !can_load(name)) {
         Some(name) => Err(format!(
             "it requires the extension {name}, which is not supported; export it without that, \
              or take it out of extensionsRequired if the model can do without"

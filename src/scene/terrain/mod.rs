@@ -5,11 +5,12 @@ mod grid;
 
 use std::sync::Arc;
 
-use glam::{DVec2, Vec3, Vec3Swizzles};
+use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 
-use crate::asset::{Level, Library, Model, Recipe, bounding_box};
+use super::placement::Rows;
+use crate::asset::{Level, Library, Model, bounding_box};
 use crate::error::Result;
-use crate::experiment::{self, Anchor, ModelRef};
+use crate::experiment::{self, Anchor};
 use bins::Bins;
 use grid::Grid;
 
@@ -29,21 +30,41 @@ enum Surface {
 }
 
 impl Terrain {
-    pub fn new(spec: &experiment::Terrain, library: &mut Library) -> Result<Self> {
+    /// In a scene that is measured from `origin`. A square has its middle at `center` of that scene.
+    pub(super) fn new(
+        spec: &experiment::Terrain,
+        origin: DVec3,
+        center: DVec3,
+        placed: &[&Rows],
+        library: &mut Library,
+    ) -> Result<Self> {
         if let Some(path) = &spec.mesh {
-            let model = library.model(&Recipe::plain(&ModelRef::File(path.clone())))?;
+            let mut model = library.ground(path)?;
+            if model.origin != origin {
+                model = model.measured_from(origin).into();
+            }
             return Ok(Self::of(Surface::Mesh(Bins::new(&model.levels[0])), model));
         }
-        let grid = Grid::new(
-            spec,
-            spec.heightmap.as_ref().map(|path| library.heightmap(path)).transpose()?,
-        );
+        let heightmap = spec.heightmap.as_ref().map(|path| library.heightmap(path)).transpose()?;
+        let grid = Grid::new(spec, heightmap, center, placed);
         let model = Model::new(vec![Level::plain(grid.mesh())], Vec::new());
         Ok(Self::of(Surface::Grid(grid), model.into()))
     }
 
     fn of(surface: Surface, model: Arc<Model>) -> Self {
         Self { extent: bounding_box(model.levels[0].positions()), surface: surface.into(), model }
+    }
+
+    /// Takes their heights from rows that are on detail too fine to draw, so that they stand on what
+    /// is drawn. Returns how many those are.
+    pub(super) fn seat(&self, rows: &mut Rows) -> usize {
+        let Surface::Grid(grid) = &*self.surface else { return 0 };
+        let mut count = 0;
+        for row in rows.list.iter_mut().filter(|row| grid.is_too_coarse_for(row, rows.tolerance)) {
+            row.y = None;
+            count += 1;
+        }
+        count
     }
 
     /// Where an instance at (x, z) stands. Beyond the ground it is a guess, which the raycast shows.

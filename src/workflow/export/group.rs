@@ -76,6 +76,7 @@ pub fn write(
         instances: add(".instances.glb", instanced(group)?),
         placements: add(".csv", placements(group)),
         atlas,
+        pivot: group.model.origin,
         is_skinned: group.crowd.is_some(),
         culling: spec.culling.is_on(),
         radius: group.radius(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{DVec3, Vec2, Vec3, Vec4};
 use serde::Serialize;
 
 use crate::experiment::{self, FRAME_RATE, Name, Render, Settings, Wind};
@@ -17,6 +17,8 @@ pub struct Layout {
     render: Render,
     /// What an engine must be able to do, beyond meshes and their levels, to draw it as we do.
     features: BTreeSet<&'static str>,
+    /// What cameras, placements and the ground are measured from, in the experiment's coordinates.
+    origin: DVec3,
     near: Option<f64>,
     /// One for each frame of the timeline.
     cameras: Vec<Camera>,
@@ -44,6 +46,7 @@ impl Layout {
             variant: variant.clone(),
             render: settings.render.clone(),
             features: features(scene),
+            origin: scene.origin,
             near: settings.camera.near,
             cameras: cameras.collect(),
             to_sun: TO_SUN,
@@ -100,6 +103,8 @@ pub struct Group {
     pub instances: String,
     pub placements: String,
     pub atlas: Option<String>,
+    /// The point of the user's own model, and of `GROUP.source.glb`, that stands on a placement.
+    pub pivot: DVec3,
     pub is_skinned: bool,
     pub culling: bool,
     /// Of the sphere about the middle that holds an instance at rest.

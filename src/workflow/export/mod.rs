@@ -8,6 +8,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::Path;
 
+use glam::DVec3;
+
 use super::Job;
 use crate::asset::gltf::{Composer, Document, LevelOptions, LevelStyle};
 use crate::asset::{Cache, Files, Library};
@@ -63,6 +65,12 @@ pub(super) fn write(
 ) -> Result<Exported> {
     let earlier = earlier_files(folder)?;
     let scene = Scene::new(settings, library)?;
+    if scene.origin != DVec3::ZERO {
+        library.notes.insert(format!(
+            "positions are measured from {}, which is `origin` in {INDEX}",
+            scene.origin
+        ));
+    }
     let mut renderer = None;
     if scene.groups.iter().any(|group| group.impostor.is_some()) {
         let backends =

@@ -6,7 +6,9 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::asset::{Bounds, Cache, Library, Recipe};
+use glam::Vec3;
+
+use crate::asset::{Bounds, Cache, Library, Recipe, bounding_box};
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::{Lab, files};
 use crate::experiment::{Assets, Builtin, ModelRef, NoAssets, Source, Travel, default_clip};
@@ -17,11 +19,13 @@ struct Subject {
     /// As a TOML string.
     path: String,
     bounds: Bounds,
+    /// Of the box around it.
+    sides: Vec3,
     levels: usize,
     triangles: usize,
-    /// What it would play, if it has both a skin and clips, as a TOML string.
+    /// What it would play, if it has both a skin and a clip that moves, as a TOML string.
     clip: Option<String>,
-    /// What `bounds` has been multiplied by.
+    /// What `bounds` and `sides` have been multiplied by.
     scale: f32,
 }
 
@@ -32,7 +36,7 @@ impl Subject {
     }
 
     fn size(&self) -> f64 {
-        self.bounds.height().max(2.0 * self.bounds.radius).into()
+        self.sides.max_element().into()
     }
 }
 
@@ -45,10 +49,8 @@ pub fn init(lab: &Lab, models: &[PathBuf]) -> Result<PathBuf> {
         let is_skinned =
             matches!(&model, ModelRef::File(path) if super::inspect(Path::new(path))?.joints > 0);
         let clips = if is_skinned { library.clips(&model, Travel::None)? } else { None };
-        Ok((
-            loaded,
-            default_clip(&Vec::from_iter(clips.iter().flatten().map(|clip| clip.name.as_str()))),
-        ))
+        let clip = clips.as_deref().and_then(default_clip).filter(|clip| clip.moves);
+        Ok((loaded, clip.map(|clip| clip.name.clone())))
     };
     let mut loaded = models
         .iter()
@@ -69,10 +71,12 @@ pub fn init(lab: &Lab, models: &[PathBuf]) -> Result<PathBuf> {
             key = format!("{key}-{}", subjects.len() + 1);
         }
         let (levels, triangles) = (model.levels.len(), model.levels[0].triangle_count());
+        let [low, high] = bounding_box(model.levels[0].positions());
         subjects.push(Subject {
             key,
             path: toml::Value::from(path).to_string(),
             bounds: model.bounds,
+            sides: high - low,
             levels,
             triangles,
             clip: clip.map(|name| toml::Value::from(name).to_string()),
@@ -113,6 +117,7 @@ fn match_units(subjects: &mut [Subject]) {
         let Bounds { radius, bottom, top } = subject.bounds;
         let [radius, bottom, top] = [radius, bottom, top].map(|length| length * subject.scale);
         subject.bounds = Bounds { radius, bottom, top };
+        subject.sides *= subject.scale;
     }
 }
 

@@ -5,6 +5,7 @@ use crate::experiment::tidy;
 
 /// About what a software adapter draws in a tenth of a second.
 const TRIANGLES: usize = 1_000_000;
+const SLOPE: f64 = 0.03;
 const RATIOS: &str = "[0.5, 0.2]";
 /// The shares of the picture's height at which the levels switch.
 const SWITCHES: [f64; 2] = [0.25, 0.12];
@@ -62,6 +63,9 @@ pub(super) fn experiment(subjects: &[Subject]) -> String {
     let least_width = 1.4 * largest / (SWITCHES[1] * SPAN);
     let spacing = tidy((widest * (subjects.len() as f64).sqrt()).max(least_width / columns as f64));
     let width = spacing * columns as f64;
+    // Instances stand level, so a slope would bury one side of a model that is wide and low.
+    let steepest = |subject: &Subject| f64::from(subject.sides.y / subject.bounds.radius) / 10.0;
+    let slope = subjects.iter().map(steepest).fold(SLOPE, f64::min);
 
     let is_crowd = subjects.iter().any(|subject| subject.clip.is_some());
     let (compared, shadows, variants) = match is_crowd {
@@ -72,7 +76,8 @@ pub(super) fn experiment(subjects: &[Subject]) -> String {
     };
     let mut text = format!(
         "#:schema ../experiment.schema.json
-# Compares {compared}. Every size here is fitted to the models.
+# Compares {compared}.
+# The camera, the ground and all distances are fitted to the models.
 # `harness preview` on this file draws each variant in seconds, and `harness run` measures them.
 
 [render]
@@ -85,10 +90,12 @@ max_seconds = 120  # trials stop sooner if every verdict is clear
 eye = [0, {eye_y}, {eye_z}]
 target = [0, {target_y}, 0]
 
-[terrain]  # or your own ground: heightmap = \"x.png\", or mesh = \"x.glb\"
+[terrain]  # for your own ground, replace `slope` with: heightmap = \"x.png\", or mesh = \"x.glb\"
 size = {size}
-slope = [0.03, 0.01]
+slope = [{slope_x}, {slope_z}]
 ",
+        slope_x = tidy(slope),
+        slope_z = tidy(slope / 3.0),
         eye_y = tidy(tallest + width / 8.0),
         eye_z = tidy(width / 2.0 + largest),
         target_y = tidy(tallest / 3.0),
@@ -107,26 +114,32 @@ slope = [0.03, 0.01]
 }
 
 fn group(subject: &Subject, count: usize, spacing: f64, jitter: f64) -> String {
-    let (Subject { path, bounds, levels, triangles, clip, scale, .. }, key) =
+    let (Subject { path, bounds, sides, levels, triangles, clip, scale, .. }, key) =
         (subject, subject.written_key());
-    let (height, jitter) = (tidy(bounds.height().into()), tidy(spacing * jitter));
+    let (height, jitter) = (tidy(sides.y.into()), tidy(spacing * jitter));
     let [least, most] = [0.8, 1.2].map(|factor| tidy(factor * f64::from(*scale)));
     let unit = if *scale < 1.0 { "  # its unit seems to be smaller than a metre" } else { "" };
+    let scaled = if *scale < 1.0 { " once scaled" } else { "" };
+    let (shape, spans) = if sides.y < sides.max_element() {
+        (format!("{} units wide and {height} high", tidy(subject.size())), "its width spans")
+    } else {
+        (format!("{height} units high"), "it is")
+    };
     let [near, far] = SWITCHES.map(|share| tidy(subject.size() / (share * SPAN)));
     let mut text = format!(
         "
 [groups.{key}]
-model = {path}  # {triangles} triangles, {height} units high
-count = {count}  # on a jittered grid; or placements = \"x.csv\"
+model = {path}  # {triangles} triangles, {shape}{scaled}
+count = {count}  # on a jittered grid; or in its place, placements = \"x.csv\"
 spacing = {spacing}
 jitter = {jitter}
 scale = [{least}, {most}]{unit}
-lod.distances = [{near}, {far}]  # where it is a quarter and an eighth of the picture's height
+lod.distances = [{near}, {far}]  # where {spans} a quarter and an eighth of the picture's height
 "
     );
     if *levels == 1 {
         text += &format!(
-            "lod.ratios = {RATIOS}  # levels made on the fly, as `harness lod` would write them\n"
+            "lod.ratios = {RATIOS}  # levels made on the fly, which aim at these shares of its triangles\n"
         );
     }
     if let Some(clip) = clip {
@@ -134,7 +147,13 @@ lod.distances = [{near}, {far}]  # where it is a quarter and an eighth of the pi
             "animation = {{ clip = {clip}, speed = [0.9, 1.1], travel = \"feet\" }}  # `harness inspect` lists its clips\n"
         );
     }
-    if bounds.bottom.abs() > 0.2 * bounds.height() {
+    if sides.y == 0.0 {
+        let lift = f64::from(bounds.bottom) - subject.size() / 100.0;
+        text += &format!(
+            "sink = {}  # it is flat, so this keeps it just above the ground\n",
+            tidy(lift)
+        );
+    } else if bounds.bottom.abs() > 0.2 * bounds.height() {
         text +=
             &format!("sink = {}  # its origin is not at its foot\n", tidy(bounds.bottom.into()));
     }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::{LevelOptions, MeshReport};
 use crate::asset::gltf::Document;
-use crate::asset::gltf::flatten::require_near;
+use crate::asset::gltf::flatten::require_within;
 use crate::asset::gltf::materials::{Look, TextureList};
 use crate::asset::gltf::primitive::{Attributes, Primitive};
 use crate::asset::gltf::writer::{Writer, push, remove};
@@ -16,6 +16,7 @@ use crate::asset::mesh::{bounding_box, compact};
 use crate::asset::rig::Influence;
 use crate::asset::simplify::{self, Reduced, Surface, TEST_BEND};
 use crate::asset::{Alpha, Mesh, Outcome, Vertex};
+use crate::experiment::LARGEST_COORDINATE;
 use crate::random_stream;
 
 pub struct Ladder {
@@ -93,7 +94,7 @@ impl Document<'_> {
         let Look { uv, material, .. } =
             self.look(primitive.material, &mut TextureList::default())?;
         let mesh = Mesh { vertices: primitive.vertices(&uv), indices: primitive.indices.clone() };
-        require_near(&mesh)?;
+        require_within(&mesh, LARGEST_COORDINATE)?;
         // Any of a material's maps would show a smear, so it is enough that there are textures.
         let textured = primitive.attributes.contains_key(&uv) && !self.root.textures.is_empty();
         let further: Attributes = primitive

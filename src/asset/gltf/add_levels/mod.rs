@@ -116,7 +116,8 @@ impl Document<'_> {
 
     /// For each mesh in use, those of its nodes that have no levels and are none.
     fn mesh_users(&self) -> BTreeMap<usize, Vec<usize>> {
-        let families = self.hierarchy.families.iter().filter(|family| family.len() > 1);
+        let has_levels = |family: &&Vec<(u32, usize)>| family[0].0 != family[family.len() - 1].0;
+        let families = self.hierarchy.families.iter().filter(has_levels);
         let mut pending: Vec<usize> = families.flatten().map(|(_, node)| *node).collect();
         let mut levelled = BTreeSet::new();
         while let Some(node) = pending.pop() {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::LevelStyle;
 use crate::asset::gltf::Document;
-use crate::asset::gltf::hierarchy::split_name;
+use crate::asset::gltf::level_names::split_name;
 use crate::asset::gltf::writer::{Writer, entries, push};
 
 /// What a level's node has in common with the original. Children, cameras and lights are not among it.

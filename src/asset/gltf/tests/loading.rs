@@ -127,7 +127,9 @@ fn a_skin_and_default_morph_weights_give_the_rest_pose_whatever_the_weights_add_
             json!({ "mesh": 0, "skin": 0, "weights": [0.5], "translation": [9, 9, 9] });
         file.json["skins"] =
             json!([{ "joints": [file.node(json!({ "translation": [3000, 0, 0] }))] }]);
-        assert!(shape_of(&file).0[0].abs_diff_eq(vec3(3000.0, 2.0, 0.0), 1e-3));
+        let model = file.model().unwrap();
+        let corner = model.origin.as_vec3() + shape(&model.levels[0]).0[0];
+        assert!(corner.abs_diff_eq(vec3(3000.0, 2.0, 0.0), 1e-3));
     }
 }
 
@@ -194,5 +196,44 @@ fn what_is_not_drawn_is_listed_once() {
     assert_eq!(
         file.model().unwrap().notes,
         ["model.glb: not drawn: normal maps, KHR_materials_sheen"]
+    );
+}
+
+#[test]
+fn levels_are_known_by_the_names_that_exporters_give_them() {
+    let cases: [(&[(&str, usize)], &[usize]); 6] = [
+        (&[("t-lod0", 8), ("t-lod1", 4), ("t-lod2", 1)], &[8, 4, 1]),
+        (&[("LOD0", 8), ("LOD1", 4), ("", 2)], &[10, 6]),
+        (
+            &[
+                ("t_LOD0_Bark_0", 8),
+                ("t_LOD0_Twigs_0", 6),
+                ("t_LOD1_Bark_0", 4),
+                ("t_LOD2_Card_0", 1),
+            ],
+            &[14, 4, 1],
+        ),
+        (&[("t_Bark_0", 8), ("t_LOD1_Bark_0", 4)], &[8, 4]),
+        // As `lod` leaves a model of which it reduced one part.
+        (&[("t_LOD0_Bark_0", 8), ("t_LOD0_Twigs_0", 6), ("t_Bark_0_LOD1", 4)], &[14, 10]),
+        (&[("Melody", 8), ("Melody1", 4), ("explode2", 1)], &[13]),
+    ];
+    for (nodes, levels) in cases {
+        let mut file = countable_meshes();
+        for (name, triangles) in nodes {
+            file.node(json!({ "name": name, "mesh": triangles - 1 }));
+        }
+        assert_eq!(triangle_counts(&file.model().unwrap()), levels, "{nodes:?}");
+    }
+}
+
+#[test]
+fn a_required_extension_that_only_changes_the_light_is_noted() {
+    let mut file = Builder::quad();
+    file.json["extensionsUsed"] = json!(["KHR_lights_punctual"]);
+    file.json["extensionsRequired"] = json!(["KHR_lights_punctual", "KHR_materials_clearcoat"]);
+    assert_eq!(
+        file.model().unwrap().notes,
+        ["model.glb: not drawn: KHR_lights_punctual, KHR_materials_clearcoat"]
     );
 }

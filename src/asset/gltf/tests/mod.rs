@@ -3,6 +3,7 @@
 mod adding_levels;
 mod bad_input;
 mod loading;
+mod origins;
 pub mod skins;
 
 use glam::Vec3;
