@@ -3,7 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use harness::asset::{Cache, Library};
+use harness::asset::{Alpha, Cache, Library};
 use harness::experiment::Source;
 use harness::render::{self, Renderer};
 use harness::scene::{Player, Scene};
@@ -37,10 +37,20 @@ fn bytes_during<T>(work: impl FnOnce() -> T) -> (usize, T) {
 fn a_frame_of_100_000_instances_allocates_less_than_a_byte_for_each() {
     let text = "render.size = [64, 64]\ncamera.orbit = {}\n\
         groups.trees = { model = \"builtin:conifer\", count = 100000, impostor = {} }\n\
+        groups.glass = { model = \"builtin:conifer\", count = 20, lod.fade = 0.1 }\n\
+        groups.smoke = { model = \"builtin:grass\", count = 20 }\n\
         groups.bots = { model = \"builtin:bot\", count = 40, animation = { interpolate = true } }";
     let (experiment, mut library) =
         Library::open(&Source::new("large.toml", text), Cache::default()).unwrap();
-    let scene = Scene::new(&experiment.settings, &mut library).unwrap();
+    let mut scene = Scene::new(&experiment.settings, &mut library).unwrap();
+    for group in scene
+        .groups
+        .iter_mut()
+        .filter(|group| group.model.rig.is_none() && group.instances.len() < 100)
+    {
+        let levels = &mut std::sync::Arc::make_mut(&mut group.model).levels;
+        levels.iter_mut().for_each(|level| level.parts[0].material.alpha = Alpha::Blend);
+    }
     let adapter =
         render::adapters().into_iter().next().expect("no adapter: `make setup` installs one");
     let mut renderer = Renderer::open(&adapter, 0).unwrap();

@@ -14,22 +14,40 @@ const GAMMA: f32 = 2.2;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Texture {
     pub size: [u32; 2],
-    /// RGBA8 texels, from the full size down to one.
+    /// RGBA8 texels, from the full size down to one if its sampling reads mips.
     pub mips: Vec<ByteBuf>,
     pub sampling: Sampling,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sampling {
     /// Along u and along v.
     pub wrap: [Wrap; 2],
-    /// Whether magnified texels stay square.
-    pub blocky: bool,
+    pub magnify: Filter,
+    pub minify: Filter,
+    /// Between mips. `None` if only the full size is read.
+    pub mips: Option<Filter>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+impl Default for Sampling {
+    fn default() -> Self {
+        Self {
+            wrap: [Wrap::Clamp; 2],
+            magnify: Filter::Linear,
+            minify: Filter::Linear,
+            mips: Some(Filter::Linear),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Filter {
+    Nearest,
+    Linear,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Wrap {
-    #[default]
     Clamp,
     Repeat,
     Mirror,
@@ -70,6 +88,9 @@ impl Texture {
             let [(width, texels), (coarser_width, coarser)] =
                 mips.get_disjoint_mut([finer, finer + 1]).expect("neighbours");
             fill_clear(texels.as_chunks_mut().0, *width, coarser.as_chunks().0, *coarser_width);
+        }
+        if sampling.mips.is_none() {
+            mips.truncate(1);
         }
         Self {
             size,

@@ -63,7 +63,7 @@ impl Renderer {
             from_level: Some(0),
             ..Default::default()
         };
-        let impostor = Impostor::new(&group.model, &spec);
+        let impostor = Impostor::unstretched(&group.model.at_rest(), &spec);
         let (mut speck, mut colors) = (Speck::default(), Vec4::ZERO);
         for (index, picture) in (0..).zip(self.portraits(group, &impostor, Shading::Lit)?) {
             let solid = || picture.enumerate_pixels().filter(|(.., texel)| texel[3] > u8::MAX / 2);

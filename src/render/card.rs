@@ -1,15 +1,16 @@
 //! An impostor on the GPU.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec3, Vec4};
+use glam::{Mat3A, Vec3, Vec4};
 use wgpu::BindingResource::{Sampler, TextureView};
 use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
 
 use super::atlas::Atlas;
 use super::gpu::Gpu;
 use super::pipelines::{Pipelines, bind_group};
-use super::textures::{self, Filter};
+use super::textures;
 use crate::asset::rig::Skinning;
+use crate::asset::texture::{Filter, Sampling};
 use crate::error::Result;
 use crate::experiment::MOST_VIEWS;
 use crate::scene::Impostor;
@@ -19,6 +20,11 @@ use crate::scene::Impostor;
 pub struct CardUniform {
     center: Vec3,
     radius: f32,
+    card_from_model: Mat3A,
+    model_from_card: Mat3A,
+    views: u32,
+    texels_per_unit: f32,
+    padding: [u32; 2],
     outlines: [[Vec4; Impostor::MOST_CORNERS]; Impostor::BANDS],
     cells: [Skinning; MOST_VIEWS as usize],
 }
@@ -30,8 +36,15 @@ pub fn bind(
     impostor: &Impostor,
     atlas: &Atlas,
 ) -> Result<wgpu::BindGroup> {
-    let mut card =
-        CardUniform { center: impostor.center(), radius: impostor.radius(), ..Zeroable::zeroed() };
+    let mut card = CardUniform {
+        center: impostor.center(),
+        radius: impostor.radius(),
+        card_from_model: impostor.card_from_model().into(),
+        model_from_card: impostor.model_from_card().into(),
+        views: impostor.views,
+        texels_per_unit: impostor.texels_per_unit(),
+        ..Zeroable::zeroed()
+    };
     for (slots, outline) in card.outlines.iter_mut().zip(&impostor.outlines) {
         slots
             .iter_mut()
@@ -50,12 +63,10 @@ pub fn bind(
     let colors = layers(&atlas.colors, Rgba8UnormSrgb)?;
     let shapes =
         if impostor.is_relit() { layers(&atlas.shapes, Rgba8Unorm)? } else { colors.clone() };
-    let filter = match (impostor.filter, impostor.is_relit()) {
-        (false, _) => Filter::Nearest,
-        (true, true) => Filter::Bilinear,
-        (true, false) => Filter::Trilinear,
-    };
-    let sampler = textures::sampler(gpu, atlas.colors[0].sampling, filter);
+    let filter = if impostor.filter { Filter::Linear } else { Filter::Nearest };
+    let mips = Some(if impostor.is_relit() { Filter::Nearest } else { filter });
+    let sampling = Sampling { magnify: filter, minify: filter, mips, ..Sampling::default() };
+    let sampler = textures::sampler(gpu, sampling);
     let resources =
         [card.as_entire_binding(), TextureView(&colors), Sampler(&sampler), TextureView(&shapes)];
     Ok(bind_group(&gpu.device, "card", &pipelines.card_layout, resources))

@@ -78,6 +78,7 @@ impl Renderer {
         let fading = list.batches.iter().filter(|batch| scene.groups[batch.group].fade > 0);
         list.batches
             .extend(Vec::from_iter(fading.map(|batch| Batch { fades: true, ..batch.clone() })));
+        list.blended.clone_from(&list.batches);
         list.shadow = scene.background(0).shadow;
         list.casters.extend(list.batches.iter().filter(|_| scene.shadows.is_some()).cloned());
         self.draw(&mut stage, &list, Query::None);

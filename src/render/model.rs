@@ -2,9 +2,9 @@
 
 use super::gpu::Gpu;
 use super::pipelines::{Pipelines, bind_group};
-use super::shaders::Surface;
+use super::shaders::{CUTOFF, Surface};
 use super::{textures, upload};
-use crate::asset::{Material, Model, Part};
+use crate::asset::{Alpha, Material, Model, Part, Vertex};
 use crate::error::Result;
 
 pub struct StagedModel {
@@ -32,7 +32,7 @@ impl StagedModel {
                 wgpu::TextureViewDimension::D2,
                 wgpu::TextureFormat::Rgba8UnormSrgb,
             )?;
-            let sampler = textures::sampler(gpu, texture.sampling, textures::Filter::Trilinear);
+            let sampler = textures::sampler(gpu, texture.sampling);
             Ok(bind_group(
                 &gpu.device,
                 "material",
@@ -47,9 +47,22 @@ impl StagedModel {
         });
         let deltas = deltas.transpose()?;
 
+        let mirrors = model.rig.as_ref().is_some_and(|rig| rig.may_mirror());
+
         let part = |Part { mesh, material, influences }: &Part| {
+            // Scaling alpha in place of the cutoff lets all masks share one shader.
+            let (alpha, gain) = match material.alpha {
+                Alpha::Mask(..=0.0) => (Alpha::Opaque, 1.0),
+                Alpha::Mask(cutoff) => (Alpha::Mask(CUTOFF), CUTOFF / cutoff.max(1e-6)),
+                other => (other, 1.0),
+            };
+            let mut scaled = std::borrow::Cow::<[Vertex]>::from(&mesh.vertices);
+            if gain != 1.0 {
+                scaled.to_mut().iter_mut().for_each(|vertex| vertex.alpha *= gain);
+            }
             let surface = Surface {
-                material: Material { texture: material.texture.map(|_| 0), ..*material },
+                material: Material { texture: material.texture.map(|_| 0), alpha, ..*material },
+                mirrors,
                 pulls: influences
                     .iter()
                     .map(|influence| influence.pulls().count())
@@ -59,8 +72,7 @@ impl StagedModel {
                     .iter()
                     .any(|influence| influence.deltas[0] < influence.deltas[1]),
             };
-            let mut vertices =
-                vec![gpu.filled("vertices", &mesh.vertices, wgpu::BufferUsages::VERTEX)?];
+            let mut vertices = vec![gpu.filled("vertices", &scaled, wgpu::BufferUsages::VERTEX)?];
             if surface.pulls > 0 {
                 vertices.push(gpu.filled("influences", influences, wgpu::BufferUsages::VERTEX)?);
             }

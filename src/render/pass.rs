@@ -63,8 +63,9 @@ fn encode<'a>(
         let Draw { piece, pipeline, instance_buffer, index_buffer, .. } = draw;
         if last.as_ref().is_none_or(|last| !ptr::eq(last.pipeline, pipeline)) {
             pass.set_pipeline(pipeline);
-            for (group, binding) in
-                (1..).zip(&piece.bindings).filter(|(_, binding)| binding.is_some())
+            for (group, binding) in (1..)
+                .zip(piece.bindings.iter().chain([&piece.uniform]))
+                .filter(|(_, binding)| binding.is_some())
             {
                 pass.set_bind_group(group, binding.as_ref(), &[]);
             }

@@ -54,6 +54,8 @@ pub struct Pipelines {
     pub card_layout: wgpu::BindGroupLayout,
     pub material_layout: wgpu::BindGroupLayout,
     pub deltas_layout: wgpu::BindGroupLayout,
+    /// The wind of a group, or the covers of the ground.
+    pub uniform_layout: wgpu::BindGroupLayout,
     /// Made when a scene first needs them.
     made: Vec<(Program, wgpu::RenderPipeline)>,
 }
@@ -110,6 +112,7 @@ impl Pipelines {
                 &[picture(TextureViewDimension::D2), filtering],
             ),
             deltas_layout: bind_group_layout(device, "deltas", &[table]),
+            uniform_layout: bind_group_layout(device, "uniform", &[uniform]),
             made: Vec::new(),
         }
     }
@@ -123,8 +126,15 @@ impl Pipelines {
         made
     }
 
+    #[cfg(test)]
+    pub fn count(&self) -> usize {
+        self.made.len()
+    }
+
     fn make(&self, device: &wgpu::Device, program: &Program) -> wgpu::RenderPipeline {
         let surface = program.surface();
+        let is_covered = matches!(program.subject, Subject::Ground(_, true));
+        let uniform = (program.windy || is_covered).then_some(&self.uniform_layout);
         let (label, layouts, buffers): (_, &[_], _) = match program.subject {
             Subject::Mesh(_) | Subject::Ground(..) => (
                 "mesh",
@@ -132,17 +142,20 @@ impl Pipelines {
                     Some(&self.pass_layout),
                     surface.material.texture.map(|_| &self.material_layout),
                     surface.morphs.then_some(&self.deltas_layout),
+                    uniform,
                 ],
                 match program.subject {
-                    Subject::Ground(_, Some(_)) => {
+                    Subject::Ground(_, true) => {
                         &[BUFFERS[0].clone(), BUFFERS[1].clone(), DENSITIES][..]
                     }
                     _ => &BUFFERS[..2 + usize::from(surface.pulls > 0)],
                 },
             ),
-            Subject::Card(_) => {
-                ("card", &[Some(&self.pass_layout), Some(&self.card_layout)], &BUFFERS[..1])
-            }
+            Subject::Card(_) => (
+                "card",
+                &[Some(&self.pass_layout), Some(&self.card_layout), None, uniform],
+                &BUFFERS[..1],
+            ),
             Subject::Sky => ("sky", &[], &[][..]),
         };
         let (label, casts) = (Some(label), program.pass == Pass::Shadow);
@@ -173,7 +186,8 @@ impl Pipelines {
                 targets: if casts { &[] } else { &color },
             }),
             primitive: wgpu::PrimitiveState {
-                cull_mode: (!surface.material.double_sided).then_some(wgpu::Face::Back),
+                cull_mode: (!surface.material.double_sided && !surface.mirrors)
+                    .then_some(wgpu::Face::Back),
                 ..Default::default()
             },
             depth_stencil: Some(wgpu::DepthStencilState {

@@ -1,9 +1,9 @@
 //! The source of a shader: its files, less the `#if` blocks that a pipeline does not need.
 
-use super::atlas::{CUTOUT, Speck};
+use super::atlas::CUTOUT;
 use super::upload::{DELTA_WIDTH, PALETTE_WIDTH};
 use crate::asset::{Alpha, Material};
-use crate::experiment::{Layout, MOST_GROUND_COLORS, MOST_VIEWS, Wind};
+use crate::experiment::{Layout, MOST_VIEWS};
 use crate::scene::{Impostor, Sampling, Shading, TO_SUN};
 
 macro_rules! files {
@@ -12,45 +12,41 @@ macro_rules! files {
     };
 }
 
-/// What a blended material casts a shadow from.
-const BLENDED_CASTS_FROM: f32 = 0.5;
-/// From one gust to the next, in the world.
-const GUST_LENGTH: f32 = 40.0;
+/// The alpha that every cut-out is tested against, and that a blended material casts a shadow from.
+pub const CUTOFF: f32 = 0.5;
 
 /// All that tells one pipeline from another.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Program {
     pub subject: Subject,
     pub pass: Pass,
-    pub wind: Option<Wind>,
+    pub windy: bool,
     pub fades: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Subject {
     Mesh(Surface),
-    Ground(Surface, Option<Covers>),
+    Ground(Surface, bool),
     Card(Card),
     Sky,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Surface {
-    /// Which texture it has makes no difference.
+    /// Which texture and cutoff it has makes no difference.
     pub material: Material,
     /// The most bones that any vertex follows.
     pub pulls: usize,
     pub morphs: bool,
+    /// Whether a bone may turn its triangles over.
+    pub mirrors: bool,
 }
-
-/// For each cover, its look, and whether its distances are horizontal.
-pub type Covers = [(Speck, bool); MOST_GROUND_COLORS];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Card {
     pub layout: Layout,
-    pub views: u32,
-    pub cell: u32,
+    pub stretched: bool,
     pub blend: bool,
     pub depth: bool,
     pub unlit: bool,
@@ -91,14 +87,14 @@ impl Program {
     }
 
     pub fn is_to_coverage(&self) -> bool {
-        self.sampling().alpha_to_coverage && self.cutoff() > 0.0
+        self.sampling().alpha_to_coverage && self.is_masked()
     }
 
-    fn cutoff(&self) -> f32 {
+    fn is_masked(&self) -> bool {
         match self.surface().material.alpha {
-            Alpha::Mask(cutoff) => cutoff.clamp(0.0, 2.0),
-            Alpha::Blend if self.pass == Pass::Shadow => BLENDED_CASTS_FROM,
-            Alpha::Blend | Alpha::Opaque => 0.0,
+            Alpha::Mask(_) => true,
+            Alpha::Blend => self.pass == Pass::Shadow,
+            Alpha::Opaque => false,
         }
     }
 
@@ -122,14 +118,14 @@ impl Program {
     }
 
     fn flags(&self) -> Vec<(&'static str, bool)> {
-        let Surface { material: Material { texture, alpha, double_sided, unlit }, pulls, morphs } =
-            self.surface();
+        let Surface { material, pulls, morphs, mirrors } = self.surface();
+        let Material { texture, alpha, double_sided, unlit } = material;
         let (shading, shadows) = match self.pass {
             Pass::Scene { shading, shadows, .. } => (Some(shading), shadows),
             Pass::Shadow => (None, Shadows::Off),
         };
         let by_pixel = shadows != Shadows::Off || double_sided;
-        let (lit, masked) = (shading == Some(Shading::Lit) && !unlit, self.cutoff() > 0.0);
+        let (lit, masked) = (shading == Some(Shading::Lit) && !unlit, self.is_masked());
         let card = |has: fn(Card) -> bool| matches!(self.subject, Subject::Card(card) if has(card));
         vec![
             ("COLORED", shading.is_some()),
@@ -149,8 +145,10 @@ impl Program {
             ("SKINNED", pulls > 0),
             ("MORPHED", morphs),
             ("FADING", self.fades),
-            ("WINDY", self.wind.is_some_and(|wind| wind.strength > 0.0)),
-            ("COVERED", matches!(self.subject, Subject::Ground(_, Some(_)))),
+            ("WINDY", self.windy),
+            ("MIRRORS", mirrors),
+            ("STRETCHED", card(|card| card.stretched)),
+            ("COVERED", matches!(self.subject, Subject::Ground(_, true))),
             ("BLENDED_VIEWS", card(|card| card.blend)),
             ("DEEP", card(|card| card.depth)),
             ("UPPER_HALF", card(|card| card.layout == Layout::HemiOctahedral)),
@@ -159,59 +157,17 @@ impl Program {
     }
 
     fn constants(&self) -> Vec<(&'static str, String)> {
-        let vector = |values: &[f32]| {
-            format!(
-                "vec{}f({})",
-                values.len(),
-                list(values.iter().map(|value| format!("{value:?}")))
-            )
-        };
-        let mut constants = vec![
-            ("TO_SUN", vector(&TO_SUN.to_array())),
-            ("CUTOFF", format!("{:?}", self.cutoff())),
+        vec![
+            ("TO_SUN", format!("vec3f({:?}, {:?}, {:?})", TO_SUN.x, TO_SUN.y, TO_SUN.z)),
+            ("CUTOFF", format!("{CUTOFF:?}")),
             ("PULLS", self.surface().pulls.to_string()),
             ("PALETTE_WIDTH", format!("{PALETTE_WIDTH}u")),
             ("DELTA_WIDTH", format!("{DELTA_WIDTH}u")),
-        ];
-        if let Some(Wind { strength, frequency, direction }) = self.wind {
-            let (sin, cos) = libm::sincos(direction.to_radians());
-            constants.extend([
-                ("WIND", vector(&[sin, cos].map(|part| (part * strength) as f32))),
-                ("GUSTS", format!("{frequency:?}")),
-                ("GUST_LENGTH", format!("{GUST_LENGTH:?}")),
-            ]);
-        }
-        match self.subject {
-            Subject::Card(Card { views, cell, .. }) => constants.extend([
-                ("VIEWS", format!("{views}u")),
-                ("CELL", format!("{cell}.0")),
-                ("BANDS", format!("{}u", Impostor::BANDS)),
-                ("MOST_CORNERS", format!("{}u", Impostor::MOST_CORNERS)),
-                ("MOST_VIEWS", format!("{MOST_VIEWS}u")),
-            ]),
-            Subject::Ground(_, Some(covers)) => constants.extend([
-                (
-                    "COVER_COLORS",
-                    format!(
-                        "mat4x3f({})",
-                        list(covers.map(|(speck, _)| vector(&speck.color.to_array())))
-                    ),
-                ),
-                ("COVER_SIDES", vector(&covers.map(|(speck, _)| speck.side))),
-                ("COVER_TOPS", vector(&covers.map(|(speck, _)| speck.top))),
-                (
-                    "COVER_IS_LEVEL",
-                    format!("vec4({})", list(covers.map(|(_, is_level)| is_level.to_string()))),
-                ),
-            ]),
-            _ => {}
-        }
-        constants
+            ("BANDS", format!("{}u", Impostor::BANDS)),
+            ("MOST_CORNERS", format!("{}u", Impostor::MOST_CORNERS)),
+            ("MOST_VIEWS", format!("{MOST_VIEWS}u")),
+        ]
     }
-}
-
-fn list(items: impl IntoIterator<Item = String>) -> String {
-    Vec::from_iter(items).join(", ")
 }
 
 fn selected(source: &str, flags: &[(&str, bool)]) -> String {
@@ -241,8 +197,8 @@ mod tests {
     use crate::render::pipelines::CameraUniform;
 
     fn module(subject: Subject, pass: Pass, moving: bool) -> naga::Module {
-        let source =
-            Program { subject, pass, wind: moving.then(Wind::default), fades: moving }.source();
+        let windy = moving && !matches!(subject, Subject::Ground(..));
+        let source = Program { subject, pass, windy, fades: moving }.source();
         naga::front::wgsl::parse_str(&source)
             .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)))
     }
@@ -252,8 +208,7 @@ mod tests {
             let layout = [Layout::Azimuth, Layout::Octahedral, Layout::HemiOctahedral][bits >> 2];
             Subject::Card(Card {
                 layout,
-                views: 8,
-                cell: 64,
+                stretched: bits % 3 == 0,
                 blend: bits & 1 == 1,
                 depth: bits & 2 == 2,
                 unlit: false,
@@ -276,6 +231,7 @@ mod tests {
                 material,
                 pulls: 4 * usize::from(has(3)),
                 morphs: has(3) && has(0),
+                mirrors: has(3) && has(2),
             })
         });
         let scene = |shadows, shading, sampling| Pass::Scene { shadows, shading, sampling };
@@ -283,9 +239,8 @@ mod tests {
             .map(|shading| scene(Shadows::Off, shading, Sampling::SINGLE));
         let richest =
             scene(Shadows::Mapped, Shading::Lit, Sampling { count: 4, alpha_to_coverage: true });
-        for subject in surfaces
-            .chain(cards())
-            .chain([Subject::Ground(Surface::default(), Some(Covers::default())), Subject::Sky])
+        for subject in
+            surfaces.chain(cards()).chain([Subject::Ground(Surface::default(), true), Subject::Sky])
         {
             for (pass, moving) in [(Pass::Shadow, true), (richest, true)]
                 .into_iter()

@@ -136,10 +136,8 @@ impl Stage {
         let ground = move |blended| {
             self.ground.iter().filter(move |piece| piece.is_blended == blended).map(alone)
         };
-        let solid =
-            list.batches.iter().flat_map(|batch| self.batch(list, batch, 0, &batch.instances));
-        let blended = list.batches.iter().rev().filter(|batch| !batch.far_to_near.is_empty());
-        let blended = blended.flat_map(|batch| self.batch(list, batch, 0, &batch.far_to_near));
+        let solid = list.batches.iter().flat_map(|batch| self.batch(list, batch, 0));
+        let blended = list.blended.iter().flat_map(|batch| self.batch(list, batch, 0));
         solid
             .filter(|draw| !draw.piece.is_blended)
             .chain(ground(false))
@@ -149,7 +147,7 @@ impl Stage {
     }
 
     pub(super) fn casts<'a>(&'a self, list: &'a DrawList) -> impl Iterator<Item = Draw<'a>> {
-        list.casters.iter().flat_map(|batch| self.batch(list, batch, 1, &batch.instances))
+        list.casters.iter().flat_map(|batch| self.batch(list, batch, 1))
     }
 
     fn batch<'a>(
@@ -157,13 +155,13 @@ impl Stage {
         list: &'a DrawList,
         batch: &'a Batch,
         pass: usize,
-        instances: &'a Range<u32>,
     ) -> impl Iterator<Item = Draw<'a>> {
         let (group, frame) = (&self.groups[batch.group], &self.frame_data);
         let pieces = match batch.shape {
             Shape::Mesh(level) => &group.levels[usize::from(level)],
             Shape::Card => &group.card,
         };
+        let instances = &batch.instances;
         let buffer =
             group.resident.as_ref().filter(|_| batch.is_resident).unwrap_or(&frame.instances);
         pieces.iter().zip(0..).flat_map(move |(piece, part)| {

@@ -3,15 +3,8 @@
 use wgpu::util::DeviceExt;
 
 use super::gpu::Gpu;
-use crate::asset::texture::{Sampling, Texture, Wrap};
+use crate::asset::texture::{Filter, Sampling, Texture, Wrap};
 use crate::error::Result;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Filter {
-    Nearest,
-    Bilinear,
-    Trilinear,
-}
 
 /// Uploads textures of one size as the layers of one.
 pub fn upload(
@@ -53,30 +46,25 @@ pub fn upload(
     }))
 }
 
-pub fn sampler(gpu: &Gpu, sampling: Sampling, filter: Filter) -> wgpu::Sampler {
+pub fn sampler(gpu: &Gpu, sampling: Sampling) -> wgpu::Sampler {
     let [address_mode_u, address_mode_v] = sampling.wrap.map(|wrap| match wrap {
         Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
         Wrap::Repeat => wgpu::AddressMode::Repeat,
         Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
     });
+    let filter = |filter| match filter {
+        Filter::Nearest => wgpu::FilterMode::Nearest,
+        Filter::Linear => wgpu::FilterMode::Linear,
+    };
     gpu.device.create_sampler(&wgpu::SamplerDescriptor {
         label: Some("surface"),
         address_mode_u,
         address_mode_v,
-        mag_filter: if sampling.blocky || filter == Filter::Nearest {
-            wgpu::FilterMode::Nearest
-        } else {
-            wgpu::FilterMode::Linear
-        },
-        min_filter: if filter == Filter::Nearest {
-            wgpu::FilterMode::Nearest
-        } else {
-            wgpu::FilterMode::Linear
-        },
-        mipmap_filter: if filter == Filter::Trilinear {
-            wgpu::MipmapFilterMode::Linear
-        } else {
-            wgpu::MipmapFilterMode::Nearest
+        mag_filter: filter(sampling.magnify),
+        min_filter: filter(sampling.minify),
+        mipmap_filter: match sampling.mips {
+            Some(Filter::Linear) => wgpu::MipmapFilterMode::Linear,
+            Some(Filter::Nearest) | None => wgpu::MipmapFilterMode::Nearest,
         },
         ..Default::default()
     })

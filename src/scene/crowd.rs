@@ -25,6 +25,8 @@ pub struct Crowd {
     /// For each level of the model.
     pub boxes: Vec<Vec<BoneBox>>,
     pub events: Vec<Name>,
+    /// See [`Rig::may_mirror`].
+    pub may_mirror: bool,
     anchor: Anchor,
     /// A planted fault: clocks stop while poses are held.
     pub clocks_stop: bool,
@@ -122,6 +124,7 @@ impl Crowd {
                 .collect(),
             interpolate: animation.interpolate,
             events: animation.events.iter().map(|event| event.name.clone()).collect(),
+            may_mirror: group.rig().may_mirror(),
             anchor: spec.anchor,
             clocks_stop: false,
             acts,

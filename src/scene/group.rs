@@ -159,6 +159,8 @@ impl Group {
         // A card grows by up to half as the eye comes near.
         let card = corners.map(|corner| corner.length()).fold(0.0, f32::max)
             * if self.impostor.as_ref().is_some_and(Impostor::is_relit) { 1.5 } else { 1.0 };
+        let middle = Vec3::Y * bounds.middle();
+        let card = card + self.impostor.as_ref().map_or(0.0, |card| card.center().distance(middle));
         let still = glam::Vec2::new(bounds.radius, bounds.height() / 2.0).length().max(card);
         still + self.wind.map_or(0.0, |wind| wind.strength as f32) * (still + bounds.middle().abs())
     }

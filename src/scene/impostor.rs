@@ -1,14 +1,17 @@
 //! The views that an impostor is baked from, and the cards that show them.
 
+mod space;
+
 use std::f32::consts::{PI, TAU};
 
 use glam::camera::rh::{proj::directx, view};
-use glam::{Affine3A, Mat4, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles, vec2, vec3};
+use glam::{Affine3A, Mat3, Mat4, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles, vec2, vec3};
 
 use super::View;
 use crate::asset::rig::Skinning;
-use crate::asset::{Bounds, Model};
+use crate::asset::{Bounds, Level, Model};
 use crate::experiment::{self, Layout};
+use space::CardSpace;
 
 /// Clear texels on each side of a cell, so that no silhouette is cut off.
 const BORDER: f32 = 1.5;
@@ -18,11 +21,15 @@ const RINGS: usize = 48;
 const SIDES: usize = 48;
 /// For filtering, and for views that are a little off.
 const OUTLINE_MARGIN: f32 = 1.03;
+/// The longest side of an atlas whose grid we choose.
+const LONGEST_SIDE: u32 = 4096;
+const GRID_IN_PLACE_OF_AZIMUTH: u32 = 7;
+const LARGEST_ODD_GRID: u32 = (experiment::MOST_VIEWS.isqrt() - 1) | 1;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Impostor {
     pub layout: Layout,
-    /// As the experiment counts them.
+    /// In all for the azimuth layout, and along each side of the grid for the others.
     pub views: u32,
     pub cell: u32,
     pub from_level: u8,
@@ -31,10 +38,13 @@ pub struct Impostor {
     pub filter: bool,
     /// The model's, with the border.
     pub bounds: Bounds,
-    /// A card's corners from the middle of `bounds`, counter-clockwise, for each band of elevation
+    /// A card's corners in the card's space, counter-clockwise, for each band of elevation
     /// from straight below to straight above. An azimuth card has one.
     pub outlines: Vec<Vec<Vec2>>,
-    /// The radius and the height, from that middle, of circles that hold the model between them.
+    space: CardSpace,
+    /// Around the model in that space, with the border.
+    card_bounds: Bounds,
+    /// The radius and the height, in that space, of circles that hold the model between them.
     rings: Vec<Vec2>,
 }
 
@@ -42,9 +52,53 @@ impl Impostor {
     pub const BANDS: usize = 18;
     pub const MOST_CORNERS: usize = 6;
 
+    /// It gets other views than `spec` asks for where those could not show the model.
     pub fn new(model: &Model, spec: &experiment::Impostor) -> Self {
+        let at_rest = model.rig.as_ref().map(|_| model.at_rest());
+        let level = &at_rest.as_ref().unwrap_or(model).levels[0];
+        let mut spec = spec.clone();
+        let space = match CardSpace::thickened(level) {
+            Some(space) => space,
+            None if spec.layout == Layout::Octahedral => CardSpace::widened(model.bounds),
+            None => CardSpace::plain(model.bounds),
+        };
+        // A model that lies shows its face to no view on the horizon, and its underside to no upper half.
+        if !space.is_upright() {
+            if spec.layout == Layout::Azimuth {
+                spec.views = GRID_IN_PLACE_OF_AZIMUTH;
+            }
+            spec.layout = Layout::Octahedral;
+        }
+        // Only with an odd side does this grid have views on the horizon. Without them, an eye just
+        // above it is shown a view from below, and the card tears.
+        if spec.layout == Layout::Octahedral {
+            spec.views = (spec.views | 1).min(LARGEST_ODD_GRID);
+            spec.cell = spec.cell.min(LONGEST_SIDE / spec.views);
+        }
+        Self::in_space(model.bounds, level, &spec, space)
+    }
+
+    /// With the very views of `spec`, whatever the shape of the model, which must be at rest.
+    pub fn unstretched(model: &Model, spec: &experiment::Impostor) -> Self {
+        Self::in_space(model.bounds, &model.levels[0], spec, CardSpace::plain(model.bounds))
+    }
+
+    fn in_space(
+        bounds: Bounds,
+        level: &Level,
+        spec: &experiment::Impostor,
+        space: CardSpace,
+    ) -> Self {
         let &experiment::Impostor { layout, views, cell, blend, trim, filter, .. } = spec;
         let growth = cell as f32 / (cell as f32 - 2.0 * BORDER);
+        let points =
+            || level.positions().map(|point| space.card_from_model * (point - space.center));
+        let (card_bounds, rings) = if space == CardSpace::plain(bounds) {
+            (bounds, rings(level.positions(), bounds, growth))
+        } else {
+            let card_bounds = Bounds::around(points());
+            (card_bounds, rings(points(), card_bounds, growth))
+        };
         let mut impostor = Self {
             layout,
             views,
@@ -53,12 +107,13 @@ impl Impostor {
             blend,
             filter,
             depth: spec.depth && layout != Layout::Azimuth,
-            bounds: model.bounds.grown(growth),
+            bounds: bounds.grown(growth),
             outlines: Vec::new(),
-            rings: rings(model, growth),
+            space,
+            card_bounds: card_bounds.grown(growth),
+            rings,
         };
-        let Bounds { radius, .. } = impostor.bounds;
-        let whole = vec2(radius, impostor.bounds.height() / 2.0);
+        let whole = vec2(impostor.card_bounds.radius, impostor.card_bounds.height() / 2.0);
         let band = |band: usize| {
             [0.0, 0.5, 1.0].map(|at| PI * ((band as f32 + at) / Self::BANDS as f32 - 0.5))
         };
@@ -89,7 +144,25 @@ impl Impostor {
     }
 
     pub fn center(&self) -> Vec3 {
-        Vec3::Y * self.bounds.middle()
+        self.space.center
+    }
+
+    /// Takes a vector into the space in which views and cards are laid out, about the centre.
+    pub fn card_from_model(&self) -> Mat3 {
+        self.space.card_from_model
+    }
+
+    pub fn model_from_card(&self) -> Mat3 {
+        self.space.card_from_model.inverse()
+    }
+
+    /// Across a view, for a unit of the card's space.
+    pub fn texels_per_unit(&self) -> f32 {
+        self.cell as f32 / (2.0 * self.card_bounds.radius)
+    }
+
+    pub fn is_stretched(&self) -> bool {
+        self.space.card_from_model != Mat3::IDENTITY
     }
 
     /// Of the sphere about the centre that a view's depth spans.
@@ -97,11 +170,27 @@ impl Impostor {
         self.rings.iter().map(|ring| ring.length()).fold(0.0, f32::max)
     }
 
-    /// From the centre towards the camera of a view.
+    /// From the centre towards the camera of a view, in the model's space.
+    pub fn direction(&self, index: u32) -> Vec3 {
+        let direction = self.card_direction(index);
+        if self.is_stretched() {
+            (self.model_from_card() * direction).normalize()
+        } else {
+            direction
+        }
+    }
+
+    /// The view that faces the card's +z most squarely.
+    pub fn front_view(&self) -> u32 {
+        let facing = |index: &u32| self.card_direction(*index).z;
+        (0..self.view_count()).max_by(|a, b| facing(a).total_cmp(&facing(b))).unwrap_or(0)
+    }
+
+    /// A view's direction in the card's space.
     ///
     /// Azimuth views start at +z and go on counter-clockwise seen from above. The others are the
     /// points of a grid, row by row, that is folded onto an octahedron or onto its upper half.
-    pub fn direction(&self, index: u32) -> Vec3 {
+    fn card_direction(&self, index: u32) -> Vec3 {
         let on_grid = || {
             vec2((index % self.views) as f32, (index / self.views) as f32) / (self.views - 1) as f32
                 * 2.0
@@ -124,20 +213,23 @@ impl Impostor {
 
     /// The parallel projection that fills a cell with view `index`.
     pub fn baking_view(&self, index: u32) -> View {
-        let outwards = self.direction(index);
-        let (depth, across) = (self.radius(), self.bounds.radius);
-        let (eye, view_from_model) = self.look(outwards, depth);
-        let up = view_from_model.row(1).truncate();
+        let outwards = self.card_direction(index);
+        let (depth, across) = (self.radius(), self.card_bounds.radius);
+        let (eye, view_from_card) = self.look(outwards, depth);
+        let up = view_from_card.row(1).truncate();
         let [below, above] = if self.is_relit() {
             [-up, up].map(|way| self.reach(way))
         } else {
-            [self.bounds.height() / 2.0; 2]
+            [self.card_bounds.height() / 2.0; 2]
         };
         let clear = (below + above) * BORDER / self.cell as f32 * f32::from(self.is_relit());
         // Far before near, since depth is reversed.
         let clip_from_view =
             directx::orthographic(-across, across, -below - clear, above + clear, 2.0 * depth, 0.0);
-        View { eye, clip_from_world: clip_from_view * view_from_model, span: 0.0 }
+        let stretch = Mat4::from_translation(self.center())
+            * Mat4::from_mat3(self.card_from_model())
+            * Mat4::from_translation(-self.center());
+        View { eye, clip_from_world: clip_from_view * view_from_card * stretch, span: 0.0 }
     }
 
     /// Takes a point to its texture coordinates in view `index`, and to its depth, which is 1 when nearest.
@@ -191,11 +283,10 @@ impl Impostor {
     }
 }
 
-fn rings(model: &Model, growth: f32) -> Vec<Vec2> {
-    let (bounds, mut widest) = (model.bounds, [None; RINGS]);
+fn rings(points: impl Iterator<Item = Vec3>, bounds: Bounds, growth: f32) -> Vec<Vec2> {
+    let mut widest = [None; RINGS];
     let step = bounds.height() / RINGS as f32;
-    let at_rest = model.rig.as_ref().map(|_| model.at_rest());
-    for point in at_rest.as_ref().unwrap_or(model).levels[0].positions() {
+    for point in points {
         let slot: &mut Option<f32> =
             &mut widest[(((point.y - bounds.bottom) / step) as usize).min(RINGS - 1)];
         *slot = Some(slot.unwrap_or(bounds.radius / 100.0).max(point.xz().length()));

@@ -27,8 +27,6 @@ pub struct Batch {
     pub fades: bool,
     /// Positions in [`DrawList::instances`].
     pub instances: Range<u32>,
-    /// The same instances the other way round, if the shape has blended parts.
-    pub far_to_near: Range<u32>,
     /// Whether the positions are in its group's own instances, which the GPU keeps.
     pub is_resident: bool,
     /// Positions in [`DrawList::remnants`]: further instances, which are drawn first.
@@ -39,16 +37,12 @@ pub struct Batch {
 
 impl Batch {
     pub(super) fn new(group: usize, shape: Shape, instances: Range<u32>, distance: f32) -> Self {
-        Self {
-            group,
-            shape,
-            fades: false,
-            instances,
-            far_to_near: 0..0,
-            is_resident: false,
-            remnants: 0..0,
-            distance,
-        }
+        Self { group, shape, fades: false, instances, is_resident: false, remnants: 0..0, distance }
+    }
+
+    /// Whether one draw call could take the instances of both.
+    pub(super) fn draws_like(&self, other: &Self) -> bool {
+        (self.group, self.shape, self.fades) == (other.group, other.shape, other.fades)
     }
 }
 
@@ -64,6 +58,8 @@ pub struct DrawList {
     pub covers: Option<[f32; MOST_GROUND_COLORS]>,
     pub instances: Vec<Instance>,
     pub batches: Vec<Batch>,
+    /// The instances that have blended parts once more, from far to near across all groups.
+    pub blended: Vec<Batch>,
     /// What the shadow map is drawn from.
     pub casters: Vec<Batch>,
     pub remnants: Vec<Remnant>,
@@ -103,15 +99,14 @@ impl DrawList {
         instance: Instance,
         shapes: impl IntoIterator<Item = (usize, Shape)>,
     ) -> Self {
-        let batches = shapes.into_iter().map(|(group, shape)| Batch {
-            far_to_near: 0..1,
-            ..Batch::new(group, shape, 0..1, 0.0)
-        });
+        let batches: Vec<Batch> =
+            shapes.into_iter().map(|(group, shape)| Batch::new(group, shape, 0..1, 0.0)).collect();
         Self {
             view,
             chooser: view.eye,
             instances: vec![instance],
-            batches: batches.collect(),
+            blended: batches.clone(),
+            batches,
             ..Self::default()
         }
     }
@@ -126,7 +121,9 @@ impl DrawList {
         let batch = list.batches.first_mut().or(list.casters.first_mut())?;
         if batch.remnants.next().is_none() {
             batch.instances.next();
-            batch.far_to_near.next_back();
+        }
+        if let Some(again) = list.blended.iter_mut().rfind(|again| again.draws_like(batch)) {
+            again.instances.next_back();
         }
         Some(list)
     }
@@ -137,7 +134,6 @@ impl DrawList {
         group: usize,
         keys: &mut [SortKey],
         instance: impl Fn(SortKey) -> Instance,
-        is_blended: impl Fn(Shape) -> bool,
         casts: bool,
     ) {
         keys.sort_unstable();
@@ -145,16 +141,9 @@ impl DrawList {
             let (shape, start) = (run[0].shape(), self.instances.len() as u32);
             self.instances.extend(run.iter().copied().map(&instance));
             let end = self.instances.len() as u32;
-            if !casts && is_blended(shape) {
-                self.instances.extend(run.iter().rev().copied().map(&instance));
-            }
             let distance = self.instances[start as usize].position.distance_squared(self.view.eye);
-            let (fades, far_to_near) =
-                (run[0].0 & SortKey::FADES != 0, end..self.instances.len() as u32);
-            self.push(
-                Batch { fades, far_to_near, ..Batch::new(group, shape, start..end, distance) },
-                casts,
-            );
+            let fades = run[0].0 & SortKey::FADES != 0;
+            self.push(Batch { fades, ..Batch::new(group, shape, start..end, distance) }, casts);
         }
     }
 

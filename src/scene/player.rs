@@ -1,5 +1,7 @@
 //! A frame's CPU work: animation, level choice, culling, and ordering from near to far.
 
+mod blend;
+
 use super::animator::Animator;
 use super::list::SortKey;
 use super::sieve::Sieve;
@@ -8,6 +10,7 @@ use super::state::GroupState;
 use super::{DrawList, Group, Instance, Scene};
 use crate::asset::rig::Skinning;
 use crate::experiment::FRAME_RATE;
+use blend::BlendSorter;
 
 /// Steps through a scene's timeline. Only aggressive culling allocates, until its buffers have grown.
 ///
@@ -18,6 +21,7 @@ pub struct Player {
     groups: Vec<GroupState>,
     keys: Vec<SortKey>,
     sieve: Option<Sieve>,
+    blend_sorter: BlendSorter,
     list: DrawList,
 }
 
@@ -54,6 +58,7 @@ impl Player {
             groups,
             keys: Vec::with_capacity(largest.unwrap_or(0)),
             sieve: Sieve::new(scene),
+            blend_sorter: BlendSorter::new(scene, &mut list),
             list,
         };
         player.seek(scene, 0);
@@ -121,7 +126,7 @@ impl Player {
     }
 
     fn assemble(&mut self, scene: &Scene) -> &DrawList {
-        let Self { groups, keys, sieve, list, .. } = self;
+        let Self { groups, keys, sieve, blend_sorter, list, .. } = self;
         (list.chooser, list.covers) = (list.view.eye, scene.cover_distances(&list.view));
         list.shadow = scene.shadows.as_ref().map(|shadows| shadows.view(&list.view));
         list.instances.clear();
@@ -149,6 +154,7 @@ impl Player {
         list.batches.sort_unstable_by_key(|batch| {
             (batch.distance.to_bits(), batch.group, batch.instances.start)
         });
+        blend_sorter.sort(scene, list);
         sieve.iter_mut().for_each(|sieve| sieve.sift(scene, list));
         list
     }

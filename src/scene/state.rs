@@ -156,8 +156,8 @@ impl GroupState {
             Instance { pose, fade: if is_leaving { -share } else { share }, ..instances[body] }
         };
         let first = list.batches.len();
-        list.add(index, keys, instance, is_blended, casts);
-        // The order of what is blended shows in the picture, so culled instances have their say in it too.
+        list.add(index, keys, instance, casts);
+        // Culled instances count too, so that culling does not reorder these batches.
         for batch in list.batches[first..].iter_mut().filter(|batch| is_blended(batch.shape)) {
             let is_in = |(at, choice): &(usize, &Choice)| {
                 choice.is_fading() == batch.fades

@@ -4,9 +4,10 @@ use glam::{Mat4, Quat, Vec3, Vec4};
 use image::RgbaImage;
 use serde_json::{Value, json};
 
+use super::materials;
 use super::writer::{Writer, push};
 use crate::asset::rig::{Interpolation, Property, Rig, Target};
-use crate::asset::texture::{Sampling, Wrap, png};
+use crate::asset::texture::{Sampling, png};
 use crate::asset::{Alpha, Level, Material, Model, Outcome, Part, Vertex};
 
 const INSTANCING: &str = "EXT_mesh_gpu_instancing";
@@ -16,6 +17,8 @@ pub struct Composer {
     writer: Writer,
     /// The node of each of the rig's bones, once it has been added.
     bones: Vec<(usize, Mat4)>,
+    /// Those of the file, in its order.
+    materials: Vec<Material>,
 }
 
 /// One of the instances of a node.
@@ -28,7 +31,7 @@ pub struct Placed {
 impl Default for Composer {
     fn default() -> Self {
         let json = json!({ "asset": { "version": "2.0", "generator": "harness" }, "scene": 0, "scenes": [{}], "buffers": [{}] });
-        Self { writer: Writer::blank(json), bones: Vec::new() }
+        Self { writer: Writer::blank(json), bones: Vec::new(), materials: Vec::new() }
     }
 }
 
@@ -45,17 +48,8 @@ impl Composer {
 
     pub fn add_texture(&mut self, picture: &RgbaImage, sampling: Sampling) -> usize {
         let view = self.writer.add_view(&png(picture), None);
-        let [s, t] = sampling.wrap.map(|wrap| match wrap {
-            Wrap::Clamp => 33071,
-            Wrap::Repeat => 10497,
-            Wrap::Mirror => 33648,
-        });
         let json = &mut self.writer.json;
-        let sampler = push(
-            json,
-            "samplers",
-            json!({ "wrapS": s, "wrapT": t, "minFilter": 9987, "magFilter": if sampling.blocky { 9728 } else { 9729 } }),
-        );
+        let sampler = push(json, "samplers", materials::sampler(sampling));
         let source = push(json, "images", json!({ "bufferView": view, "mimeType": "image/png" }));
         push(json, "textures", json!({ "source": source, "sampler": sampler }))
     }
@@ -161,7 +155,12 @@ impl Composer {
         json!({ "attributes": attributes, "indices": self.writer.add_indices(&mesh.indices), "material": self.material(material) })
     }
 
-    fn material(&mut self, Material { texture, alpha, double_sided, unlit }: &Material) -> usize {
+    fn material(&mut self, wanted: &Material) -> usize {
+        if let Some(known) = self.materials.iter().position(|known| known == wanted) {
+            return known;
+        }
+        self.materials.push(*wanted);
+        let Material { texture, alpha, double_sided, unlit } = wanted;
         let mut material =
             json!({ "pbrMetallicRoughness": { "metallicFactor": 0 }, "doubleSided": double_sided });
         if let Some(index) = texture {
@@ -178,10 +177,7 @@ impl Composer {
             material["extensions"] = json!({ UNLIT: {} });
             self.uses(UNLIT);
         }
-        let known = self.writer.json["materials"]
-            .as_array()
-            .and_then(|all| all.iter().position(|known| *known == material));
-        known.unwrap_or_else(|| push(&mut self.writer.json, "materials", material))
+        push(&mut self.writer.json, "materials", material)
     }
 
     fn add_times(&mut self, times: &[f32]) -> usize {

@@ -4,15 +4,28 @@ use std::sync::Arc;
 
 use glam::{Affine2, Vec2, Vec4};
 use rayon::prelude::*;
+use serde_json::{Value, json};
 
 use super::schema::{self, AlphaMode, Pbr};
 use super::{Document, images, item};
-use crate::asset::texture::{Sampling, Texture, Wrap};
+use crate::asset::texture::{Filter, Sampling, Texture, Wrap};
 use crate::asset::{Alpha, Material, Outcome};
 
-const NEAREST: u32 = 9728;
-const CLAMP_TO_EDGE: u32 = 33071;
-const MIRRORED_REPEAT: u32 = 33648;
+// glTF's numbers for what a sampler does.
+const WRAPS: [(u32, Wrap); 3] =
+    [(33071, Wrap::Clamp), (10497, Wrap::Repeat), (33648, Wrap::Mirror)];
+const MAG_FILTERS: [(u32, Filter); 2] = [(9728, Filter::Nearest), (9729, Filter::Linear)];
+/// Within a mip, and between mips.
+const MIN_FILTERS: [(u32, (Filter, Option<Filter>)); 6] = [
+    (9728, (Filter::Nearest, None)),
+    (9729, (Filter::Linear, None)),
+    (9984, (Filter::Nearest, Some(Filter::Nearest))),
+    (9985, (Filter::Linear, Some(Filter::Nearest))),
+    (9986, (Filter::Nearest, Some(Filter::Linear))),
+    (9987, (Filter::Linear, Some(Filter::Linear))),
+];
+/// Masks whose cutoffs are this close share the mips of an image, which bounds its copies.
+const SIMILAR_CUTOFFS: f32 = 0.05;
 /// Of all the textures that one model draws with, before mips.
 const MOST_TEXELS: u64 = 1 << 29;
 
@@ -28,6 +41,41 @@ pub struct Look {
 /// The distinct textures that looks have asked for: an image, and how it is treated.
 #[derive(Default)]
 pub struct TextureList(Vec<(usize, Alpha, Sampling)>);
+
+impl TextureList {
+    /// Returns the texture's index.
+    fn add(&mut self, image: usize, alpha: Alpha, sampling: Sampling) -> usize {
+        let shares_mips = |other: Alpha| match (alpha, other) {
+            (Alpha::Mask(a), Alpha::Mask(b)) => (a.min(1.0) - b.min(1.0)).abs() < SIMILAR_CUTOFFS,
+            _ => alpha == other,
+        };
+        let known = self.0.iter().position(|&(other_image, other_alpha, other_sampling)| {
+            (image, sampling) == (other_image, other_sampling) && shares_mips(other_alpha)
+        });
+        known.unwrap_or_else(|| {
+            self.0.push((image, alpha, sampling));
+            self.0.len() - 1
+        })
+    }
+}
+
+fn meaning<T: Copy>(table: &[(u32, T)], number: Option<u32>) -> Option<T> {
+    table.iter().find(|(known, _)| Some(*known) == number).map(|(_, meaning)| *meaning)
+}
+
+fn number<T: PartialEq>(table: &[(u32, T)], meaning: T) -> Option<u32> {
+    table.iter().find(|(_, known)| *known == meaning).map(|(number, _)| *number)
+}
+
+/// The glTF sampler that reads back as `sampling`.
+pub fn sampler(Sampling { wrap, magnify, minify, mips }: Sampling) -> Value {
+    json!({
+        "wrapS": number(&WRAPS, wrap[0]),
+        "wrapT": number(&WRAPS, wrap[1]),
+        "minFilter": number(&MIN_FILTERS, (minify, mips)),
+        "magFilter": number(&MAG_FILTERS, magnify),
+    })
+}
 
 impl schema::Material {
     pub fn base(&self) -> &Pbr {
@@ -84,11 +132,7 @@ impl Document<'_> {
         } else {
             alpha
         };
-        let wanted = (image, alpha, self.sampling(texture)?);
-        if !textures.0.contains(&wanted) {
-            textures.0.push(wanted);
-        }
-        look.material.texture = textures.0.iter().position(|known| *known == wanted);
+        look.material.texture = Some(textures.add(image, alpha, self.sampling(texture)?));
         Ok(look)
     }
 
@@ -97,12 +141,17 @@ impl Document<'_> {
         let sampler = texture
             .sampler
             .map_or(Ok(&default), |index| item(&self.root.samplers, index, "sampler"))?;
-        let wrap = [sampler.wrap_s, sampler.wrap_t].map(|mode| match mode {
-            Some(CLAMP_TO_EDGE) => Wrap::Clamp,
-            Some(MIRRORED_REPEAT) => Wrap::Mirror,
-            _ => Wrap::Repeat,
-        });
-        Ok(Sampling { wrap, blocky: sampler.mag_filter == Some(NEAREST) })
+        let min_filter =
+            texture.sampler.and_then(|index| self.json["samplers"][index]["minFilter"].as_u64());
+        let (minify, mips) = meaning(&MIN_FILTERS, min_filter.map(|number| number as u32))
+            .unwrap_or((Filter::Linear, Some(Filter::Linear)));
+        let wrap = |number| meaning(&WRAPS, number).unwrap_or(Wrap::Repeat);
+        Ok(Sampling {
+            wrap: [wrap(sampler.wrap_s), wrap(sampler.wrap_t)],
+            magnify: meaning(&MAG_FILTERS, sampler.mag_filter).unwrap_or(Filter::Linear),
+            minify,
+            mips,
+        })
     }
 
     pub(super) fn textures(&self, list: &TextureList) -> Outcome<Vec<Arc<Texture>>> {

@@ -83,6 +83,29 @@ impl Rig {
         needed
     }
 
+    /// Whether any clip can give a bone a mirroring matrix, which turns its triangles over.
+    pub fn may_mirror(&self) -> bool {
+        let rest = |joint: &Joint| joint.rest[Property::Scale as usize];
+        let mut ranges: Vec<[Vec4; 2]> = self.joints.iter().map(|joint| [rest(joint); 2]).collect();
+        for track in self.clips.iter().flat_map(|clip| &clip.tracks) {
+            if let Target::Joint(joint, Property::Scale) = track.target {
+                let [low, high] = &mut ranges[joint];
+                track.hull().for_each(|scale| (*low, *high) = (low.min(scale), high.max(scale)));
+            }
+        }
+        let changes_sign = |[low, high]: &[Vec4; 2]| (*low * *high).min_element() < 0.0;
+        let sign = |joint: usize| {
+            let [low, high] = ranges[joint];
+            let offset = self.joints[joint].offset.matrix3.determinant();
+            (low + high).truncate().signum().element_product() * offset.signum()
+        };
+        let is_mirrored = |bone: &Bone| {
+            let above: f32 = self.lineage(bone.joint).map(sign).product();
+            above * bone.joint_from_mesh.matrix3.determinant() < 0.0
+        };
+        ranges.iter().any(changes_sign) || self.bones.iter().any(is_mirrored)
+    }
+
     /// A bone, its heir, and so on up.
     pub fn heirs(&self, bone: u16) -> impl Iterator<Item = u16> {
         std::iter::successors(Some(bone), |bone| self.bones[usize::from(*bone)].heir)

@@ -29,8 +29,13 @@ impl Skinning {
     /// By its cofactors, which keep a normal true under any scale.
     fn normal(&self, normal: Vec3) -> Vec3 {
         let [x, y, z] = self.0.map(Vec4::truncate);
-        Vec3::from([y.cross(z), z.cross(x), x.cross(y)].map(|row| row.dot(normal)))
-            .normalize_or_zero()
+        let normal = Vec3::from([y.cross(z), z.cross(x), x.cross(y)].map(|row| row.dot(normal)));
+        if self.mirrors() { -normal } else { normal }.normalize_or_zero()
+    }
+
+    fn mirrors(&self) -> bool {
+        let [x, y, z] = self.0.map(Vec4::truncate);
+        x.dot(y.cross(z)) < 0.0
     }
 
     pub fn lerp(&self, other: &Self, share: f32) -> Self {
@@ -199,11 +204,18 @@ impl Level {
                 influence.pulls().map(|(bone, weight)| matrices[bone].0[row] * weight).sum()
             };
             let blend = Skinning([0, 1, 2].map(row));
-            Vertex { position: blend.point(position), normal: blend.normal(normal), ..*vertex }
+            let (position, normal) = (blend.point(position), blend.normal(normal));
+            (Vertex { position, normal, ..*vertex }, blend.mirrors())
         };
         Self::new(self.parts.iter().map(|Part { mesh, material, influences }| {
-            let vertices = mesh.vertices.iter().zip(influences).map(posed).collect();
-            Part::new(Mesh { vertices, indices: mesh.indices.clone() }, *material)
+            let (vertices, is_mirrored): (Vec<Vertex>, Vec<bool>) =
+                mesh.vertices.iter().zip(influences).map(posed).unzip();
+            let mut indices = mesh.indices.clone();
+            for corners in indices.chunks_mut(3).filter(|corners| is_mirrored[corners[0] as usize])
+            {
+                corners.swap(1, 2);
+            }
+            Part::new(Mesh { vertices, indices }, *material)
         }))
     }
 }

@@ -15,14 +15,14 @@ struct Corner {
 @vertex
 fn vertex(instance: Instance, @builtin(vertex_index) index: u32) -> Corner {
     let corner = card.outlines[index].xy;
-    let point = card.center + rightwards(in_model(instance, camera.eye)) * corner.x + vec3f(0.0, corner.y, 0.0);
-    let right = rightwards(in_model(instance, camera.chooser));
-    let turn = (atan2(-right.z, right.x) / TAU + 1.0) * f32(VIEWS);
+    let point = card.center + model_from_card(rightwards(towards(instance, camera.eye)) * corner.x + vec3f(0.0, corner.y, 0.0));
+    let right = rightwards(towards(instance, camera.chooser));
+    let turn = (atan2(-right.z, right.x) / TAU + 1.0) * f32(card.views);
 
     var out: Corner;
     out.position = in_clip(in_world(instance, point));
-    out.uv = (vec4f(card.center + vec3f(corner, 0.0), 1.0) * card.cells[0]).xy;
-    out.view = u32(select(round(turn), turn, BLENDED_VIEWS)) % VIEWS;
+    out.uv = (vec4f(card.center + model_from_card(vec3f(corner, 0.0)), 1.0) * card.cells[0]).xy;
+    out.view = u32(select(round(turn), turn, BLENDED_VIEWS)) % card.views;
 #if BLENDED_VIEWS
     out.of_next = fract(turn);
 #endif
@@ -40,7 +40,7 @@ fn fragment(in: Corner) {
 #endif
     var texel = textureSample(colors, filtering, in.uv, in.view);
 #if BLENDED_VIEWS
-    texel = mix(texel, textureSample(colors, filtering, in.uv, (in.view + 1u) % VIEWS), in.of_next);
+    texel = mix(texel, textureSample(colors, filtering, in.uv, select(in.view + 1u, 0u, in.view + 1u == card.views)), in.of_next);
 #endif
     var covered = coverage(texel.a);
 #if FADING

@@ -4,6 +4,11 @@ struct Card {
     center: vec3f,
     // Of the sphere that a view's depth spans.
     radius: f32,
+    // Views and cards are laid out in a space in which a flat or tall model is about round.
+    card_from_model: mat3x3f,
+    model_from_card: mat3x3f,
+    views: u32,
+    texels_per_unit: f32,
     // For each band of elevation, a card's corners from the centre.
     outlines: array<vec4f, BANDS * MOST_CORNERS>,
     // For each view, the rows that take a point of the model to its texture coordinates and depth.
@@ -13,6 +18,23 @@ struct Card {
 @group(1) @binding(0) var<uniform> card: Card;
 @group(1) @binding(1) var colors: texture_2d_array<f32>;
 @group(1) @binding(2) var filtering: sampler;
+
+// From the centre to a point of the world, in the card's space.
+fn towards(instance: Instance, world: vec3f) -> vec3f {
+    var way = in_model(instance, world) - card.center;
+#if STRETCHED
+    way = card.card_from_model * way;
+#endif
+    return way;
+}
+
+fn model_from_card(v: vec3f) -> vec3f {
+#if STRETCHED
+    return card.model_from_card * v;
+#else
+    return v;
+#endif
+}
 
 // The way to the right for one who looks along `-outwards`.
 fn rightwards(outwards: vec3f) -> vec3f {

@@ -33,14 +33,27 @@ fn turned(v: vec3f, yaw: vec2f) -> vec3f {
     return vec3f(v.x * yaw.y + v.z * yaw.x, v.y, v.z * yaw.y - v.x * yaw.x);
 }
 
-// How far the wind moves a point for each unit of its height. It is never longer than WIND.
+#if WINDY
+struct Wind {
+    // The furthest that it moves a point, for each unit of its height.
+    lean: vec2f,
+    frequency: f32,
+}
+
+@group(3) @binding(0) var<uniform> wind: Wind;
+
+// From one gust to the next, in the world.
+const GUST_LENGTH = 40.0;
+#endif
+
+// How far the wind moves a point for each unit of its height.
 fn lean(instance: Instance) -> vec3f {
 #if WINDY
     let at = instance.position_and_scale.xz;
-    let phase = TAU * fract(camera.seconds * GUSTS - dot(at, normalize(WIND)) / GUST_LENGTH) + instance.yaw.x;
+    let phase = TAU * fract(camera.seconds * wind.frequency - dot(at, normalize(wind.lean)) / GUST_LENGTH) + instance.yaw.x;
     let along = 0.35 + 0.6 * sin(phase);
     let across = 0.3 * sin(2.0 * phase + 3.0 * instance.yaw.y);
-    return vec3f(WIND.x * along - WIND.y * across, 0.0, WIND.y * along + WIND.x * across);
+    return vec3f(wind.lean.x * along - wind.lean.y * across, 0.0, wind.lean.y * along + wind.lean.x * across);
 #else
     return vec3f();
 #endif

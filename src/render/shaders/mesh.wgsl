@@ -45,6 +45,9 @@ struct Shaded {
 #if SHOWS_NORMAL
     @location(6) normal: vec3f,
 #endif
+#if MIRRORS
+    @location(7) @interpolate(flat, either) handedness: f32,
+#endif
 }
 
 @vertex
@@ -67,6 +70,10 @@ fn vertex(instance: Instance, in: Vertex) -> Shaded {
     normal = turned(normal, instance.yaw);
 
     var out: Shaded;
+#if MIRRORS
+    out.handedness = select(1.0, -1.0, dot(rows[0].xyz, cross(rows[1].xyz, rows[2].xyz)) < 0.0);
+    normal *= out.handedness;
+#endif
     out.position = in_clip(world);
 #if COLORED
     out.color = in.color.rgb;
@@ -102,10 +109,10 @@ fn vertex(instance: Instance, in: Vertex) -> Shaded {
 
 @fragment
 #if COLORED
-fn fragment(in: Shaded, @builtin(front_facing) is_front: bool) -> @location(0) vec4f {
+fn fragment(in: Shaded, @builtin(front_facing) is_counter_clockwise: bool) -> @location(0) vec4f {
     var color = vec4f(in.color, 1.0);
 #else
-fn fragment(in: Shaded) {
+fn fragment(in: Shaded, @builtin(front_facing) is_counter_clockwise: bool) {
     var color = vec4f(1.0);
 #endif
 #if SEE_THROUGH
@@ -113,6 +120,11 @@ fn fragment(in: Shaded) {
 #endif
 #if TEXTURED
     color *= textureSample(base_color, sampling, in.uv);
+#endif
+#if MIRRORS
+    let is_front = is_counter_clockwise == (in.handedness > 0.0);
+#else
+    let is_front = is_counter_clockwise;
 #endif
 #if MASKED
     color.a = coverage(color.a);
@@ -122,6 +134,11 @@ fn fragment(in: Shaded) {
 #endif
 #if FADING
     if is_faded_out(in.position.xy, in.fade) {
+        discard;
+    }
+#endif
+#if MIRRORS
+    if !is_front && !DOUBLE_SIDED {
         discard;
     }
 #endif

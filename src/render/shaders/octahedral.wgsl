@@ -48,7 +48,35 @@ fn on_grid(direction: vec3f) -> vec2f {
     let flat = way.xz / max(abs(way.x) + abs(way.y) + abs(way.z), 1e-20);
     let folded = (1.0 - abs(flat.yx)) * select(vec2f(-1.0), vec2f(1.0), flat >= vec2f());
     let unit = select(select(flat, folded, way.y < 0.0), vec2f(flat.x + flat.y, flat.x - flat.y), UPPER_HALF);
-    return saturate(unit * 0.5 + 0.5) * f32(VIEWS - 1u);
+    return saturate(unit * 0.5 + 0.5) * f32(card.views - 1u);
+}
+
+struct Triangle {
+    views: vec3u,
+    weights: vec3f,
+}
+
+fn views_around(grid: vec2f) -> Triangle {
+    let square = min(vec2u(grid), vec2u(card.views - 2u));
+    // A square is cut along the diagonal that joins the nearer two of its views.
+    let quadrant = vec2f(square) + 1.0 - f32(card.views) / 2.0;
+    let is_mirrored = (quadrant.x * quadrant.y < 0.0) == UPPER_HALF;
+    let within = abs(grid - vec2f(square) - vec2f(f32(is_mirrored), 0.0));
+    let columns = square.x + vec2u(u32(is_mirrored), u32(!is_mirrored));
+    let between = select(columns.x + card.views, columns.y, within.x > within.y);
+    let weights = vec3f(1.0 - max(within.x, within.y), abs(within.x - within.y), min(within.x, within.y));
+    return Triangle(square.y * card.views + vec3u(columns.x, between, columns.y + card.views), weights);
+}
+
+fn nearest_view(grid: vec2f) -> u32 {
+#if UPPER_HALF
+    return u32(round(grid.y)) * card.views + u32(round(grid.x));
+#else
+    // The squares of a whole sphere are too large and skewed for rounding to find it.
+    let around = views_around(grid);
+    let of_first_two = select(around.views.x, around.views.y, around.weights.y > around.weights.x);
+    return select(of_first_two, around.views.z, around.weights.z > max(around.weights.x, around.weights.y));
+#endif
 }
 
 struct Meeting {
@@ -68,7 +96,7 @@ fn meet(view: u32, point: vec3f, ray: vec3f) -> Meeting {
 
 @vertex
 fn vertex(instance: Instance, @builtin(vertex_index) index: u32) -> Corner {
-    let eye = in_model(instance, camera.eye) - card.center;
+    let eye = towards(instance, camera.eye);
     let distance = max(length(eye), 1e-20);
     let outwards = eye / distance;
     let right = rightwards(outwards);
@@ -76,28 +104,22 @@ fn vertex(instance: Instance, @builtin(vertex_index) index: u32) -> Corner {
     // What is nearer than the card looks larger.
     let corner = card.outlines[band * MOST_CORNERS + index].xy * (1.0 + 0.5 * min(card.radius / distance, 1.0));
     let offset = right * corner.x + cross(outwards, right) * corner.y;
-    let point = card.center + offset;
-    let ray = (eye - offset) / distance;
+    let point = card.center + model_from_card(offset);
+    let ray = model_from_card((eye - offset) / distance);
 
-    let grid = on_grid(in_model(instance, camera.chooser) - card.center);
+    let grid = on_grid(towards(instance, camera.chooser));
     var out: Corner;
 #if BLENDED_VIEWS
-    let square = min(vec2u(grid), vec2u(VIEWS - 2u));
-    // A square is cut along the diagonal that joins the nearer two of its views.
-    let quadrant = vec2f(square) + 1.0 - f32(VIEWS) / 2.0;
-    let is_mirrored = (quadrant.x * quadrant.y < 0.0) == UPPER_HALF;
-    let within = abs(grid - vec2f(square) - vec2f(f32(is_mirrored), 0.0));
-    let columns = square.x + vec2u(u32(is_mirrored), u32(!is_mirrored));
-    let second = select(columns.x + VIEWS, columns.y, within.x > within.y);
-    out.views = square.y * VIEWS + vec3u(columns.x, second, columns.y + VIEWS);
-    out.weights = vec3f(1.0 - max(within.x, within.y), abs(within.x - within.y), min(within.x, within.y));
+    let around = views_around(grid);
+    out.views = around.views;
+    out.weights = around.weights;
     let meetings = array(meet(out.views.x, point, ray), meet(out.views.y, point, ray), meet(out.views.z, point, ray));
     out.first = meetings[0].uv_and_slope;
     out.second = meetings[1].uv_and_slope;
     out.third = meetings[2].uv_and_slope;
     let along = dot(out.weights, vec3f(meetings[0].along, meetings[1].along, meetings[2].along));
 #else
-    out.views = vec3u(u32(round(grid.y)) * VIEWS + u32(round(grid.x)));
+    out.views = vec3u(nearest_view(grid));
     let meeting = meet(out.views.x, point, ray);
     out.first = meeting.uv_and_slope;
     let along = meeting.along;
@@ -105,8 +127,7 @@ fn vertex(instance: Instance, @builtin(vertex_index) index: u32) -> Corner {
     out.position = in_clip(in_world(instance, point));
 
     let pixels = camera.pixels * instance.position_and_scale.w / max(in_clip(in_world(instance, card.center)).w, 1e-20);
-    let texels = CELL * length(card.cells[0][0].xyz);
-    out.sun_and_mip = vec4f(turned(TO_SUN, instance.yaw * vec2f(-1.0, 1.0)), log2(texels / pixels) + MIP_BIAS);
+    out.sun_and_mip = vec4f(turned(TO_SUN, instance.yaw * vec2f(-1.0, 1.0)), log2(card.texels_per_unit / pixels) + MIP_BIAS);
     let middle = in_world(instance, point + ray * along);
     let deeper = world_from_model(instance, ray * 2.0 * card.radius);
 #if FADING
@@ -119,7 +140,7 @@ fn vertex(instance: Instance, @builtin(vertex_index) index: u32) -> Corner {
     // A card casts its shadow from other views than it shows, so it is lifted clear of its own.
     let lifted = middle + TO_SUN * card.radius * instance.position_and_scale.w * select(1.0, 0.08, DEEP);
     out.in_shadow_map = in_shadow_map(lifted, vec3f());
-    let deeper_from_center = world_from_model(instance, outwards * 2.0 * card.radius);
+    let deeper_from_center = world_from_model(instance, model_from_card(outwards) * 2.0 * card.radius);
     out.deeper_in_shadow_map = in_shadow_map(lifted + deeper_from_center, vec3f()) - out.in_shadow_map;
 #endif
     return out;

@@ -1,6 +1,8 @@
 //! These need an adapter, and run on every one that there is.
 
+mod cards;
 mod culling;
+mod materials;
 mod skins;
 mod techniques;
 

@@ -1,4 +1,3 @@
-use glam::Vec3;
 use serde_json::json;
 
 use super::*;
@@ -132,5 +131,37 @@ fn weights_that_do_not_add_up_make_no_spikes_far_from_the_origin() {
             [[0.5, 0.5, 0.0, 0.0], [0.49, 0.49, 0.0, 0.0], [1.0, 0.0, 0.0, 0.0], [0.0; 4]]
                 .map(&mut far_off);
         assert!(half == short && first == none && pixels_off(&half, &first, 1) > 200);
+    });
+}
+
+#[test]
+fn a_body_that_a_track_mirrors_looks_and_casts_like_one_that_was_saved_mirrored() {
+    on_every_adapter(|renderer| {
+        let mirror = vec3(-1.0, 1.0, 1.0);
+        for double_sided in [false, true] {
+            let mut played = bending_tube();
+            played.json["materials"] = json!([{ "doubleSided": double_sided }]);
+            played.json["meshes"][0]["primitives"][0]["material"] = json!(0);
+            let mut saved = played.clone();
+            played.animate(2, "scale", "LINEAR", &[mirror, mirror]);
+            saved.json["nodes"][2]["scale"] = json!(mirror);
+            let keys = "render.shadows = true\nrender.shadow_size = 256\nterrain.size = 30\n\
+                camera = { eye = [3, 9, 11], target = [0, 4, 0] }";
+            let [played, saved] = [played, saved].map(|file| lone(&file, 0.0, keys));
+            let may_mirror = |scene: &Scene| scene.groups[0].crowd.as_ref().unwrap().may_mirror;
+            assert!(may_mirror(&played) && !may_mirror(&saved));
+
+            let expected = film(renderer, &saved, &[45]).remove(0);
+            let (mut sifted, mut frozen) = (played.clone(), played.clone());
+            sifted.groups[0].sifts = true;
+            let rig = played.groups[0].model.rig.as_ref().unwrap();
+            let posed = played.groups[0].model.levels[0].posed(rig, &rig.clips[0], 0.75);
+            frozen.groups[0].model = Model::new(vec![posed], Vec::new()).into();
+            frozen.groups[0].crowd = None;
+            for scene in [played, sifted, frozen] {
+                let off = pixels_off(&film(renderer, &scene, &[45])[0], &expected, 2);
+                assert!(off <= 2, "{off} pixels");
+            }
+        }
     });
 }

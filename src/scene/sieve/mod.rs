@@ -46,8 +46,9 @@ impl Group {
         let level = &self.model.levels[usize::from(level)];
         let morphs = self.model.rig.as_ref().is_some_and(|rig| !rig.deltas.is_empty());
         let is_worth_it = level.triangle_count() >= FEWEST_TRIANGLES * level.parts.len().max(1);
-        (self.sifts && is_worth_it && self.wind.is_none() && !morphs && !level.is_blended())
-            .then_some(&level.parts)
+        let mirrors = self.crowd.as_ref().is_some_and(|crowd| crowd.may_mirror);
+        let is_predictable = self.wind.is_none() && !morphs && !mirrors;
+        (self.sifts && is_worth_it && is_predictable && !level.is_blended()).then_some(&level.parts)
     }
 }
 

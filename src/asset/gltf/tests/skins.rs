@@ -44,6 +44,13 @@ impl Builder {
     }
 }
 
+/// The model of a `.glb`, once `change` has edited its JSON.
+pub fn reloaded(bytes: &[u8], change: impl FnOnce(&mut Value)) -> Model {
+    let (mut json, binary) = container::split(bytes.to_vec()).unwrap();
+    change(&mut json);
+    Builder { json, binary: binary.unwrap() }.model().unwrap()
+}
+
 /// The tube, with its elbow (node 1) turning a quarter as it bulges. Its shoulder is node 2.
 pub fn bending_tube() -> Builder {
     let mut file = animated_tube();
