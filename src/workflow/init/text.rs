@@ -5,6 +5,7 @@ use crate::experiment::tidy;
 
 /// About what a software adapter draws in a tenth of a second.
 const TRIANGLES: usize = 1_000_000;
+const SCALES: [f64; 2] = [0.8, 1.2];
 const SLOPE: f64 = 0.03;
 const RATIOS: &str = "[0.5, 0.2]";
 /// The shares of the picture's height at which the levels switch.
@@ -59,9 +60,15 @@ pub(super) fn experiment(subjects: &[Subject]) -> String {
     let columns = (TRIANGLES / subjects.iter().map(|subject| subject.triangles).sum::<usize>())
         .isqrt()
         .clamp(3, 24);
-    // Wide enough for the far side to be past the last switch, and for crowns to clear each other.
+    // Wide enough for the far side to be past the last switch, and for instances to clear each other.
     let least_width = 1.4 * largest / (SWITCHES[1] * SPAN);
-    let spacing = tidy((widest * (subjects.len() as f64).sqrt()).max(least_width / columns as f64));
+    let least_spacing = 1.6 * widest * (subjects.len() as f64).sqrt();
+    let spacing = tidy(least_spacing.max(least_width / columns as f64));
+    // Groups share one grid, and only jitter keeps them off each other.
+    let jitter = match subjects {
+        [_] => (0.4 * spacing).min((spacing - SCALES[1] * widest) / 2.0),
+        _ => 0.5 * spacing,
+    };
     let width = spacing * columns as f64;
     // Instances stand level, so a slope would bury one side of a model that is wide and low.
     let steepest = |subject: &Subject| f64::from(subject.sides.y / subject.bounds.radius) / 10.0;
@@ -102,8 +109,7 @@ slope = [{slope_x}, {slope_z}]
         size = tidy((width + 2.0 * spacing) * if is_crowd { 1.5 } else { 1.1 }),
     );
     for subject in subjects {
-        text +=
-            &group(subject, columns * columns, spacing, if subjects.len() > 1 { 0.5 } else { 0.4 });
+        text += &group(subject, columns * columns, spacing, jitter);
     }
     text += "\n# A variant is a name and a set of overrides. Ratios and image errors are against the first.\n";
     let on_crowds = |keys: &str| -> String {
@@ -116,8 +122,8 @@ slope = [{slope_x}, {slope_z}]
 fn group(subject: &Subject, count: usize, spacing: f64, jitter: f64) -> String {
     let (Subject { path, bounds, sides, levels, triangles, clip, scale, .. }, key) =
         (subject, subject.written_key());
-    let (height, jitter) = (tidy(sides.y.into()), tidy(spacing * jitter));
-    let [least, most] = [0.8, 1.2].map(|factor| tidy(factor * f64::from(*scale)));
+    let (height, jitter) = (tidy(sides.y.into()), tidy(jitter));
+    let [least, most] = SCALES.map(|factor| tidy(factor * f64::from(*scale)));
     let unit = if *scale < 1.0 { "  # its unit seems to be smaller than a metre" } else { "" };
     let scaled = if *scale < 1.0 { " once scaled" } else { "" };
     let (shape, spans) = if sides.y < sides.max_element() {

@@ -127,3 +127,14 @@ fn what_init_says_of_a_wide_and_low_model_is_true() {
     let slope = file["terrain"]["slope"][0].as_float().unwrap();
     assert!(slope * 5.0 <= 0.05, "a slope of {slope} buries one end");
 }
+
+#[test]
+fn init_keeps_instances_out_of_each_other() {
+    let lab = Lab::new();
+    write_cone(&lab, "cone", 4, 6.0);
+    lab.harness(&["init", "--model", "cone.gltf"], 0);
+    let file: toml::Table = lab.read("experiments/cone.toml").parse().unwrap();
+    let number = |key: &str| file["groups"]["cone"][key].clone().try_into::<f64>().unwrap();
+    // It is 3 units wide, and scaled by up to 1.2.
+    assert!(number("spacing") - 2.0 * number("jitter") > 3.59);
+}
