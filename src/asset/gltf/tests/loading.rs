@@ -201,7 +201,9 @@ fn what_is_not_drawn_is_listed_once() {
 
 #[test]
 fn levels_are_known_by_the_names_that_exporters_give_them() {
-    let cases: [(&[(&str, usize)], &[usize]); 6] = [
+    type Triangles = usize;
+    type Nodes<'a> = &'a [(&'a str, Triangles)];
+    let cases: [(Nodes<'_>, &[Triangles]); 6] = [
         (&[("t-lod0", 8), ("t-lod1", 4), ("t-lod2", 1)], &[8, 4, 1]),
         (&[("LOD0", 8), ("LOD1", 4), ("", 2)], &[10, 6]),
         (
