@@ -211,7 +211,8 @@ fn pinned(Experiment { name, settings, .. }: &Experiment) -> Vec<String> {
     let camera = settings.camera.set_in_motion(settings.render.duration.expect("resolved"));
     let resolved = Table::try_from(Settings { camera, ..settings.clone() }).expect("a table");
     let stem: String = name.as_str().chars().take(59).collect();
-    let kept = ["camera", "terrain", "groups"].map(|key| format!("{key}={}", resolved[key]));
+    let kept =
+        ["origin", "camera", "terrain", "groups"].map(|key| format!("{key}={}", resolved[key]));
     let own = [
         format!("name={}", Value::from(stem + "-tune")),
         format!("baseline={REFERENCE}"),
