@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use super::Budget;
-use super::setting::{Candidate, Group};
+use super::setting::{Candidate, Group, Setting};
 use crate::analysis::pareto;
 use crate::random_stream;
 
@@ -116,12 +116,18 @@ impl<'a> Search<'a> {
     pub fn finalists(&self) -> Vec<&Candidate> {
         let mut finalists: Vec<&Tried> = Vec::new();
         if self.budget.is_set() {
-            for margin in MARGINS {
-                let within =
-                    self.cheaper().filter(|(_, reading)| self.budget.usage(reading) <= margin);
-                finalists.extend(within.min_by(|a, b| a.1.cost.total_cmp(&b.1.cost)));
-            }
+            let cheapest = |margin: f64, may_jump: bool| {
+                let fits = |(candidate, reading): &&Tried| {
+                    self.budget.usage(reading) <= margin
+                        && (may_jump || !candidate.iter().any(Setting::jumps_between_views))
+                };
+                self.cheaper().filter(fits).min_by(|a, b| a.1.cost.total_cmp(&b.1.cost))
+            };
+            finalists.extend(MARGINS.into_iter().filter_map(|margin| cheapest(margin, true)));
             finalists.dedup();
+            // No census counts a card's jump to its next view, so screening can miss that pop.
+            let safe = self.budget.pop.and_then(|_| cheapest(1.0, false));
+            finalists.extend(safe.filter(|safe| !finalists.contains(safe)));
         } else {
             let front = self.front();
             for weight in ERROR_WEIGHTS {

@@ -204,6 +204,10 @@ impl Group {
 }
 
 impl Setting {
+    pub fn jumps_between_views(&self) -> bool {
+        self.cards.is_some_and(|cards| !cards.blend)
+    }
+
     /// The search keeps the best of several kinds alive.
     pub fn is_same_kind(&self, other: &Self) -> bool {
         let cards = |setting: &Self| setting.cards.map(|cards| (cards.views.0, cards.depth));
