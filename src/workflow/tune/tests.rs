@@ -22,7 +22,7 @@ fn no_cell_is_finer_than_the_largest_card_needs() {
             setting = group.changed(&setting, false, &mut pick);
         }
     }
-    assert!(cells.contains(&16) && cells.contains(&128), "{cells:?}");
+    assert!(cells.contains(&16) && cells.contains(&64), "{cells:?}");
 }
 
 #[test]
