@@ -17,6 +17,7 @@ import { clone } from "three/addons/utils/SkeletonUtils.js";
  *   radius: number, placements: string, levels: Level[] }} Group
  * @typedef {{ layout: string, colors: string, shapes: string | null, columns: number, rows: number,
  *   cell: number, blend: boolean, depth: boolean, filter: boolean, center: number[], radius: number,
+ *   model_from_card: number[], texels_per_unit: number,
  *   outlines: number[][][], views: { cell_from_model: number[][] }[] }} Atlas
  * @typedef {{ to_sun: number[], ground: string | null, groups: Group[], features: string[], near: number,
  *   cameras: { eye: number[], target: number[], fov: number }[], render: { size: number[] } }} Layout
@@ -273,7 +274,9 @@ async function loadCard(name, locate, toSun) {
     radius: atlas.radius,
     grid: [atlas.columns, atlas.rows],
     toSun,
-    cellSize: atlas.cell,
+    modelFromCard: new THREE.Matrix3().fromArray(atlas.model_from_card),
+    cardFromModel: new THREE.Matrix3().fromArray(atlas.model_from_card).invert(),
+    texelsPerUnit: atlas.texels_per_unit,
     viewport: new THREE.Vector4(),
     lights: [SUNLIGHT, SKYLIGHT, GROUNDLIGHT],
   };
@@ -518,7 +521,8 @@ const VERTEX = /* glsl */ `
   uniform vec2 grid, outlines[BANDS * CORNERS];
   uniform sampler2D cells;
   uniform vec3 center, toSun;
-  uniform float radius, cellSize;
+  uniform mat3 modelFromCard, cardFromModel;
+  uniform float radius, texelsPerUnit;
   uniform vec4 viewport;
 
   mat3x4 cell(int view) {
@@ -545,7 +549,11 @@ const VERTEX = /* glsl */ `
     vec2 within = abs(at - square - vec2(mirrored, 0.0)), columns = square.x + vec2(mirrored, 1.0 - mirrored);
     views = square.y * grid.x + vec3(columns.x, within.x > within.y ? columns.y : columns.x + grid.x, columns.y + grid.x);
     weights = vec3(1.0 - max(within.x, within.y), abs(within.x - within.y), min(within.x, within.y));
-    float nearest = round(at.y) * grid.x + round(at.x);
+    #ifdef UPPER_HALF
+      float nearest = round(at.y) * grid.x + round(at.x);
+    #else
+      float nearest = weights.z > max(weights.x, weights.y) ? views.z : weights.y > weights.x ? views.y : views.x;
+    #endif
   #else
     float turn = (atan(way.x, way.z) / 6.2831853 + 1.0) * grid.x;
     views = floor(mod(floor(turn) + vec3(0.5, 1.5, 0.5), grid.x));
@@ -561,14 +569,15 @@ const VERTEX = /* glsl */ `
   void main() {
     mat4 worldFromModel = modelMatrix * instanceMatrix, modelFromWorld = inverse(worldFromModel);
     mat4 clipFromModel = projectionMatrix * viewMatrix * worldFromModel;
-    vec3 eye = (modelFromWorld * vec4(cameraPosition, 1.0)).xyz - center, outwards = normalize(eye);
+    vec3 eye = cardFromModel * ((modelFromWorld * vec4(cameraPosition, 1.0)).xyz - center), outwards = normalize(eye);
     vec3 right = normalize(vec3(outwards.z + 1e-9, 0.0, -outwards.x));
     choose(outwards);
     sunInModel = normalize(mat3(modelFromWorld) * toSun);
   #ifdef OCTAHEDRAL
     int band = min(int((asin(outwards.y) / 3.1415927 + 0.5) * float(BANDS)), BANDS - 1);
     vec2 corner = outlines[band * CORNERS + gl_VertexID] * (1.0 + 0.5 * min(radius / length(eye), 1.0));
-    vec3 offset = right * corner.x + cross(outwards, right) * corner.y, ray = (eye - offset) / length(eye);
+    vec3 onCard = right * corner.x + cross(outwards, right) * corner.y;
+    vec3 offset = modelFromCard * onCard, ray = modelFromCard * (eye - onCard) / length(eye);
     float along = 0.0;
     for (int at = 0; at < VIEWS; at++) {
       mat3x4 rows = cell(int(views[at]));
@@ -579,12 +588,12 @@ const VERTEX = /* glsl */ `
     }
     float pixels = projectionMatrix[1][1] * viewport.w / 2.0 * length(worldFromModel[1].xyz) / (clipFromModel * vec4(center, 1.0)).w;
     // Sharper than one texel a pixel, since the mesh is not filtered either.
-    mip = log2(cellSize * length(cell(0)[0].xyz) / max(pixels, 1e-20)) - 1.0;
+    mip = log2(texelsPerUnit / max(pixels, 1e-20)) - 1.0;
     clip = vec4((clipFromModel * vec4(center + offset + ray * along, 1.0)).zw, (clipFromModel * vec4(ray * 2.0 * radius, 0.0)).zw);
   #else
     vec2 corner = outlines[gl_VertexID];
-    vec3 offset = right * corner.x + vec3(0.0, corner.y, 0.0);
-    for (int at = 0; at < VIEWS; at++) rays[at] = vec4((vec4(center + vec3(corner, 0.0), 1.0) * cell(0)).xy, 0.0, 0.0);
+    vec3 offset = modelFromCard * (right * corner.x + vec3(0.0, corner.y, 0.0));
+    for (int at = 0; at < VIEWS; at++) rays[at] = vec4((vec4(center + modelFromCard * vec3(corner, 0.0), 1.0) * cell(0)).xy, 0.0, 0.0);
   #endif
     gl_Position = clipFromModel * vec4(center + offset, 1.0);
   }

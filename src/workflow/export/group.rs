@@ -112,23 +112,25 @@ fn stretches(scene: &Scene, group: &Group) -> Vec<(Option<Shape>, f32, Option<f3
     stretches
 }
 
-/// An upright card that faces +z and shows the view from there. A shader must turn it and pick its views.
+/// A card that faces +z of its own space and shows the view from there. A shader must turn it and pick its views.
 fn card(impostor: &Impostor, texture: usize) -> Level {
-    let front = (0..impostor.view_count())
-        .max_by(|a, b| impostor.direction(*a).z.total_cmp(&impostor.direction(*b).z))
-        .unwrap_or(0);
+    let front = impostor.front_view();
+    let model_from_card = impostor.model_from_card();
     let (grid, cell_from_model) =
         (Vec2::from(impostor.grid().map(|count| count as f32)), impostor.cell_from_model(front));
     let in_sheet = vec2((front % impostor.views) as f32, (front / impostor.views) as f32);
     let outline = &impostor.outlines[impostor.outlines.len() / 2];
     // The corners of a trimmed card lie outside the cell, where a sheet has other views.
     let corners = clipped(
-        outline.iter().map(|corner| impostor.center() + corner.extend(0.0)).collect(),
+        outline
+            .iter()
+            .map(|corner| impostor.center() + model_from_card * corner.extend(0.0))
+            .collect(),
         |point| cell_from_model.point(point).xy(),
     );
     let vertices = corners.iter().map(|point| Vertex {
         uv: (in_sheet + cell_from_model.point(*point).xy()) / grid,
-        ..Vertex::new(*point, Vec3::Z, Vec3::ONE)
+        ..Vertex::new(*point, model_from_card.z_axis.normalize(), Vec3::ONE)
     });
     let mesh = Mesh { vertices: vertices.collect(), indices: Mesh::fan(corners.len()) };
     let material = Material {
@@ -174,6 +176,8 @@ fn atlas_layout(impostor: &Impostor, colors: String, shapes: Option<String>) -> 
         filter,
         center: impostor.center(),
         radius: impostor.radius(),
+        model_from_card: impostor.model_from_card().to_cols_array(),
+        texels_per_unit: impostor.texels_per_unit(),
         outlines: impostor.outlines.clone(),
         views: views.collect(),
     }

@@ -145,6 +145,10 @@ pub struct Atlas {
     pub filter: bool,
     pub center: Vec3,
     pub radius: f32,
+    /// Column by column. Views are chosen, and outlines lie, in the card's space, in which a flat or
+    /// tall model is about round.
+    pub model_from_card: [f32; 9],
+    pub texels_per_unit: f32,
     pub outlines: Vec<Vec<Vec2>>,
     pub views: Vec<View>,
 }
