@@ -2,7 +2,7 @@
 //! does to the picture.
 //!
 //! [`workflow`] has each command as a library call. Every module uses only those before it in
-//! this order: [`error`], [`experiment`], [`asset`], [`record`], [`scene`], [`render`],
+//! this order: [`error`], [`metric`], [`experiment`], [`asset`], [`record`], [`scene`], [`render`],
 //! [`analysis`], [`evidence`], [`measure`], [`report`], [`workflow`].
 
 pub mod analysis;
@@ -11,6 +11,7 @@ pub mod error;
 pub mod evidence;
 pub mod experiment;
 pub mod measure;
+pub mod metric;
 mod random;
 pub mod record;
 pub mod render;

@@ -4,7 +4,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use harness::asset::{Alpha, Cache, Library};
-use harness::experiment::Source;
+use harness::experiment::ExperimentFile;
 use harness::render::{self, Renderer};
 use harness::scene::{Player, Scene};
 
@@ -41,7 +41,7 @@ fn a_frame_of_100_000_instances_allocates_less_than_a_byte_for_each() {
         groups.smoke = { model = \"builtin:grass\", count = 20 }\n\
         groups.bots = { model = \"builtin:bot\", count = 40, animation = { interpolate = true } }";
     let (experiment, mut library) =
-        Library::open(&Source::new("large.toml", text), Cache::default()).unwrap();
+        Library::open(&ExperimentFile::new("large.toml", text), Cache::default()).unwrap();
     let mut scene = Scene::new(&experiment.settings, &mut library).unwrap();
     for group in scene
         .groups

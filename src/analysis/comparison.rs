@@ -1,4 +1,4 @@
-//! Ratios of times, and their verdicts.
+//! Ratios of times, and what their intervals show.
 
 use std::fmt;
 
@@ -6,13 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use super::design::Design;
 use super::interval::Method;
-use super::timings::{Metric, Timings};
+use super::timings::Timings;
 use crate::experiment::{Backend, Name};
+use crate::metric::Metric;
 use crate::record::{Adapter, Arm, Side};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Verdict {
+pub enum Change {
     /// The whole interval is below the margin.
     Faster,
     /// The whole interval is above the margin.
@@ -22,7 +23,7 @@ pub enum Verdict {
     Inconclusive,
 }
 
-impl Verdict {
+impl Change {
     fn of([low, high]: [f64; 2], margin: f64) -> Self {
         let (least, most) = (1.0 / (1.0 + margin), 1.0 + margin);
         if low > most {
@@ -37,7 +38,7 @@ impl Verdict {
     }
 }
 
-impl fmt::Display for Verdict {
+impl fmt::Display for Change {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
     }
@@ -58,7 +59,7 @@ pub struct Comparison {
     pub margin: f64,
     pub trials: u32,
     pub method: Method,
-    pub verdict: Verdict,
+    pub verdict: Change,
     /// The smallest rise that an interval this wide could have called slower.
     pub detectable: Option<f64>,
     pub side: Side,
@@ -67,22 +68,14 @@ pub struct Comparison {
     pub engine: Option<Name>,
 }
 
-impl Comparison {
-    /// Whether a slowdown past the margin is ruled out. It can be, though it is open whether
-    /// the variant is faster or the same.
-    pub fn is_cleared(&self) -> bool {
-        self.high.is_some_and(|high| high <= 1.0 + self.margin)
-    }
-}
-
 impl Design<'_> {
     /// Every comparison on one adapter.
     pub fn compare(&self, adapter: &Adapter, timings: &Timings<'_>) -> Vec<Comparison> {
         let mut rows = Vec::new();
-        let (pairs, on) =
-            (self.pairs(adapter.backend).into_iter(), |arm: &Arm| self.adapter_of(arm, adapter));
+        let pairs = self.pairs(adapter.backend).into_iter();
+        let on = |arm: &Arm| self.adapter_of(arm, adapter);
         for (arm, reference) in pairs.filter(|(arm, reference)| on(arm).resembles(on(reference))) {
-            for metric in Metric::ALL {
+            for metric in Metric::compared() {
                 let Some(estimate) = self.estimate(&timings.log_ratios(&arm, &reference, metric))
                 else {
                     continue;
@@ -90,7 +83,7 @@ impl Design<'_> {
                 let interval = estimate.interval.map(|ends| ends.map(libm::exp));
                 let ratio = libm::exp(estimate.shift);
                 let margin =
-                    self.margin(metric).unwrap_or(self.experiment.settings.gate.margin.frame);
+                    self.margin(metric).unwrap_or(self.experiment.settings.gate.margin.frame());
                 rows.push(Comparison {
                     backend: arm.backend,
                     variant: arm.variant.clone(),
@@ -103,8 +96,7 @@ impl Design<'_> {
                     margin,
                     trials: estimate.count as u32,
                     method: estimate.method,
-                    verdict: interval
-                        .map_or(Verdict::Inconclusive, |ends| Verdict::of(ends, margin)),
+                    verdict: interval.map_or(Change::Inconclusive, |ends| Change::of(ends, margin)),
                     detectable: interval.map(|[low, _]| (1.0 + margin) * ratio / low - 1.0),
                     side: arm.side,
                     software: on(&arm).is_software(),
@@ -124,14 +116,14 @@ mod tests {
     #[test]
     fn a_verdict_needs_the_whole_interval() {
         let cases = [
-            ([1.021, 1.3], Verdict::Slower),
-            ([1.019, 1.3], Verdict::Inconclusive),
-            ([0.99, 1.019], Verdict::Same),
-            ([0.97, 1.0], Verdict::Inconclusive),
-            ([0.5, 0.98], Verdict::Faster),
+            ([1.021, 1.3], Change::Slower),
+            ([1.019, 1.3], Change::Inconclusive),
+            ([0.99, 1.019], Change::Same),
+            ([0.97, 1.0], Change::Inconclusive),
+            ([0.5, 0.98], Change::Faster),
         ];
         for (interval, verdict) in cases {
-            assert_eq!(Verdict::of(interval, 0.02), verdict, "{interval:?}");
+            assert_eq!(Change::of(interval, 0.02), verdict, "{interval:?}");
         }
     }
 }

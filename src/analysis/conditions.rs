@@ -9,8 +9,9 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use super::design::{Design, GATE_ERROR_RATE, LOOKS};
 use super::interval::signed_rank;
 use super::stats::{mean, median};
-use super::timings::{Metric, Timings, TrialFrames};
+use super::timings::{Timings, TrialFrames, mean_of};
 use crate::experiment::Backend;
+use crate::metric::Metric;
 use crate::record::{Arm, BackendInfo, Run, Side};
 
 /// Makes the median absolute deviation of normal noise its standard deviation.
@@ -139,9 +140,8 @@ fn drift(log_times: &[f64]) -> Option<f64> {
 /// The log of the first quarter's mean frame time over that of the rest.
 fn slow_start(trial: &TrialFrames<'_>) -> Option<f64> {
     let (start, rest) = trial.recorded.split_at(trial.recorded.len() / 4);
-    Some(libm::log(
-        Metric::Frame.mean(start.iter().copied())? / Metric::Frame.mean(rest.iter().copied())?,
-    ))
+    let [start, rest] = [start, rest].map(|part| mean_of(Metric::Frame, part.iter().copied()));
+    Some(libm::log(start? / rest?))
 }
 
 /// The least margin at which a gate of one variant would clear unchanged code, 19 times in 20,
@@ -172,9 +172,9 @@ mod tests {
 
     #[test]
     fn a_trial_that_starts_slow_is_unsettled() {
-        let frame = |wait_ns: u64| -> Sample {
-            let line = r#""backend":"gl","trial":0,"variant":"v","frame":0,"warmup":false,"update_ns":0,"submit_ns":0,"triangles":1,"draws":1,"scene_frame":0,"burst":0"#;
-            serde_json::from_str(&format!("{{{line},\"wait_ns\":{wait_ns}}}")).unwrap()
+        let frame = |frame_ns: u64| -> Sample {
+            let line = r#""backend":"gl","trial":0,"variant":"v","frame":0,"warmup":false,"scene_frame":0,"burst":0"#;
+            serde_json::from_str(&format!("{{{line},\"frame_ns\":{frame_ns}}}")).unwrap()
         };
         let frames = [160, 140, 100, 100, 100, 100, 100, 100].map(frame);
         let trial = TrialFrames { warmup: Vec::new(), recorded: frames.iter().collect() };

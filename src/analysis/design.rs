@@ -1,16 +1,12 @@
-//! What a run compares, how sure it has to be, and when it stops. All of it is fixed before the
+//! What a run compares, how sure it has to be, and when it looks. All of it is fixed before the
 //! first trial.
 
 use std::collections::BTreeSet;
 
-use serde::Serialize;
-
-use super::Tables;
-use super::comparison::{Comparison, Verdict};
 use super::interval::{self, Estimate};
-use super::timings::{Metric, Timings};
-use crate::experiment::{Backend, Experiment, Name};
-use crate::record::{Adapter, Arm, Casting, Purpose, Run, Sample, Side};
+use crate::experiment::{Backend, Experiment, Name, Settings};
+use crate::metric::Metric;
+use crate::record::{Adapter, Arm, EngineSupport, Purpose, Run, Side};
 
 /// With `count = "auto"`, the data are looked at after this many trials and at no other time.
 pub const LOOKS: [u32; 3] = [12, 24, 48];
@@ -21,20 +17,12 @@ const STUDY_ERROR_RATE: f64 = 0.05;
 /// Of all the comparisons in a gate together.
 pub const GATE_ERROR_RATE: f64 = 0.01;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Outcome {
-    Pass,
-    Fail,
-    Inconclusive,
-}
-
 #[derive(Clone, Copy)]
 pub struct Design<'a> {
     pub experiment: &'a Experiment,
     pub purpose: &'a Purpose,
     pub backends: usize,
-    pub castings: &'a [Casting],
+    pub support: &'a [EngineSupport],
 }
 
 impl<'a> Design<'a> {
@@ -43,7 +31,7 @@ impl<'a> Design<'a> {
             experiment: &run.experiment,
             purpose: &run.info.purpose,
             backends: run.info.backends.len(),
-            castings: &run.info.castings,
+            support: &run.info.support,
         }
     }
 
@@ -70,12 +58,12 @@ impl<'a> Design<'a> {
     }
 
     fn is_drawn(&self, arm: &Arm) -> bool {
-        Casting::of(self.castings, arm).is_none_or(|casting| casting.unsupported.is_none())
+        EngineSupport::of(self.support, arm).is_none_or(|support| support.unsupported.is_none())
     }
 
-    /// `usual` is our own renderer's.
+    /// `usual` is the backend's.
     pub(super) fn adapter_of(&self, arm: &Arm, usual: &'a Adapter) -> &'a Adapter {
-        Casting::of(self.castings, arm).map_or(usual, |casting| &casting.adapter)
+        EngineSupport::of(self.support, arm).map_or(usual, |support| &support.adapter)
     }
 
     /// What `arm` is compared with, if anything.
@@ -106,32 +94,28 @@ impl<'a> Design<'a> {
         }
         let references: BTreeSet<Arm> =
             self.pairs(backend).into_iter().map(|(_, reference)| reference).collect();
-        let mut batches: Vec<Vec<Arm>> = Vec::new();
+        let (mut batches, mut batch) = (Vec::new(), Vec::new());
         for arm in
             arms.iter().filter(|arm| self.reference(arm).is_some() || !references.contains(arm))
         {
-            if batches.last().is_none_or(|batch| batch.len() + 2 > BATCH) {
-                batches.push(Vec::new());
+            if batch.len() + 2 > BATCH {
+                batches.push(std::mem::take(&mut batch));
             }
-            let batch = batches.last_mut().expect("pushed above");
-            batch.extend(Vec::from_iter(
-                self.reference(arm)
-                    .into_iter()
-                    .chain([arm.clone()])
-                    .filter(|arm| !batch.contains(arm)),
-            ));
+            for member in self.reference(arm).into_iter().chain([arm.clone()]) {
+                if !batch.contains(&member) {
+                    batch.push(member);
+                }
+            }
         }
+        batches.push(batch);
         batches
     }
 
     /// What an arm's pictures are compared with: its reference or else itself, and for a budget on
     /// its error, the baseline variant.
     pub fn picture_pairs(&self, arm: &Arm) -> Vec<(Arm, Arm)> {
-        let budgets = self
-            .experiment
-            .variant(&arm.variant)
-            .and_then(|variant| variant.settings.budgets.get());
-        let budgeted = budgets.and_then(|budgets| budgets.flip).map(|_| self.budget_reference(arm));
+        let budget = self.budget(arm, Metric::ImageError);
+        let budgeted = budget.map(|_| self.budget_reference(arm));
         let mut references = Vec::from_iter(
             self.reference(arm).or_else(|| arm.side.is_subject().then(|| arm.clone())),
         );
@@ -140,37 +124,41 @@ impl<'a> Design<'a> {
         references.into_iter().map(|reference| (arm.clone(), reference)).collect()
     }
 
+    /// Those of an arm's variant in the experiment.
+    pub fn settings(&self, arm: &Arm) -> &'a Settings {
+        let variant = self.experiment.variant(&arm.variant);
+        variant.map_or(&self.experiment.settings, |variant| &variant.settings)
+    }
+
+    pub fn budget(&self, arm: &Arm, metric: Metric) -> Option<f64> {
+        self.settings(arm).budgets.get()?.on(metric)
+    }
+
     pub fn budget_reference(&self, arm: &Arm) -> Arm {
         Arm { variant: self.experiment.reference(&arm.variant).clone(), ..arm.clone() }
     }
 
-    /// The margin of a metric that decides the run, and `None` for one that is only reported.
+    /// The margin of a time that decides the run, and `None` for one that is only reported.
     pub fn margin(&self, metric: Metric) -> Option<f64> {
-        let margins = &self.experiment.settings.gate.margin;
-        match metric {
-            Metric::Frame => Some(margins.frame),
-            _ if !matches!(self.purpose, Purpose::Gate { .. }) => None,
-            Metric::Update => margins.update,
-            Metric::Submit => margins.submit,
-            Metric::Wait => margins.wait,
-            Metric::Gpu => margins.gpu,
-            Metric::Animate => margins.animate,
-            Metric::Skin => margins.skin,
-        }
+        let decides = metric == Metric::Frame || matches!(self.purpose, Purpose::Gate { .. });
+        self.experiment.settings.gate.margin.get(metric).filter(|_| decides)
+    }
+
+    /// The times that decide the run.
+    pub fn deciding(&self) -> impl Iterator<Item = Metric> {
+        Metric::compared().filter(|metric| self.margin(*metric).is_some())
     }
 
     /// How many comparisons share one error rate.
     fn family(&self) -> usize {
-        let metrics = Metric::ALL.into_iter().filter_map(|metric| self.margin(metric)).count();
         match self.purpose {
             Purpose::Study => 1,
             Purpose::Gate { variants, .. } => {
-                let is_left_out = |casting: &&Casting| {
-                    casting.unsupported.is_some() && variants.contains(&casting.variant)
-                };
-                (variants.len() * self.backends - self.castings.iter().filter(is_left_out).count())
-                    .max(1)
-                    * metrics
+                let unsupported = self.support.iter().filter(|support| {
+                    support.unsupported.is_some() && variants.contains(&support.variant)
+                });
+                let pairs = variants.len() * self.backends - unsupported.count();
+                pairs.max(1) * self.deciding().count()
             }
             Purpose::Calibration { .. } => 2 * self.backends,
         }
@@ -210,68 +198,22 @@ impl<'a> Design<'a> {
         let may_assume_normal = *self.purpose == Purpose::Study && ranked.interval.is_none();
         Some(if may_assume_normal { interval::student_t(log_ratios, self.alpha()) } else { ranked })
     }
-
-    /// Whether, at a look, more trials on `adapter` have nothing left to decide.
-    pub fn is_settled(&self, adapter: &Adapter, samples: &[Sample]) -> bool {
-        let rows = self.compare(adapter, &Timings::new(samples));
-        let mut deciding = rows.iter().filter(|row| self.margin(row.metric).is_some());
-        match self.purpose {
-            Purpose::Gate { .. } => {
-                deciding.clone().any(|row| row.verdict == Verdict::Slower)
-                    || deciding.all(Comparison::is_cleared)
-            }
-            _ => deciding.all(|row| row.verdict != Verdict::Inconclusive),
-        }
-    }
-
-    /// What the times alone say.
-    pub fn timing_outcome(&self, comparisons: &[Comparison]) -> Outcome {
-        let deciding = || comparisons.iter().filter(|row| self.margin(row.metric).is_some());
-        match self.purpose {
-            Purpose::Study => Outcome::Pass,
-            Purpose::Gate { .. } if deciding().any(|row| row.verdict == Verdict::Slower) => {
-                Outcome::Fail
-            }
-            // A variant that was renamed or removed may have taken a regression with it.
-            Purpose::Gate { lost, .. } if !lost.is_empty() => Outcome::Inconclusive,
-            // A gated time that the adapter cannot measure has no row, and is not cleared.
-            Purpose::Gate { .. }
-                if deciding().filter(|row| row.is_cleared()).count() == self.family() =>
-            {
-                Outcome::Pass
-            }
-            Purpose::Calibration { .. }
-                if deciding()
-                    .all(|row| row.side != Side::Planted || row.verdict == Verdict::Slower) =>
-            {
-                Outcome::Pass
-            }
-            _ => Outcome::Inconclusive,
-        }
-    }
-
-    pub fn outcome(&self, tables: &Tables) -> Outcome {
-        match tables.failed_checks().next() {
-            Some(_) => Outcome::Fail,
-            None => self.timing_outcome(&tables.comparisons),
-        }
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::experiment::Source;
+    use crate::experiment::ExperimentFile;
 
     fn looks_and_alpha(purpose: &Purpose, backends: usize, keys: &str) -> (Vec<u32>, f64) {
         let text = format!("groups.trees.model = \"builtin:conifer\"\n{keys}");
         let design = Design {
-            experiment: &Source::new("a.toml", &text)
+            experiment: &ExperimentFile::new("a.toml", &text)
                 .resolve(&mut crate::experiment::NoAssets)
                 .unwrap(),
             purpose,
             backends,
-            castings: &[],
+            support: &[],
         };
         (design.looks(), design.alpha())
     }

@@ -14,12 +14,14 @@ pub mod shifts;
 pub mod stats;
 pub mod summary;
 pub mod timings;
+pub mod verdict;
 
 use std::collections::BTreeMap;
 
 use image::{GrayImage, RgbImage};
 
 use crate::error::Result;
+use crate::metric::Metric;
 use crate::record::{Arm, Run};
 use checks::{Check, Status};
 use comparison::Comparison;
@@ -28,7 +30,7 @@ use design::Design;
 use quality::Quality;
 use raycast::ResidualRow;
 use summary::Summary;
-use timings::{Metric, Timings};
+use timings::Timings;
 
 /// Rises with any change to what is derived from the same raw evidence, charts and pages included.
 pub const VERSION: u32 = 2;

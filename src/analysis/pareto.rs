@@ -1,6 +1,7 @@
 //! Which choices no other beats in every respect at once.
 
 use super::Tables;
+use crate::metric::Metric;
 use crate::record::{Purpose, Run};
 
 /// For each point, whether none of the others is as low in every cost and lower in one.
@@ -16,13 +17,12 @@ pub fn mark(run: &Run, tables: &mut Tables) {
             let arm = summary.arm();
             let quality = tables.quality_of(&arm)?;
             // Batches are timed apart, so only their ratios compare.
-            let time =
-                tables.comparison_of(&arm, super::Metric::Frame).map_or(1.0, |row| row.ratio);
+            let time = tables.comparison_of(&arm, Metric::Frame).map_or(1.0, |row| row.ratio);
             let costs = [
                 time,
                 quality.flip_covered.unwrap_or(0.0),
                 quality.pop_max.unwrap_or(0.0),
-                summary.atlas_bytes as f64,
+                summary.mean(Metric::AtlasBytes).unwrap_or(0.0),
             ];
             Some(((arm.backend, run.experiment.reference(&arm.variant)), arm, costs))
         },

@@ -88,18 +88,27 @@ pub struct Score {
 /// The pictures of the frame that `row` found worst.
 pub fn worst_pair(run: &Run, arm: &Arm, reference: &Arm, worst_capture: usize) -> Option<Pair> {
     let (ours, theirs) = (run.observation(arm)?, run.observation(reference)?);
-    let Captures { frame, scene, .. } = ours.capture(worst_capture).clone();
-    let captured = Pair { frame, scene, reference: theirs.capture(worst_capture).scene.clone() };
+    let Captures { frame, scene, .. } = ours.capture(worst_capture)?.clone();
+    let captured = Pair { frame, scene, reference: theirs.capture(worst_capture)?.scene.clone() };
     Some(ours.path(reference).map_or(captured, |path| path.worst.clone()))
 }
 
-/// From the scores along the path if the run has them, and else from its captures.
-pub fn score(run: &Run, arm: &Arm, reference: &Arm, pictures: Pictures<'_>) -> Result<Score> {
+/// From the scores along the path if the run has them, and else from its captures. `None` if
+/// either arm has no pictures.
+pub fn score(
+    run: &Run,
+    arm: &Arm,
+    reference: &Arm,
+    pictures: Pictures<'_>,
+) -> Result<Option<Score>> {
     let observed = |arm: &Arm| {
         run.observation(arm)
-            .ok_or_else(|| Error::evidence(format!("the run has no capture of {}", arm.label())))
+            .ok_or_else(|| Error::evidence(format!("the run has no record of {}", arm.label())))
     };
     let (ours, theirs) = (observed(arm)?, observed(reference)?);
+    if ours.captures.is_empty() || theirs.captures.is_empty() {
+        return Ok(None);
+    }
     let (frames, map, worst_capture) = match ours.path(reference) {
         Some(PathScores { frames, worst, .. }) => (
             frames.clone(),
@@ -107,8 +116,9 @@ pub fn score(run: &Run, arm: &Arm, reference: &Arm, pictures: Pictures<'_>) -> R
             0,
         ),
         None => {
-            let frames = (0..ours.captures.len().max(theirs.captures.len())).map(|index| {
-                let (reference, test) = (theirs.capture(index), ours.capture(index));
+            let indices = 0..ours.captures.len().max(theirs.captures.len());
+            let pairs = indices.filter_map(|index| theirs.capture(index).zip(ours.capture(index)));
+            let frames = pairs.map(|(reference, test)| {
                 Shot::load(reference, pictures)?.score(&Shot::load(test, pictures)?, test.frame)
             });
             let (frames, mut maps): (Vec<FrameScore>, Vec<_>) = frames.collect::<Result<_>>()?;
@@ -123,7 +133,7 @@ pub fn score(run: &Run, arm: &Arm, reference: &Arm, pictures: Pictures<'_>) -> R
     let quality = Quality {
         backend: arm.backend,
         variant: arm.variant.clone(),
-        flip_mean: mean(frames.iter().map(|score| score.mean)).expect("checked on loading"),
+        flip_mean: mean(frames.iter().map(|score| score.mean)).unwrap_or_default(),
         flip_covered: mean(frames.iter().filter_map(|score| score.covered)),
         flip_p99: highest(|score| score.p99),
         flip_worst_tile: highest(|score| score.worst_tile),
@@ -139,20 +149,21 @@ pub fn score(run: &Run, arm: &Arm, reference: &Arm, pictures: Pictures<'_>) -> R
         pareto: None,
         engine: run.experiment.engine_of(&arm.variant),
     };
-    Ok(Score { quality, map, severity: worst.severity() })
+    Ok(Some(Score { quality, map, severity: worst.severity() }))
 }
 
-/// A row for each arm, and the error maps of those that are compared with another.
+/// A row for each arm that has pictures, and the error maps of those that are compared with another.
 pub fn measure(
     run: &Run,
     pictures: Pictures<'_>,
 ) -> Result<(Vec<Quality>, BTreeMap<Arm, GrayImage>)> {
     let scores = run.observations.par_iter().map(|Observation { arm, .. }| {
         let reference = Design::of(run).reference(arm);
-        let Score { quality, map, .. } =
-            score(run, arm, reference.as_ref().unwrap_or(arm), pictures)?;
-        Ok((quality, reference.map(|_| (arm.clone(), map.to_image()))))
+        let score = score(run, arm, reference.as_ref().unwrap_or(arm), pictures)?;
+        Ok(score
+            .map(|score| (score.quality, reference.map(|_| (arm.clone(), score.map.to_image())))))
     });
-    let (rows, maps): (Vec<_>, Vec<_>) = scores.collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let scores = scores.collect::<Result<Vec<_>>>()?;
+    let (rows, maps): (Vec<_>, Vec<_>) = scores.into_iter().flatten().unzip();
     Ok((rows, maps.into_iter().flatten().collect()))
 }

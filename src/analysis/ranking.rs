@@ -2,8 +2,8 @@
 
 use super::Tables;
 use super::comparison::Comparison;
-use super::timings::Metric;
 use crate::experiment::{Backend, Name};
+use crate::metric::Metric;
 use crate::record::Run;
 
 /// One engine's variants, from the fastest.

@@ -1,61 +1,15 @@
 //! A run's samples, sorted by arm and trial.
 
 use std::collections::BTreeMap;
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
 
 use super::stats::mean;
 use crate::experiment::{Backend, Name};
+use crate::metric::Metric;
 use crate::record::{Arm, Sample, Side};
 
-/// A time that is measured for each frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Metric {
-    /// The sum of the next three.
-    Frame,
-    /// The CPU's scene work: animation, culling, level choice and sorting.
-    Update,
-    /// Encoding, and `queue.submit`.
-    Submit,
-    /// The block until the GPU is done.
-    Wait,
-    /// Between the GPU's timestamps.
-    Gpu,
-    /// Clocks, root motion, tracks and the hierarchy.
-    Animate,
-    /// Making palettes, and uploading them.
-    Skin,
-}
-
-impl Metric {
-    pub const ALL: [Self; 7] =
-        [Self::Frame, Self::Update, Self::Submit, Self::Wait, Self::Gpu, Self::Animate, Self::Skin];
-
-    pub fn milliseconds(self, sample: &Sample) -> Option<f64> {
-        let nanoseconds = match self {
-            Self::Frame => sample.frame_ns(),
-            Self::Update => sample.update_ns as f64,
-            Self::Submit => sample.submit_ns as f64,
-            Self::Wait => sample.wait_ns as f64,
-            Self::Gpu => sample.gpu_ns? as f64,
-            Self::Animate => sample.animate_ns? as f64,
-            Self::Skin => sample.skin_ns? as f64,
-        };
-        Some(nanoseconds / 1e6)
-    }
-
-    /// Over the samples that have this metric.
-    pub fn mean<'a>(self, samples: impl IntoIterator<Item = &'a Sample>) -> Option<f64> {
-        mean(samples.into_iter().filter_map(|sample| self.milliseconds(sample)))
-    }
-}
-
-impl fmt::Display for Metric {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(formatter)
-    }
+/// Over the samples that have the metric.
+pub fn mean_of<'a>(metric: Metric, samples: impl IntoIterator<Item = &'a Sample>) -> Option<f64> {
+    mean(samples.into_iter().filter_map(|sample| sample.readings.value(metric)))
 }
 
 /// One arm's frames in one trial, in the order drawn.
@@ -67,14 +21,17 @@ pub struct TrialFrames<'a> {
 
 impl TrialFrames<'_> {
     pub fn mean(&self, metric: Metric) -> Option<f64> {
-        metric.mean(self.recorded.iter().copied())
+        mean_of(metric, self.recorded.iter().copied())
     }
 
     /// Over the batches that `other` was in too.
     fn mean_beside(&self, other: &Self, metric: Metric) -> Option<f64> {
         let mut batches: Vec<_> = other.recorded.iter().map(|sample| sample.batch).collect();
         batches.dedup();
-        metric.mean(self.recorded.iter().copied().filter(|sample| batches.contains(&sample.batch)))
+        mean_of(
+            metric,
+            self.recorded.iter().copied().filter(|sample| batches.contains(&sample.batch)),
+        )
     }
 }
 
@@ -87,7 +44,8 @@ impl<'a> Timings<'a> {
             let trials =
                 timings.0.entry((sample.backend, sample.side, &sample.variant)).or_default();
             let trial = trials.entry(sample.trial).or_default();
-            if sample.warmup { &mut trial.warmup } else { &mut trial.recorded }.push(sample);
+            let frames = if sample.warmup { &mut trial.warmup } else { &mut trial.recorded };
+            frames.push(sample);
         }
         timings
     }

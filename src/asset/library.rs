@@ -17,7 +17,7 @@ use super::{
 };
 use crate::error::{Error, Result};
 use crate::experiment::{
-    Assets, ClipFacts, Experiment, Extent, ModelRef, PlacementFacts, Source, Travel,
+    Assets, ClipFacts, Experiment, ExperimentFile, Extent, ModelRef, PlacementFacts, Travel,
 };
 
 /// What a group's model is made from.
@@ -49,7 +49,7 @@ pub struct Library {
 
 impl Library {
     /// Resolves an experiment, and loads every file that it names.
-    pub fn open(source: &Source, cache: Cache) -> Result<(Experiment, Self)> {
+    pub fn open(source: &ExperimentFile, cache: Cache) -> Result<(Experiment, Self)> {
         let mut library = Self::new(source.folder.clone(), cache);
         Ok((source.resolve(&mut library)?, library))
     }

@@ -1,6 +1,7 @@
 use clap::Args;
 use harness::error::Result;
 use harness::measure::adapters::require_any;
+use harness::measure::source::OurRenderer;
 use harness::report::overview::Grid;
 
 use super::Outcome;
@@ -17,7 +18,7 @@ pub struct Adapters {
 
 impl Adapters {
     pub fn execute(self) -> Result<Outcome> {
-        let adapters = self.worker.launcher()?.start()?.adapters()?;
+        let adapters = OurRenderer::adapters_of(&self.worker.launcher()?)?;
         require_any(&adapters)?;
         let has = |feature| if feature { "yes" } else { "no" }.to_owned();
         let rows = adapters.into_iter().enumerate().map(|(number, adapter)| {
@@ -31,7 +32,9 @@ impl Adapters {
                 adapter.driver,
             ]
         });
-        let columns = vec!["#", "backend", "name", "kind", "timestamps", "statistics", "driver"];
+        let columns = ["#", "backend", "name", "kind", "timestamps", "statistics", "driver"]
+            .map(String::from)
+            .into();
         show_grid(&Grid { columns, rows: rows.collect() }, 0..1);
         Ok(Outcome::Fine)
     }

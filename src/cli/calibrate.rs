@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use harness::analysis::verdict::Verdict;
 use harness::error::Result;
-use harness::experiment::{Name, Source};
+use harness::experiment::{ExperimentFile, Name};
 use harness::workflow;
 
 use super::Outcome;
@@ -34,9 +35,9 @@ impl Calibrate {
         let file = self
             .file
             .as_deref()
-            .map_or(Ok(Source::new("forest-gate.toml", FOREST)), Source::read)?;
-        self.measuring.execute(file, Outcome::Inconclusive, |lab, job, rig| {
-            workflow::calibrate(lab, job, self.variant.as_ref(), rig)
+            .map_or(Ok(ExperimentFile::new("forest-gate.toml", FOREST)), ExperimentFile::read)?;
+        self.measuring.execute(file, Verdict::Inconclusive, |lab, job, runner| {
+            workflow::calibrate(lab, job, self.variant.as_ref(), runner)
         })
     }
 }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use harness::error::Result;
-use harness::experiment::{Name, Source};
+use harness::experiment::{ExperimentFile, Name};
 use harness::workflow::export::{self, Target};
 
 use super::Outcome;
@@ -50,7 +50,7 @@ impl Export {
             Engine::Unity => Target::Unity,
             Engine::Godot => Target::Godot,
         };
-        let job = self.overrides.job(Source::read(&self.file)?);
+        let job = self.overrides.job(ExperimentFile::read(&self.file)?);
         let exported = export::export(
             &job,
             self.variant.as_ref(),

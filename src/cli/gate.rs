@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ValueEnum};
+use harness::analysis::verdict::Verdict;
 use harness::error::Result;
-use harness::experiment::{Name, Source};
+use harness::experiment::{ExperimentFile, Name};
 use harness::workflow::{self, Against};
 
 use super::Outcome;
@@ -59,15 +60,15 @@ impl Gate {
         let against = Against {
             binary: self.against,
             engines: self.against_engine.into_iter().collect(),
-            file: self.against_file.as_deref().map(Source::read).transpose()?,
+            file: self.against_file.as_deref().map(ExperimentFile::read).transpose()?,
         };
-        let if_inconclusive = match self.inconclusive {
-            Some(Policy::Pass) => Outcome::Fine,
-            Some(Policy::Fail) => Outcome::Failed,
-            None => Outcome::Inconclusive,
+        let policy = match self.inconclusive {
+            Some(Policy::Pass) => Verdict::Pass,
+            Some(Policy::Fail) => Verdict::Fail,
+            None => Verdict::Inconclusive,
         };
-        self.measuring.execute(Source::read(&self.file)?, if_inconclusive, |lab, job, rig| {
-            workflow::gate(lab, job, &against, self.plant, rig)
+        self.measuring.execute(ExperimentFile::read(&self.file)?, policy, |lab, job, runner| {
+            workflow::gate(lab, job, &against, self.plant, runner)
         })
     }
 }

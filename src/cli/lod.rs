@@ -80,7 +80,9 @@ impl Lod {
 }
 
 fn show(Levelled { triangles, joints, meshes }: &Levelled, bones: bool) {
-    let columns = vec!["mesh", "level", "triangles", "asked", "reached", "error", "note"];
+    let columns = ["mesh", "level", "triangles", "asked", "reached", "error", "note"]
+        .map(String::from)
+        .into();
     show_grid(&Grid { columns, rows: meshes.iter().flat_map(rows).collect() }, 1..6);
     let totals = |counts: &[usize]| {
         Vec::from_iter(counts.iter().map(|count| whole(*count as f64))).join(" / ")

@@ -5,13 +5,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use harness::analysis::design::{self, Design};
+use harness::analysis::verdict::Verdict;
 use harness::error::{Error, Result};
 use harness::evidence::{Lab, files};
-use harness::experiment::Source;
+use harness::experiment::ExperimentFile;
 use harness::report::ci::{self, Results};
 use harness::report::{finding, overview};
-use harness::workflow::{Finished, Job, Rig};
+use harness::workflow::{Finished, Job, Runner};
 
 use super::Outcome;
 use super::options::{EngineOptions, LabOption, OverrideOptions};
@@ -66,12 +66,12 @@ pub fn seconds(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Measuring {
-    /// Runs `measure` on `file`, shows its result, and ends with `if_inconclusive` if it has no verdict.
+    /// Runs `measure` on `file`, shows its result, and counts an inconclusive one as `policy`.
     pub fn execute(
         &self,
-        file: Source,
-        if_inconclusive: Outcome,
-        measure: impl FnOnce(&Lab, &Job, &Rig<'_>) -> Result<Finished>,
+        file: ExperimentFile,
+        policy: Verdict,
+        measure: impl FnOnce(&Lab, &Job, &Runner<'_>) -> Result<Finished>,
     ) -> Result<Outcome> {
         let mut job = Job { quick: self.quick, ..self.overrides.job(file) };
         job.overrides
@@ -80,22 +80,10 @@ impl Measuring {
             let display = ProgressDisplay::new();
             let outputs = self.outputs.files().map(|(path, _)| path.clone()).collect();
             let lab = Lab { outputs, ..self.lab.lab() };
-            measure(&lab, &job, &self.device.rig(&|progress| display.show(progress))?)?
+            measure(&lab, &job, &self.device.runner(&|progress| display.show(progress))?)?
         };
         let Finished { run, tables, .. } = &finished;
-        let outcome = match Design::of(run).outcome(tables) {
-            design::Outcome::Pass => Outcome::Fine,
-            design::Outcome::Fail => Outcome::Failed,
-            design::Outcome::Inconclusive => if_inconclusive,
-        };
-        let results = Results {
-            run,
-            tables,
-            succeeded: match outcome {
-                Outcome::Inconclusive => None,
-                decided => Some(matches!(decided, Outcome::Fine)),
-            },
-        };
+        let results = Results { run, tables, policy };
         if self.outputs.json {
             say(ci::json::render(results).trim_end());
         } else {
@@ -106,7 +94,11 @@ impl Measuring {
             remark(format_args!("warning: an earlier run is left out of the index: {problem}"));
         }
         self.outputs.write(results)?;
-        Ok(outcome)
+        Ok(match results.counted() {
+            Verdict::Pass => Outcome::Fine,
+            Verdict::Fail => Outcome::Failed,
+            Verdict::Inconclusive => Outcome::Inconclusive,
+        })
     }
 }
 

@@ -6,9 +6,9 @@ use std::time::Duration;
 use clap::Args;
 use harness::error::{Error, Result};
 use harness::evidence::Lab;
-use harness::experiment::{Name, Source};
+use harness::experiment::{ExperimentFile, Name};
 use harness::measure::{Launcher, Progress};
-use harness::workflow::{Job, Rig};
+use harness::workflow::{Job, Runner};
 
 #[derive(Args)]
 pub struct LabOption {
@@ -34,7 +34,7 @@ pub struct OverrideOptions {
 }
 
 impl OverrideOptions {
-    pub fn job(&self, file: Source) -> Job {
+    pub fn job(&self, file: ExperimentFile) -> Job {
         let mut overrides = self.overrides.clone();
         if !self.backend.is_empty() {
             overrides.push(format!("render.backends={:?}", self.backend).to_lowercase());
@@ -63,8 +63,11 @@ pub struct EngineOptions {
 }
 
 impl EngineOptions {
-    pub fn rig<'a>(&self, progress: &'a dyn Fn(&Progress)) -> Result<Rig<'a>> {
-        Ok(Rig { engines: self.engines.iter().cloned().collect(), ..self.device.rig(progress)? })
+    pub fn runner<'a>(&self, progress: &'a dyn Fn(&Progress)) -> Result<Runner<'a>> {
+        Ok(Runner {
+            engines: self.engines.iter().cloned().collect(),
+            ..self.device.runner(progress)?
+        })
     }
 }
 
@@ -81,8 +84,8 @@ pub fn engine(text: &str) -> Result<(Name, Vec<String>), String> {
 }
 
 impl DeviceOptions {
-    pub fn rig<'a>(&self, progress: &'a dyn Fn(&Progress)) -> Result<Rig<'a>> {
-        Ok(Rig {
+    pub fn runner<'a>(&self, progress: &'a dyn Fn(&Progress)) -> Result<Runner<'a>> {
+        Ok(Runner {
             launcher: self.worker.launcher()?,
             adapter: self.adapter.clone(),
             engines: Default::default(),
@@ -103,11 +106,10 @@ impl WorkerOptions {
     pub fn launcher(&self) -> Result<Launcher> {
         let program = std::env::current_exe()
             .map_err(|cause| Error::machine(format!("cannot find this program: {cause}")))?;
-        Ok(Launcher {
+        Ok(Launcher::new(
             program,
-            arguments: None,
-            patience: Duration::from_secs(self.worker_timeout),
-            interrupted: super::signals::catch()?,
-        })
+            Duration::from_secs(self.worker_timeout),
+            super::signals::catch()?,
+        ))
     }
 }

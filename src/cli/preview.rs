@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use clap::Args;
 use harness::analysis::checks::OFF_THE_GROUND;
 use harness::error::Result;
-use harness::experiment::Source;
-use harness::report::numbers::{bytes, counted, whole};
+use harness::experiment::ExperimentFile;
+use harness::report::numbers::{bytes, counted, optional};
 use harness::report::overview::Grid;
 use harness::workflow::{self, Previewed};
 
@@ -33,16 +33,17 @@ pub struct Preview {
 
 impl Preview {
     pub fn execute(self) -> Result<Outcome> {
-        let rig = self.device.rig(&|_| {})?;
+        let runner = self.device.runner(&|_| {})?;
         let (previews, notes) = workflow::preview(
             &self.lab.lab(),
-            &self.overrides.job(Source::read(&self.file)?),
+            &self.overrides.job(ExperimentFile::read(&self.file)?),
             self.frame,
-            &rig,
+            &runner,
         )?;
         for previews in previews.chunk_by(|a, b| a.adapter == b.adapter) {
             say(format_args!("\n{}\n", previews[0].adapter));
-            let columns = vec!["variant", "triangles", "draws", "atlases", "picture"];
+            let columns =
+                ["variant", "triangles", "draws", "atlases", "picture"].map(String::from).into();
             show_grid(&Grid { columns, rows: previews.iter().map(row).collect() }, 1..4);
         }
         notes.iter().for_each(|note| say(printable(note)));
@@ -60,9 +61,9 @@ impl Preview {
 fn row(preview: &Previewed) -> Vec<String> {
     vec![
         preview.arm.label(),
-        whole(preview.counts.triangles as f64),
-        preview.counts.draws.to_string(),
+        optional(preview.counts.map(|counts| counts.triangles as f64)),
+        optional(preview.counts.map(|counts| counts.draws.into())),
         bytes(preview.atlas_bytes),
-        preview.picture.display().to_string(),
+        preview.picture.as_ref().map_or("none".into(), |path| path.display().to_string()),
     ]
 }

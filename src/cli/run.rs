@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use harness::analysis::verdict::Verdict;
 use harness::error::Result;
-use harness::experiment::Source;
+use harness::experiment::ExperimentFile;
 use harness::workflow;
 
 use super::Outcome;
@@ -22,6 +23,10 @@ pub struct Run {
 
 impl Run {
     pub fn execute(self) -> Result<Outcome> {
-        self.measuring.execute(Source::read(&self.file)?, Outcome::Inconclusive, workflow::run)
+        self.measuring.execute(
+            ExperimentFile::read(&self.file)?,
+            Verdict::Inconclusive,
+            workflow::run,
+        )
     }
 }

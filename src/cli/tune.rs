@@ -2,9 +2,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
+use harness::analysis::verdict::Verdict;
 use harness::error::Result;
 use harness::evidence::RunKey;
-use harness::experiment::Source;
+use harness::experiment::ExperimentFile;
 use harness::report::ci::Results;
 use harness::report::numbers::{bytes, counted, figure, percent};
 use harness::workflow::tune::{self, Budget, Choice, Conclusion, Reading, Tuned};
@@ -69,7 +70,8 @@ fn size(text: &str) -> Result<u64, &'static str> {
 
 impl Tune {
     pub fn execute(self) -> Result<Outcome> {
-        let job = Job { quick: self.quick, ..self.overrides.job(Source::read(&self.file)?) };
+        let job =
+            Job { quick: self.quick, ..self.overrides.job(ExperimentFile::read(&self.file)?) };
         let budget = Budget { flip: self.max_flip, pop: self.max_pop, bytes: self.max_bytes };
         let (cost, noun) = match self.cost {
             Cost::Frame => (tune::Cost::Frame, "frame time"),
@@ -82,7 +84,7 @@ impl Tune {
             tune::tune(
                 &self.lab.lab(),
                 &job,
-                &self.device.rig(&progress)?,
+                &self.device.runner(&progress)?,
                 budget,
                 cost,
                 Duration::from_secs_f64(self.max_time),
@@ -103,7 +105,7 @@ impl Tune {
             say(
                 "These were then run in fresh trials, from camera positions that the search did not see.",
             );
-            show(Results { run, tables, succeeded: None });
+            show(Results { run, tables, policy: Verdict::Inconclusive });
             say(format_args!("Report: {}", page.display()));
         }
         match conclusion {

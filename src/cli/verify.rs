@@ -40,14 +40,14 @@ fn digest(text: &str) -> Result<String, &'static str> {
 
 impl Verify {
     pub fn execute(self) -> Result<Outcome> {
-        let rig = self.replay.then(|| self.device.rig(&|_| {})).transpose()?;
+        let runner = self.replay.then(|| self.device.runner(&|_| {})).transpose()?;
         let path = self.path.unwrap_or_else(|| self.lab.lab().root);
         let found = workflow::verify(
             &path,
             &VerifyOptions {
                 expect: self.expect,
                 inputs: self.inputs.map(Lab::new),
-                replay: rig.as_ref(),
+                replay: runner.as_ref(),
             },
         )?;
         found.notes.iter().for_each(say);

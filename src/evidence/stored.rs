@@ -11,8 +11,8 @@ use super::{
     STAMP, Stamp, files, pictures, seal,
 };
 use crate::error::{Error, Fault, FileContext, Result};
-use crate::experiment::{Experiment, NoAssets, Source};
-use crate::record::{FORMAT, Observation, Run, RunInfo, Status};
+use crate::experiment::{Experiment, ExperimentFile, NoAssets};
+use crate::record::{FORMAT, Run, RunInfo, Status};
 
 /// A complete run whose raw files are those that it was sealed with.
 pub struct StoredRun {
@@ -68,27 +68,20 @@ impl StoredRun {
         files::read_json(&self.folder.join(STAMP)).ok()
     }
 
-    pub fn source(&self) -> Result<Source> {
-        Ok(Source::new(EXPERIMENT, &files::read_text(&self.folder.join(EXPERIMENT))?))
+    pub fn file(&self) -> Result<ExperimentFile> {
+        Ok(ExperimentFile::new(EXPERIMENT, &files::read_text(&self.folder.join(EXPERIMENT))?))
     }
 
     pub fn experiment(&self) -> Result<Experiment> {
-        self.source()?
-            .resolve(&mut NoAssets)
-            .reading(&self.folder.join(EXPERIMENT), Fault::Evidence)
+        self.file()?.resolve(&mut NoAssets).reading(&self.folder.join(EXPERIMENT), Fault::Evidence)
     }
 
     pub fn load(&self) -> Result<Run> {
-        let observations: Vec<Observation> = files::read_lines(&self.folder.join(OBSERVATIONS))?;
-        if observations.iter().any(|observation| observation.captures.is_empty()) {
-            return Err("a variant has no capture")
-                .reading(&self.folder.join(OBSERVATIONS), Fault::Evidence);
-        }
         Ok(Run {
             info: self.info.clone(),
             experiment: self.experiment()?,
             samples: files::read_lines(&self.folder.join(SAMPLES))?,
-            observations,
+            observations: files::read_lines(&self.folder.join(OBSERVATIONS))?,
             raycasts: files::read_lines(&self.folder.join(RAYCASTS))?,
         })
     }

@@ -4,6 +4,7 @@ mod animation;
 mod assets;
 mod defaults;
 mod detail;
+mod file;
 mod limits;
 mod name;
 mod origin;
@@ -13,7 +14,6 @@ mod resolve;
 mod scene;
 mod schema;
 mod settings;
-mod source;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -25,12 +25,12 @@ pub use animation::*;
 pub use assets::{Assets, Builtin, Extent, ModelRef, ModelSource, NoAssets, PlacementFacts};
 pub use defaults::tidy;
 pub use detail::*;
+pub use file::ExperimentFile;
 pub use limits::{Budgets, Gate, Margins};
 pub use name::Name;
 pub use scene::*;
 pub use schema::schema;
 pub use settings::*;
-pub use source::Source;
 pub use sweep::Point;
 pub use validate::{
     FARTHEST, LARGEST_COORDINATE, MOST_GROUND_COLORS, MOST_INSTANCES, MOST_LEVELS, MOST_VIEWS,

@@ -17,7 +17,7 @@ model = "builtin:conifer"
 
 fn resolve(text: &str, overrides: &[&str]) -> Result<Experiment> {
     let overrides = overrides.iter().map(ToString::to_string).collect();
-    let source = Source { overrides, ..Source::new("trial.toml", text) };
+    let source = ExperimentFile { overrides, ..ExperimentFile::new("trial.toml", text) };
     Library::open(&source, Cache::default()).map(|(experiment, _)| experiment)
 }
 
@@ -225,9 +225,9 @@ const CHANGES: [&str; 12] = [
 fn pairs(variants: &str) -> Vec<String> {
     let text =
         format!("groups.t = {{ model = 'builtin:conifer', count = 9 }}\nvariants = [{variants}]");
-    let experiment = Source::new("a.toml", &text).resolve(&mut NoAssets).unwrap();
+    let experiment = ExperimentFile::new("a.toml", &text).resolve(&mut NoAssets).unwrap();
     assert_eq!(
-        Source::new("a.toml", &experiment.to_toml()).resolve(&mut NoAssets).unwrap(),
+        ExperimentFile::new("a.toml", &experiment.to_toml()).resolve(&mut NoAssets).unwrap(),
         experiment
     );
     let pairs = experiment

@@ -10,6 +10,7 @@ use super::{
     Animation, Backends, Budgets, Camera, Group, Impostor, Layout, Lod, Margins, Render, Settings,
     Terrain, Trials,
 };
+use crate::metric::Unit;
 
 /// Past this, 32-bit positions are coarser than a tenth of a unit.
 pub const FARTHEST: f64 = 1e6;
@@ -110,38 +111,22 @@ pub fn settings<'a>(settings: &'a Settings, file: &'a DeTable<'a>) -> Checked {
 }
 
 fn margins(margins: &Margins, place: &Place<'_>) -> Checked {
-    let Margins { frame, update, submit, wait, gpu, animate, skin, triangles, draws, bytes, flip } =
-        *margins;
-    let shares = [
-        ("frame", Some(frame)),
-        ("update", update),
-        ("submit", submit),
-        ("wait", wait),
-        ("gpu", gpu),
-        ("animate", animate),
-        ("skin", skin),
-        ("triangles", Some(triangles)),
-        ("draws", Some(draws)),
-        ("bytes", Some(bytes)),
-        ("flip", Some(flip)),
-    ];
     // A margin of 2 is far more likely to mean 2% than 200%.
-    shares.into_iter().try_for_each(|(key, share)| {
-        let holds = share.is_none_or(|share| (0.0..=1.0).contains(&share));
-        place.at(key).require(holds, "is out of range", "use a share from 0 to 1: 2% is 0.02")
+    margins.iter().try_for_each(|(metric, share)| {
+        let help = "use a share from 0 to 1: 2% is 0.02";
+        place.at(metric.row().name).require((0.0..=1.0).contains(&share), "is out of range", help)
     })
 }
 
 fn budgets(budgets: &Budgets, place: &Place<'_>) -> Checked {
-    let counts =
-        [("triangles", budgets.triangles), ("draws", budgets.draws), ("bytes", budgets.bytes)];
-    for (key, count) in counts {
-        place.within(key, count.map(|count| count as f64), 0.0..=1e15)?;
-    }
-    place.within("flip", budgets.flip, 0.0..=1.0)?;
-    place.within("pop", budgets.pop, 0.0..=1.0)?;
-    place.within("frame_ms", budgets.frame_ms, 0.0..=1e6)?;
-    place.within("frame_p99_ms", budgets.frame_p99_ms, 0.0..=1e6)
+    budgets.iter().try_for_each(|(figure, limit)| {
+        let most = match figure.metric.row().unit {
+            Unit::Time => 1e6,
+            Unit::Count | Unit::Bytes => 1e15,
+            Unit::Flip => 1.0,
+        };
+        place.within(&figure.budget_key(), [limit], 0.0..=most)
+    })
 }
 
 /// Bounds the memory that a report needs. What is left to `"auto"` keeps itself small.

@@ -1,129 +1,74 @@
 //! One side of a measurement.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::rc::Rc;
 
-use tempfile::TempDir;
+use super::adapters;
+use super::protocol::Device;
+use super::source::{OurRenderer, Source};
+use crate::error::Result;
+use crate::experiment::{Backends, Experiment, Name};
+use crate::record::{Build, Side};
 
-use super::protocol::{Device, Prepared};
-use super::{Crew, Engine, Launcher, Worker};
-use crate::error::{Error, Fault, FileContext, Result};
-use crate::evidence::{sha256, sha256_of_file};
-use crate::experiment::{Name, Source};
-use crate::record::{Adapter, Build, Side};
-
-/// A program and the experiment that it is given. Each has its own worker in every trial.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Contender {
     pub side: Side,
-    pub launcher: Launcher,
-    pub engines: Vec<Engine>,
-    pub source: Source,
+    /// It draws each variant that none of the others does.
+    pub renderer: Rc<OurRenderer>,
+    pub others: Vec<Rc<dyn Source>>,
     /// The share of each frame's time to add as busy work.
     pub planted: Option<f64>,
-    /// The SHA-256 of each file that the run records for it.
-    pub files: BTreeSet<String>,
-    /// Where its workers leave prepared levels and atlases for each other.
-    pub cache: Arc<TempDir>,
-}
-
-/// The SHA-256 of a launcher's program, or of the hashes of all files that its command names.
-pub fn fingerprint(launcher: &Launcher) -> Result<String> {
-    let hashes =
-        launcher.files().map(|path| Ok(sha256_of_file(path).reading(path, Fault::Input)?.sha256));
-    let mut hashes = hashes.collect::<Result<Vec<_>>>()?;
-    Ok(if hashes.len() == 1 { hashes.remove(0) } else { sha256(hashes.concat().as_bytes()) })
 }
 
 impl Contender {
-    /// Of its own renderer, and then of each other engine.
+    pub fn sources(&self) -> impl Iterator<Item = Rc<dyn Source>> {
+        let renderer: Rc<dyn Source> = self.renderer.clone();
+        [renderer].into_iter().chain(self.others.iter().cloned())
+    }
+
+    pub fn uses_renderer_for(&self, variant: &Name) -> bool {
+        !self.others.iter().any(|source| source.draws(variant))
+    }
+
+    pub fn exports(&self, variant: &Name) -> bool {
+        self.others.iter().any(|source| source.draws_export(variant))
+    }
+
+    /// Each source that draws any of `variants`, with those that it draws.
+    pub fn assign(&self, variants: &[Name]) -> Vec<(Rc<dyn Source>, Vec<Name>)> {
+        let mut left = variants.to_vec();
+        let mut assigned = Vec::new();
+        for source in self.sources().collect::<Vec<_>>().into_iter().rev() {
+            let own = Vec::from_iter(left.extract_if(.., |variant| source.draws(variant)));
+            assigned.extend((!own.is_empty()).then_some((source, own)));
+        }
+        assigned
+    }
+
+    /// One for each of [`Self::sources`].
     pub fn builds(&self) -> Result<Vec<Build>> {
-        let builds = self.launchers().map(|launcher| {
-            let Worker { greeting, .. } = launcher.start()?;
-            Ok(Build {
-                side: self.side,
-                engine: greeting.engine,
-                version: greeting.version,
-                commit: greeting.commit,
-                optimized: greeting.optimized || launcher.arguments.is_some(),
-                sha256: fingerprint(launcher)?,
-                planted: self.planted,
-            })
-        });
-        builds.collect()
+        let build = |source: Rc<dyn Source>| source.build(self.side);
+        self.sources().map(|source| Ok(Build { planted: self.planted, ..build(source)? })).collect()
     }
 
-    pub fn launchers(&self) -> impl Iterator<Item = &Launcher> {
-        [&self.launcher].into_iter().chain(self.engines.iter().map(|engine| &engine.launcher))
-    }
-
-    /// Adds a worker to `crew` for each engine that `variants` need, and returns the notes on their assets.
-    pub fn hire(
-        &self,
-        device: &Device,
-        variants: &[Name],
-        crew: &mut Crew,
-    ) -> Result<BTreeSet<String>> {
-        let mut own = variants.to_vec();
-        for engine in &self.engines {
-            let briefs: Vec<_> = engine
-                .briefs
-                .iter()
-                .filter(|brief| variants.contains(&brief.name))
-                .cloned()
-                .collect();
-            let names: Vec<Name> = briefs.iter().map(|brief| brief.name.clone()).collect();
-            own.retain(|name| !names.contains(name));
-            if !names.is_empty() {
-                crew.0.push((self.side, names, engine.start(device.adapter.backend, &briefs)?));
-            }
+    /// Where no backend is named, they are those of the other sources, if there are any. If those
+    /// all have scenes of their own, our renderer needs no adapter at all.
+    pub fn devices(&self, experiment: &Experiment, wanted: Option<&str>) -> Result<Vec<Device>> {
+        let backends = &experiment.settings.render.backends;
+        let theirs = || -> Result<Vec<_>> {
+            let lists = self.others.iter().map(|source| source.adapters(backends));
+            Ok(lists.collect::<Result<Vec<_>>>()?.concat())
+        };
+        let mut names = experiment.variants.iter().map(|variant| &variant.name);
+        if !names.any(|name| self.uses_renderer_for(name) || self.exports(name)) {
+            let backends = if *backends == Backends::Best { &Backends::All } else { backends };
+            return adapters::choose(&theirs()?, backends, wanted);
         }
-        if own.is_empty() {
-            return Ok(BTreeSet::new());
+        let ours = self.renderer.adapters(backends)?;
+        if *backends != Backends::Best || self.others.is_empty() {
+            return adapters::choose(&ours, backends, wanted);
         }
-        let (worker, notes) = self.start(device, &own)?;
-        crew.0.push((self.side, own, worker));
-        Ok(notes)
-    }
-
-    /// Makes sure, before anything is measured, that another build can draw this on `device`.
-    pub fn admit(&self, device: &Device) -> Result<()> {
-        let adapters = self.launcher.start()?.adapters()?;
-        if !adapters.iter().any(|adapter| adapter.is_same_as(&device.adapter)) {
-            return Err(self.other_adapter(device, &adapters));
-        }
-        self.start(device, &[]).map(drop).map_err(|error| match error.fault {
-            Fault::Input => Error::input(format!("the {} refuses the experiment: {error}", self.side))
-                .with_help("if the file has keys that are new to that build, give it its own with --against-file"),
-            _ => error,
-        })
-    }
-
-    /// A worker of our own that is ready to draw `variants`, and its notes on the assets.
-    pub fn start(&self, device: &Device, variants: &[Name]) -> Result<(Worker, BTreeSet<String>)> {
-        let mut worker = self.launcher.start()?;
-        let Prepared { adapter, read, notes, .. } =
-            worker.prepare(device, &self.source, Some(self.cache.path()), variants)?;
-        if !read.iter().all(|sha256| self.files.contains(sha256)) {
-            return Err(Error::machine("an input file changed as the run began"));
-        }
-        if !adapter.is_same_as(&device.adapter) {
-            return Err(self.other_adapter(device, &[adapter]));
-        }
-        Ok((worker, notes))
-    }
-
-    fn other_adapter(&self, device: &Device, found: &[Adapter]) -> Error {
-        let describe = |adapter: &Adapter| format!("{adapter} (driver {})", adapter.driver);
-        let found: Vec<_> = found.iter().map(describe).collect();
-        let message = format!(
-            "no verdict, since the adapters differ: {} lacks {}",
-            self.launcher.program.display(),
-            describe(&device.adapter)
-        );
-        Error::new(Fault::NoVerdict, message).with_help(format!(
-            "it has: {}",
-            if found.is_empty() { "none".into() } else { found.join("; ") }
-        ))
+        let preferred = BTreeSet::from_iter(theirs()?.iter().map(|adapter| adapter.backend));
+        adapters::choose(&ours, &Backends::These(Vec::from_iter(preferred)), wanted)
     }
 }

@@ -2,17 +2,22 @@
 
 use std::time::Instant;
 
+use super::contender::Contender;
+use super::gpu_state;
 use super::load::LoadWatch;
 use super::progress::{Meter, Progress};
 use super::protocol::{Device, FrameTiming};
-use super::schedule::{self, Lane, Schedule, Turn};
-use super::{Contender, Crew, Worker, gpu_state, survey};
+use super::schedule::{self, Pace, Schedule, Turn};
+use super::source::Worker;
+use super::survey::{self, Survey};
+use super::workers::Workers;
 use crate::analysis::design::Design;
 use crate::analysis::stats::mean;
+use crate::analysis::verdict;
 use crate::error::Result;
 use crate::evidence::Draft;
 use crate::experiment::Settings;
-use crate::record::{Arm, BackendInfo, Sample, Trial};
+use crate::record::{Arm, BackendInfo, Readings, Sample, Trial};
 
 /// An automatic warm-up is stored in about this many lines.
 const WARMUP_LINES: u32 = 32;
@@ -21,13 +26,6 @@ pub struct Coordinator<'a> {
     pub design: Design<'a>,
     pub contenders: &'a [Contender],
     pub progress: &'a dyn Fn(&Progress),
-}
-
-/// What the survey found out about an arm.
-#[derive(Clone, Copy)]
-pub(super) struct Pace {
-    pub timeline: u32,
-    pub pilot_ms: f64,
 }
 
 /// Arms that share their workers, and take turns.
@@ -83,48 +81,15 @@ impl Coordinator<'_> {
         draft: &mut Draft,
         meter: &mut Meter<'_>,
     ) -> Result<Series<'d>> {
-        let paces = self.survey(device, draft, meter)?;
-        let Settings { trials, seed, .. } = &self.design.experiment.settings;
-        let plan = schedule::plan(
-            trials,
-            mean(paces.values().map(|pace| pace.pilot_ms)).expect("a variant"),
-        );
-        let batches = self.design.batches(device.adapter.backend).into_iter().map(|arms| {
+        let Self { design, contenders, .. } = *self;
+        let paces = Survey { design, contenders, device, draft, meter }.run()?;
+        let Settings { trials, seed, .. } = &design.experiment.settings;
+        let (plan, playback) = schedule::plan(trials, &Vec::from_iter(paces.values().copied()));
+        let batches = design.batches(device.adapter.backend).into_iter().map(|arms| {
             let paces: Vec<Pace> = arms.iter().map(|arm| paces[arm]).collect();
-            let lanes =
-                paces.iter().map(|pace| Lane::new(trials, plan, pace.timeline, pace.pilot_ms));
-            Batch {
-                schedule: Schedule {
-                    plan,
-                    order: trials.order,
-                    seed: *seed,
-                    lanes: lanes.collect(),
-                },
-                arms,
-                paces,
-            }
+            Batch { schedule: Schedule::new(trials, *seed, plan, playback, &paces), arms, paces }
         });
         Ok(Series { device, batches: batches.collect(), samples: Vec::new() })
-    }
-
-    /// The sides take turns to start first, since the first gets its pick of the GPU's memory.
-    pub(super) fn start_all(
-        &self,
-        device: &Device,
-        trial: u32,
-        arms: &[Arm],
-        draft: &mut Draft,
-    ) -> Result<Crew> {
-        let first = trial as usize % self.contenders.len();
-        let in_turn = self.contenders[first..].iter().chain(&self.contenders[..first]);
-        let mut crew = Crew::default();
-        for contender in in_turn {
-            let own =
-                arms.iter().filter(|arm| arm.side == contender.side).map(|arm| arm.variant.clone());
-            let notes = contender.hire(device, &Vec::from_iter(own), &mut crew)?;
-            draft.info.notes.extend(notes.into_iter().filter(|_| contender.side.is_subject()));
-        }
-        Ok(crew)
     }
 
     /// Runs trials until a look settles every verdict, or until the next would pass `seconds`.
@@ -137,6 +102,7 @@ impl Coordinator<'_> {
     ) -> Result<()> {
         let adapter = &series.device.adapter;
         let plan = series.batches[0].schedule.plan;
+        let index = draft.info.backends.len();
         draft.info.backends.push(BackendInfo {
             adapter: adapter.clone(),
             plan,
@@ -153,16 +119,16 @@ impl Coordinator<'_> {
                 let pace = f64::from(done + 1) / f64::from(done);
                 if done > 0 && started.elapsed().as_secs_f64() * pace > seconds {
                     meter.planned -= series.work(look - done);
-                    draft.info.backends.last_mut().expect("pushed above").out_of_time = true;
+                    draft.info.backends[index].out_of_time = true;
                     return Ok(());
                 }
                 meter.begin(format!("{}: trial {} of {look}", adapter.backend, done + 1));
                 let trial = self.run_trial(series, done, draft, meter)?;
-                draft.info.backends.last_mut().expect("pushed above").trials.push(trial);
+                draft.info.backends[index].trials.push(trial);
                 draft.save_info()?;
                 done += 1;
             }
-            if self.design.is_settled(adapter, &series.samples) {
+            if verdict::is_settled(&self.design, adapter, &series.samples) {
                 break;
             }
         }
@@ -178,13 +144,16 @@ impl Coordinator<'_> {
     ) -> Result<Trial> {
         let mut record = Trial::default();
         let mut loads = Vec::new();
+        // The sides take turns to start first, since the first gets its pick of the GPU's memory.
+        let (later, first) = self.contenders.split_at(trial as usize % self.contenders.len());
         for (index, batch) in (0..).zip(&series.batches) {
-            let mut crew = self.start_all(series.device, trial, &batch.arms, draft)?;
+            let mut workers =
+                Workers::spawn(first.iter().chain(later), series.device, &batch.arms)?;
             let (load, started) = (LoadWatch::start(), Instant::now());
             let number = (series.batches.len() > 1).then_some(index);
             for turn in batch.schedule.turns(trial) {
                 let (arm, pilot_ms) = (&batch.arms[turn.arm], batch.paces[turn.arm].pilot_ms);
-                self.take_turn(crew.worker(arm), arm, trial, &turn, |samples, frames| {
+                self.take_turn(workers.of(arm), arm, trial, &turn, |samples, frames| {
                     let first = series.samples.len();
                     series.samples.extend(
                         samples.into_iter().map(|sample| Sample { batch: number, ..sample }),
@@ -199,8 +168,7 @@ impl Coordinator<'_> {
 
             // A worker that has drawn a whole trial must still give the survey's pictures.
             for arm in batch.arms.iter().filter(|arm| trial == 0 && arm.side.is_subject()) {
-                draft.observation(arm).repeats =
-                    Some(survey::repeat(crew.worker(arm), arm, draft)?);
+                survey::capture_again(workers.of(arm), arm, draft)?;
             }
         }
         Ok(Trial { outside_load: mean(loads), ..record })
@@ -209,7 +177,7 @@ impl Coordinator<'_> {
     /// Hands `take` the lines as they come, and how many frames they stand for.
     fn take_turn(
         &self,
-        worker: &mut Worker,
+        worker: &mut dyn Worker,
         arm: &Arm,
         trial: u32,
         turn: &Turn,
@@ -227,44 +195,36 @@ impl Coordinator<'_> {
             .find(|contender| contender.side == arm.side)
             .and_then(|contender| contender.planted);
         let mut next = turn.frame;
-        worker.draw(&arm.variant, turn.scene_frame, turn.count, planted, |frames| {
-            let lines = frames.chunks(per_line as usize).map(|frames| {
-                next += frames.len() as u32;
-                sample(arm, trial, turn, next - frames.len() as u32, frames)
-            });
-            take(lines.collect(), frames.len())
-        })
+        worker.draw(
+            &arm.variant,
+            turn.scene_frame..turn.scene_frame + turn.count,
+            planted,
+            &mut |frames| {
+                let lines = frames.chunks(per_line as usize).map(|frames| {
+                    next += frames.len() as u32;
+                    sample(arm, trial, turn, next - frames.len() as u32, frames)
+                });
+                take(lines.collect(), frames.len())
+            },
+        )
     }
 }
 
 /// The line for one frame, or for the mean of several.
 fn sample(arm: &Arm, trial: u32, turn: &Turn, frame: u32, frames: &[FrameTiming]) -> Sample {
-    let average = |field: fn(&FrameTiming) -> Option<u64>| {
-        mean(frames.iter().filter_map(field).map(|value| value as f64))
-            .map(|value| value.round() as u64)
-    };
     Sample {
         backend: arm.backend,
         trial,
         variant: arm.variant.clone(),
         frame,
         warmup: turn.warmup,
-        update_ns: average(|frame| Some(frame.update_ns)).expect("not empty"),
-        submit_ns: average(|frame| Some(frame.submit_ns)).expect("not empty"),
-        wait_ns: average(|frame| Some(frame.wait_ns)).expect("not empty"),
-        gpu_ns: average(|frame| frame.gpu.gpu_ns),
-        triangles: frames[0].counts.triangles,
-        draws: frames[0].counts.draws,
         side: arm.side,
         scene_frame: frames[0].scene_frame,
         burst: turn.burst,
         batch: None,
-        page_faults: average(|frame| frame.page_faults),
         mean_of: (frames.len() > 1).then_some(frames.len() as u32),
-        animate_ns: average(|frame| frame.animate_ns),
-        skin_ns: average(|frame| frame.skin_ns),
-        shadow_gpu_ns: average(|frame| frame.gpu.shadow_gpu_ns),
-        scene_gpu_ns: average(|frame| frame.gpu.scene_gpu_ns),
+        readings: Readings::mean(frames.iter().map(|frame| frame.readings)),
+        counts: frames[0].counts,
         activity: frames[0].activity,
     }
 }

@@ -1,10 +1,8 @@
-//! Measuring: a coordinator that schedules and records, and worker processes that draw.
+//! Measuring: a coordinator that schedules and records, and sources that yield frames.
 
 pub mod adapters;
 mod contender;
 mod coordinator;
-mod crew;
-pub mod engines;
 mod gpu_state;
 mod load;
 pub mod machine;
@@ -14,12 +12,14 @@ mod progress;
 pub mod protocol;
 mod requests;
 mod schedule;
+pub mod source;
+pub mod support;
 mod survey;
 pub mod worker;
+mod workers;
 
-pub use contender::{Contender, fingerprint};
+pub use contender::Contender;
 pub use coordinator::Coordinator;
-pub use crew::Crew;
-pub use engines::Engine;
-pub use process::{Launcher, Worker};
+pub use process::Launcher;
 pub use progress::Progress;
+pub use workers::Workers;

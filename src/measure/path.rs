@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 use image::{RgbImage, imageops};
 use rayon::prelude::*;
 
-use super::protocol::{self, Take};
-use super::{Crew, Worker};
+use super::protocol::CaptureRequest;
+use super::source::Worker;
+use super::workers::Workers;
 use crate::analysis::flip::{ErrorMap, TILE};
 use crate::analysis::quality::Shot;
 use crate::error::Result;
@@ -22,24 +23,24 @@ const MOST_SEARCHED: usize = 600;
 
 /// The scores of each pair of an arm and its reference, at each of `frames`.
 pub fn score(
-    crew: &mut Crew,
+    workers: &mut Workers,
     pairs: &[(Arm, Arm)],
     frames: &[u32],
-    mut on_frame: impl FnMut(&mut Crew, u32, &BTreeMap<&Arm, Shot>) -> Result<()>,
+    mut on_frame: impl FnMut(&mut Workers, u32, &BTreeMap<&Arm, Shot>) -> Result<()>,
 ) -> Result<Vec<Vec<FrameScore>>> {
     let mut scores = vec![Vec::new(); pairs.len()];
     for &frame in frames {
         let mut shots = BTreeMap::new();
         for arm in pairs.iter().flat_map(|(arm, reference)| [arm, reference]) {
             if !shots.contains_key(arm) {
-                shots.insert(arm, crew.worker(arm).shoot(&arm.variant, frame)?);
+                shots.insert(arm, workers.of(arm).shoot(&arm.variant, frame)?);
             }
         }
         let scored = pairs.par_iter().zip(&mut scores).map(|((arm, reference), scores)| {
             shots[reference].score(&shots[arm], frame).map(|(score, _)| scores.push(score))
         });
         scored.collect::<Result<()>>()?;
-        on_frame(crew, frame, &shots)?;
+        on_frame(workers, frame, &shots)?;
     }
     Ok(scores)
 }
@@ -47,31 +48,31 @@ pub fn score(
 /// The FLIP of the worst tile between `picture` and the same frame with the choices of the one
 /// before, and that tile's corner.
 pub fn pop(
-    worker: &mut Worker,
+    worker: &mut dyn Worker,
     arm: &Arm,
-    take: Take,
+    request: CaptureRequest,
     picture: &RgbImage,
 ) -> Result<(f64, [u32; 2])> {
-    let lagging = worker.capture(&arm.variant, Take { lags: true, ..take })?;
+    let lagging = worker.capture(&arm.variant, CaptureRequest { lags: true, ..request })?;
     Ok(ErrorMap::between(picture, &lagging)?.worst_tile())
 }
 
 /// Adds paths and pops to the observations of the arms of `pairs`.
 pub fn follow(
-    crew: &mut Crew,
+    workers: &mut Workers,
     pairs: &[(Arm, Arm)],
     frames: &[u32],
     is_thorough: &dyn Fn(&Arm) -> bool,
     draft: &mut Draft,
     beat: &mut dyn FnMut(u32),
 ) -> Result<()> {
-    let can_pop = |arm: &&Arm| arm.side.is_subject() && crew.worker(arm).can(protocol::LAG);
+    let can_pop = |arm: &&Arm| arm.side.is_subject() && workers.of(arm).abilities().lags;
     let mut pops: BTreeMap<&Arm, Vec<_>> =
         pairs.iter().map(|(arm, _)| arm).filter(can_pop).map(|arm| (arm, Vec::new())).collect();
-    let scores = score(crew, pairs, frames, |crew, frame, shots| {
+    let scores = score(workers, pairs, frames, |workers, frame, shots| {
         beat(frame);
         pops.iter_mut().try_for_each(|(arm, pops)| {
-            pop(crew.worker(arm), arm, Take::of(frame), &shots[*arm].scene)
+            pop(workers.of(arm), arm, CaptureRequest::of(frame), &shots[*arm].scene)
                 .map(|(pop, tile)| pops.push((frame, pop, tile)))
         })
     })?;
@@ -79,7 +80,7 @@ pub fn follow(
     for ((arm, reference), frames) in pairs.iter().zip(scores) {
         let frame = frames[FrameScore::worst(&frames)].frame;
         let mut keep = |arm: &Arm| {
-            let picture = crew.worker(arm).capture(&arm.variant, Take::of(frame))?;
+            let picture = workers.of(arm).capture(&arm.variant, CaptureRequest::of(frame))?;
             draft.share_picture(
                 format!("captures/{}/frame-{frame}.png", arm.file_stem()),
                 &picture.into(),
@@ -93,12 +94,13 @@ pub fn follow(
         });
     }
     for (arm, pops) in pops {
-        let (worker, timeline) = (crew.worker(arm), draft.observation(arm).timeline.len() as u32);
+        let (worker, timeline) = (workers.of(arm), draft.observation(arm).activity.len() as u32);
         let between = frames_between(&draft.observation(arm).activity, frames, is_thorough(arm));
         let between = between.into_iter().map(|frame| {
             beat(frame);
-            let picture = worker.capture(&arm.variant, Take::of(frame))?;
-            pop(worker, arm, Take::of(frame), &picture).map(|(pop, tile)| (frame, pop, tile))
+            let picture = worker.capture(&arm.variant, CaptureRequest::of(frame))?;
+            pop(worker, arm, CaptureRequest::of(frame), &picture)
+                .map(|(pop, tile)| (frame, pop, tile))
         });
         let between = between.collect::<Result<Vec<_>>>()?;
         let worst = pops
@@ -147,17 +149,17 @@ fn frames_between(activity: &[Activity], compared: &[u32], is_thorough: bool) ->
 }
 
 /// The pop at full detail just before a swap of every instance, and at that swap.
-fn forced_swap(worker: &mut Worker, arm: &Arm, frame: u32) -> Result<Planted<f64>> {
+fn forced_swap(worker: &mut dyn Worker, arm: &Arm, frame: u32) -> Result<Planted<f64>> {
     let mut pop_with = |swap_at: u32| -> Result<f64> {
-        let take = Take { swap_at: Some(swap_at), ..Take::of(frame) };
-        let picture = worker.capture(&arm.variant, take)?;
-        Ok(pop(worker, arm, take, &picture)?.0)
+        let request = CaptureRequest { swap_at: Some(swap_at), ..CaptureRequest::of(frame) };
+        let picture = worker.capture(&arm.variant, request)?;
+        Ok(pop(worker, arm, request, &picture)?.0)
     };
     Ok(Planted { value: pop_with(frame + 1)?, control: pop_with(frame)? })
 }
 
 fn clip(
-    worker: &mut Worker,
+    worker: &mut dyn Worker,
     arm: &Arm,
     frame: u32,
     tile: [u32; 2],
@@ -165,7 +167,7 @@ fn clip(
 ) -> Result<Vec<RgbImage>> {
     let frames =
         (frame.saturating_sub(CLIP_REACH)..timeline.min(frame + CLIP_REACH)).map(|frame| {
-            let picture = worker.capture(&arm.variant, Take::of(frame))?;
+            let picture = worker.capture(&arm.variant, CaptureRequest::of(frame))?;
             let start = |tile: u32, length: u32| {
                 (tile + TILE / 2)
                     .saturating_sub(CLIP_SIDE / 2)

@@ -1,4 +1,4 @@
-//! The coordinator's end of the protocol: a worker process, and all the ways that it can fail.
+//! A worker's process, and all the ways that it can fail.
 
 mod cleanup;
 
@@ -13,8 +13,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
+use tempfile::TempDir;
 
-use super::protocol::{self, Brief, Greeting, Reply, Request};
+use super::protocol::{Greeting, Reply, Request};
 use crate::error::{Error, Fault, Result};
 use crate::evidence::files;
 use cleanup::Cleanup;
@@ -34,19 +35,52 @@ const LONGEST_REPLY: u64 = 64 << 20;
 const KEPT_LOG_LINES: usize = 12;
 const LONGEST_QUOTE: usize = 300;
 
-/// How workers are started.
+/// How a worker's process is started.
 #[derive(Clone, Debug)]
 pub struct Launcher {
     pub program: PathBuf,
-    /// Those of another engine's command, or `None` for a `harness` binary.
-    pub arguments: Option<Vec<String>>,
-    /// How long a worker may be silent before it counts as hung.
-    pub patience: Duration,
-    /// Set it, from any thread, to stop.
-    pub interrupted: Arc<AtomicBool>,
+    arguments: Vec<String>,
+    /// What it runs: the program, and those of a command's arguments that are files.
+    pub files: Vec<PathBuf>,
+    /// How long it may be silent before it counts as hung: at first, and from then on.
+    greeting_patience: Duration,
+    patience: Duration,
+    /// How long it gets to end by itself.
+    farewell: Duration,
+    interrupted: Arc<AtomicBool>,
 }
 
 impl Launcher {
+    /// For a `harness` binary. Set `interrupted`, from any thread, to stop.
+    pub fn new(program: PathBuf, patience: Duration, interrupted: Arc<AtomicBool>) -> Self {
+        Self {
+            files: vec![program.clone()],
+            program,
+            arguments: vec!["worker".into()],
+            greeting_patience: patience.min(GREETING_PATIENCE),
+            patience,
+            farewell: Duration::ZERO,
+            interrupted,
+        }
+    }
+
+    pub fn for_binary(&self, program: PathBuf) -> Self {
+        Self::new(program, self.patience, self.interrupted.clone())
+    }
+
+    /// A command may have a browser to start, and to end outside its process group.
+    pub fn for_command(&self, program: &str, arguments: &[String]) -> Self {
+        let words = [program].into_iter().chain(arguments.iter().map(String::as_str));
+        Self {
+            program: program.into(),
+            arguments: arguments.to_vec(),
+            files: words.map(PathBuf::from).filter(|path| path.is_file()).collect(),
+            greeting_patience: self.patience,
+            farewell: FAREWELL,
+            ..self.clone()
+        }
+    }
+
     pub fn environment() -> BTreeMap<String, String> {
         PINNED_HEAP.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect()
     }
@@ -57,107 +91,30 @@ impl Launcher {
     pub fn guarantee_cleanup() -> Option<Cleanup> {
         Cleanup::start()
     }
-
-    pub fn for_command(&self, program: &str, arguments: &[String]) -> Self {
-        Self { program: program.into(), arguments: Some(arguments.to_vec()), ..self.clone() }
-    }
-
-    /// The program, and those of its arguments that are files.
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let words = self.arguments.iter().flatten().map(Path::new);
-        [self.program.as_path()]
-            .into_iter()
-            .chain(words)
-            .filter(|path| self.arguments.is_none() || path.is_file())
-    }
-
-    pub fn start(&self) -> Result<Worker> {
-        let scratch = tempfile::tempdir()
-            .map_err(|cause| Error::machine(format!("no temporary folder: {cause}")))?;
-        let mut process = Process::spawn(self, scratch.path())?;
-        // Another engine may have a browser to start.
-        let patience = if self.arguments.is_some() {
-            self.patience
-        } else {
-            self.patience.min(GREETING_PATIENCE)
-        };
-        let greeting: Greeting = process.receive(patience)?;
-        if !greeting.protocols.contains(&protocol::VERSION) {
-            let speaks = format!(
-                "speaks protocol {:?}, and this harness speaks {}",
-                greeting.protocols,
-                protocol::VERSION
-            );
-            return Err(Error::input(format!("{} {speaks}", self.program.display())));
-        }
-        Ok(Worker { greeting, briefs: Vec::new(), process, scratch })
-    }
 }
 
-/// A running worker. Dropping it ends the process, and any that it started.
-pub struct Worker {
-    pub greeting: Greeting,
-    /// What another engine has loaded.
-    pub(super) briefs: Vec<Brief>,
-    process: Process,
-    scratch: tempfile::TempDir,
-}
-
-impl Worker {
-    pub(super) fn failure(&self, what: &str) -> Error {
-        self.process.failure(what)
-    }
-
-    /// A folder for the pictures that the worker writes.
-    pub(super) fn scratch(&self) -> &Path {
-        self.scratch.path()
-    }
-
-    pub(super) fn send(&mut self, request: Request) -> Result<()> {
-        let Process { requests, .. } = &self.process;
-        requests.send(files::json_lines(&[request])).map_err(|_| self.process.died())
-    }
-
-    /// The next reply, which `expected` must accept.
-    pub(super) fn receive<T>(&mut self, expected: impl FnOnce(Reply) -> Option<T>) -> Result<T> {
-        let mut reply = Reply::Working;
-        while reply == Reply::Working {
-            reply = self.process.receive(self.process.launcher.patience)?;
-        }
-        match reply {
-            Reply::Failed { fault, message, help } => {
-                let mut error = Error::new(fault, message);
-                error.help = help;
-                Err(error)
-            }
-            reply => expected(reply)
-                .ok_or_else(|| self.process.failure("gave a reply that does not fit its request")),
-        }
-    }
-}
-
-struct Process {
+/// Dropping it ends the process, and any that it started.
+pub(super) struct Process {
     launcher: Launcher,
     child: Child,
     requests: SyncSender<Vec<u8>>,
     replies: Receiver<String>,
     /// The last lines of its standard error.
     log: Arc<Mutex<VecDeque<String>>>,
+    /// Its temporary folder.
+    scratch: TempDir,
 }
 
 impl Process {
-    fn spawn(launcher: &Launcher, scratch: &Path) -> Result<Self> {
+    pub fn spawn(launcher: &Launcher) -> Result<Self> {
+        let scratch = tempfile::tempdir()
+            .map_err(|cause| Error::machine(format!("no temporary folder: {cause}")))?;
         let mut command = Command::new(&launcher.program);
-        match &launcher.arguments {
-            // What it leaves in its temporary folder then goes with ours.
-            Some(arguments) => {
-                command.args(arguments).envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, scratch)))
-            }
-            None => command.arg("worker"),
-        };
+        command.args(&launcher.arguments);
+        command.envs(["TMPDIR", "TMP", "TEMP"].map(|name| (name, scratch.path())));
         command.envs(PINNED_HEAP);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = in_own_group(&mut command).spawn().map_err(|cause| {
+        let mut child = cleanup::in_own_group(&mut command).spawn().map_err(|cause| {
             Error::input(format!("cannot start {}: {cause}", launcher.program.display()))
         })?;
         cleanup::watch(child.id());
@@ -182,10 +139,26 @@ impl Process {
                 }
             }
         });
-        Ok(Self { launcher: launcher.clone(), child, requests, replies, log })
+        Ok(Self { launcher: launcher.clone(), child, requests, replies, log, scratch })
     }
 
-    fn receive<T: DeserializeOwned>(&mut self, patience: Duration) -> Result<T> {
+    pub fn scratch(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    pub fn send(&mut self, request: &Request) -> Result<()> {
+        self.requests.send(files::json_lines(&[request])).map_err(|_| self.died())
+    }
+
+    pub fn receive_greeting(&mut self) -> Result<Greeting> {
+        self.next_line(self.launcher.greeting_patience)
+    }
+
+    pub fn receive(&mut self) -> Result<Reply> {
+        self.next_line(self.launcher.patience)
+    }
+
+    fn next_line<T: DeserializeOwned>(&mut self, patience: Duration) -> Result<T> {
         let started = Instant::now();
         let line = loop {
             if self.launcher.interrupted.load(Ordering::Relaxed) {
@@ -225,7 +198,7 @@ impl Process {
         }
     }
 
-    fn failure(&self, what: &str) -> Error {
+    pub fn failure(&self, what: &str) -> Error {
         let error =
             Error::machine(format!("the worker {} {what}", self.launcher.program.display()));
         let mut log = self.log.lock().expect("no holder panics");
@@ -239,11 +212,10 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
-        // Another engine gets a moment to end what it started outside its process group.
+        // This closes its input.
         self.requests = sync_channel(0).0;
         let started = Instant::now();
-        while self.launcher.arguments.is_some()
-            && started.elapsed() < FAREWELL
+        while started.elapsed() < self.launcher.farewell
             && matches!(self.child.try_wait(), Ok(None))
         {
             thread::sleep(POLL / 20);
@@ -258,13 +230,6 @@ impl Drop for Process {
         cleanup::forget(self.child.id());
         let _ = self.child.wait();
     }
-}
-
-/// So that signals to our group miss it, and one to its group reaches all that it starts.
-fn in_own_group(command: &mut Command) -> &mut Command {
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(command, 0);
-    command
 }
 
 fn lines(stream: impl Read) -> impl Iterator<Item = String> {

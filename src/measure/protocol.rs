@@ -12,10 +12,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Fault;
-use crate::experiment::{Backend, Name, Source};
+use crate::experiment::{Backend, ExperimentFile, Name};
 use crate::record::{
-    Activity, Adapter, AtlasEvidence, Counts, CrowdEvidence, CullingEvidence, GpuTimes, Raycast,
-    Tally,
+    Activity, Adapter, AtlasEvidence, Build, Counts, CrowdEvidence, CullingEvidence, Raycast,
+    Readings, Side, Tally,
 };
 
 pub const VERSION: u32 = 1;
@@ -35,16 +35,35 @@ pub struct Greeting {
     /// The optional requests that it answers.
     #[serde(default)]
     pub capabilities: Vec<String>,
+    /// What it cannot do, of `seek`, `bursts` and `capture`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<String>,
+}
+
+impl Greeting {
+    pub fn offers(&self, capability: &str) -> bool {
+        self.capabilities.iter().any(|offered| offered == capability)
+    }
+
+    pub fn build(&self, side: Side, sha256: String) -> Build {
+        let Self { engine, version, commit, optimized, .. } = self.clone();
+        Build { side, engine, version, commit, optimized, sha256, planted: None }
+    }
 }
 
 /// The capability of answering [`Request::Inspect`].
 pub const INSPECT: &str = "inspect";
 /// That of taking captures that lag, or have a swap planted.
 pub const LAG: &str = "lag";
-
-/// Those of another engine: capturing a frame without its instances, and adding planted work.
+/// That of capturing a frame without its instances.
 pub const BACKGROUND: &str = "background";
+/// That of adding planted work.
 pub const PLANT: &str = "plant";
+
+/// What a worker is taken to do, unless it says that it lacks it.
+pub const SEEK: &str = "seek";
+pub const BURSTS: &str = "bursts";
+pub const CAPTURE: &str = "capture";
 
 /// The lines that another engine reads and writes.
 pub fn schema() -> schemars::Schema {
@@ -64,7 +83,7 @@ pub fn schema() -> schemars::Schema {
 
 /// What another engine is told of a variant.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Brief {
+pub struct VariantSpec {
     pub name: Name,
     pub size: [u32; 2],
     /// The length of its timeline.
@@ -76,6 +95,13 @@ pub struct Brief {
     pub instances: u64,
     #[serde(skip)]
     pub atlas_bytes: u64,
+}
+
+impl VariantSpec {
+    /// For an engine with a scene of its own.
+    pub fn new(name: Name, size: [u32; 2], frames: u32, params: serde_json::Value) -> Self {
+        Self { name, size, frames, params, scene: None, instances: 0, atlas_bytes: 0 }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -103,7 +129,7 @@ pub enum Request {
     Prepare {
         protocol: u32,
         device: Device,
-        source: Source,
+        source: ExperimentFile,
         /// A folder where it may leave what it prepared, for the next worker of its side.
         #[serde(default)]
         cache: Option<PathBuf>,
@@ -112,7 +138,7 @@ pub enum Request {
         variants: Option<Vec<Name>>,
     },
     /// Has another engine drop the variants that it had, and get ready to draw these.
-    Load { protocol: u32, backend: Option<Backend>, variants: Vec<Brief> },
+    Load { protocol: u32, backend: Option<Backend>, variants: Vec<VariantSpec> },
     /// Times `count` frames of the timeline from `first` on, lapping it. If `planted` is set,
     /// each frame is made that share longer by busy work, which counts as its update.
     Draw { variant: Name, first: u32, count: u32, planted: Option<f64> },
@@ -120,7 +146,7 @@ pub enum Request {
     Capture {
         variant: Name,
         #[serde(flatten)]
-        take: Take,
+        capture: CaptureRequest,
         path: PathBuf,
     },
     /// The counts of every frame of the timeline.
@@ -138,7 +164,7 @@ pub enum Request {
 
 /// What a capture shows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Take {
+pub struct CaptureRequest {
     pub frame: u32,
     pub instances: bool,
     /// Whether levels, fades and impostor views are those of the frame before.
@@ -148,7 +174,7 @@ pub struct Take {
     pub swap_at: Option<u32>,
 }
 
-impl Take {
+impl CaptureRequest {
     pub fn of(frame: u32) -> Self {
         Self { frame, instances: true, lags: false, swap_at: None }
     }
@@ -207,32 +233,21 @@ pub struct Prepared {
     pub notes: BTreeSet<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct FrameTiming {
-    pub update_ns: u64,
-    pub submit_ns: u64,
-    pub wait_ns: u64,
     #[serde(flatten)]
-    pub gpu: GpuTimes,
-    pub animate_ns: Option<u64>,
-    pub skin_ns: Option<u64>,
+    pub readings: Readings,
     #[schemars(skip)]
     pub activity: Option<Activity>,
-    pub counts: Counts,
+    pub counts: Option<Counts>,
     pub scene_frame: u32,
-    pub page_faults: Option<u64>,
 }
 
-impl FrameTiming {
-    pub fn seconds(&self) -> f64 {
-        [self.update_ns, self.submit_ns, self.wait_ns].iter().map(|time| *time as f64 / 1e9).sum()
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Census {
     pub instances: u64,
     pub atlas_bytes: u64,
+    /// Empty if it does not count.
     pub timeline: Vec<Counts>,
     #[serde(default)]
     pub activity: Vec<Activity>,
@@ -255,6 +270,7 @@ mod tests {
 
     use super::*;
     use crate::evidence::files::json_lines;
+    use crate::metric::Metric;
 
     /// As the other end reads it from a newer build, which has added a field.
     fn received<T: Serialize + DeserializeOwned>(message: &T) -> T {
@@ -274,11 +290,12 @@ mod tests {
             planted in prop::option::of(0.0..10.0),
             (update_ns, gpu_ns) in any::<(u64, Option<u64>)>(),
         ) {
-            let capture = Request::Capture { variant: variant.clone(), take: Take::of(first), path: text.clone().into() };
+            let capture = Request::Capture { variant: variant.clone(), capture: CaptureRequest::of(first), path: text.clone().into() };
             for request in [capture, Request::Draw { variant, first, count, planted }] {
                 prop_assert_eq!(&received(&request), &request);
             }
-            let frame = FrameTiming { update_ns, gpu: GpuTimes { gpu_ns, ..Default::default() }, scene_frame: count, ..Default::default() };
+            let readings = Readings::of(Metric::Update, update_ns).with(Metric::Gpu, gpu_ns);
+            let frame = FrameTiming { readings, scene_frame: count, counts: None, activity: None };
             for reply in [Reply::Frames { frames: vec![frame] }, Reply::Failed { fault: Fault::Input, message: text, help: None }] {
                 prop_assert_eq!(&received(&reply), &reply);
             }

@@ -1,5 +1,7 @@
 //! Who draws which frames, and when. Nothing here measures anything.
 
+use super::source::Playback;
+use crate::analysis::stats::mean;
 use crate::experiment::{Order, Trials};
 use crate::random_stream;
 use crate::record::Plan;
@@ -16,8 +18,33 @@ const FEWEST_WARMUP_FRAMES: f64 = 3.0;
 /// Long enough for caches and threads to recover from another arm's turn.
 const LEAD_IN_MS: f64 = 5.0;
 
-/// Works out what `trials` leaves to `"auto"`, from a pilot's mean frame time over all arms.
-pub fn plan(trials: &Trials, frame_ms: f64) -> Plan {
+/// What the survey found out about an arm.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    /// The length of its timeline.
+    pub timeline: u32,
+    pub pilot_ms: f64,
+    pub playback: Playback,
+}
+
+/// Works out what `trials` leaves to `"auto"`. All arms go through the timeline as the least able
+/// of them can.
+pub fn plan(trials: &Trials, paces: &[Pace]) -> (Plan, Playback) {
+    let plan = plan_for(trials, mean(paces.iter().map(|pace| pace.pilot_ms)).unwrap_or(0.0));
+    let playback = paces.iter().map(|pace| pace.playback).min().unwrap_or(Playback::Seek);
+    let timeline = paces.iter().map(|pace| pace.timeline).min().unwrap_or(1);
+    let plan = match playback {
+        Playback::Seek => plan,
+        Playback::Forward => {
+            let frames = timeline - trials.warmup.0.unwrap_or(u32::MAX).min(timeline / 4);
+            Plan { frames, burst: plan.burst.min(frames) }
+        }
+        Playback::Whole => Plan { frames: timeline, burst: timeline },
+    };
+    (plan, playback)
+}
+
+fn plan_for(trials: &Trials, frame_ms: f64) -> Plan {
     let frame_ms = frame_ms.max(SHORTEST_FRAME_MS);
     let natural_burst = (BURST_MS / frame_ms).floor().max(1.0);
     let bursts = (RECORDED_MS / (natural_burst * frame_ms)).round().max(FEWEST_BURSTS);
@@ -27,18 +54,17 @@ pub fn plan(trials: &Trials, frame_ms: f64) -> Plan {
 
 /// What the schedule needs to know of one arm.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Lane {
-    /// The length of its timeline.
-    pub timeline: u32,
-    pub warmup: u32,
+struct Lane {
+    timeline: u32,
+    warmup: u32,
     /// Warm-up frames before each later burst.
-    pub lead_in: u32,
+    lead_in: u32,
 }
 
 impl Lane {
     /// All arms record the same frames, so one that is much faster than the rest gets bursts so
     /// short that the switch would be measured. It is led in.
-    pub fn new(trials: &Trials, plan: Plan, timeline: u32, frame_ms: f64) -> Self {
+    fn new(trials: &Trials, plan: Plan, timeline: u32, frame_ms: f64) -> Self {
         let frames_in = |ms: f64| ms / frame_ms.max(SHORTEST_FRAME_MS);
         let is_brief =
             trials.burst.0.is_none() && f64::from(plan.burst) < frames_in(BURST_MS / 2.0);
@@ -70,12 +96,25 @@ pub struct Turn {
 
 pub struct Schedule {
     pub plan: Plan,
-    pub order: Order,
-    pub seed: u64,
-    pub lanes: Vec<Lane>,
+    playback: Playback,
+    order: Order,
+    seed: u64,
+    lanes: Vec<Lane>,
 }
 
 impl Schedule {
+    pub fn new(trials: &Trials, seed: u64, plan: Plan, playback: Playback, paces: &[Pace]) -> Self {
+        let lane = |&Pace { timeline, pilot_ms, .. }| match playback {
+            Playback::Seek => Lane::new(trials, plan, timeline, pilot_ms),
+            // One pass, which warms up on the frames that are not recorded.
+            Playback::Forward | Playback::Whole => {
+                let shortest = paces.iter().map(|pace| pace.timeline).fold(timeline, u32::min);
+                Lane { timeline, warmup: shortest - plan.frames, lead_in: 0 }
+            }
+        };
+        Self { plan, playback, order: trials.order, seed, lanes: paces.iter().map(lane).collect() }
+    }
+
     /// Each arm warms up on the frames that lead to its first burst, and all record the same ones.
     pub fn turns(&self, trial: u32) -> Vec<Turn> {
         let Plan { frames, burst: length } = self.plan;
@@ -85,7 +124,10 @@ impl Schedule {
         for (burst, frame) in (0..).zip((0..frames).step_by(length as usize)) {
             for arm in self.order(trial, &mut random) {
                 let Lane { timeline, warmup, lead_in } = self.lanes[arm];
-                let scene_frame = window(timeline, frames, frame, offset);
+                let scene_frame = match self.playback {
+                    Playback::Seek => window(timeline, frames, frame, offset),
+                    Playback::Forward | Playback::Whole => warmup + frame,
+                };
                 let turn = Turn {
                     arm,
                     burst,
@@ -139,6 +181,7 @@ mod tests {
     fn schedule(order: Order, [warmup, frames, burst]: [u32; 3], timeline: u32) -> Schedule {
         Schedule {
             plan: Plan { frames, burst },
+            playback: Playback::Seek,
             order,
             seed: 1,
             lanes: vec![Lane { timeline, warmup, lead_in: 0 }; 3],
@@ -196,9 +239,26 @@ mod tests {
     }
 
     #[test]
+    fn beside_an_arm_that_cannot_seek_all_make_one_pass_from_the_start() {
+        let turns = |least| {
+            let paces = [Playback::Seek, least].map(|playback| Pace {
+                timeline: 12,
+                pilot_ms: 5.0,
+                playback,
+            });
+            let (plan, playback) = plan(&Trials::default(), &paces);
+            let turns = Schedule::new(&Trials::default(), 1, plan, playback, &paces).turns(3);
+            let own = turns.into_iter().filter(|turn| turn.arm == 0);
+            Vec::from_iter(own.map(|turn| (turn.warmup, turn.scene_frame, turn.count)))
+        };
+        assert_eq!(turns(Playback::Forward), [(true, 0, 3), (false, 3, 5), (false, 8, 4)]);
+        assert_eq!(turns(Playback::Whole), [(false, 0, 12)]);
+    }
+
+    #[test]
     fn one_file_suits_fast_and_slow_frames() {
         let sized = |ms| {
-            let plan = plan(&Trials::default(), ms);
+            let plan = plan_for(&Trials::default(), ms);
             let lane = Lane::new(&Trials::default(), plan, 1, ms);
             [lane.warmup, lane.lead_in, plan.frames, plan.burst]
         };
@@ -208,9 +268,11 @@ mod tests {
 
     #[test]
     fn a_fast_arm_in_slow_company_keeps_its_warm_up_and_is_led_into_each_burst() {
-        let plan = plan(&Trials::default(), 200.0);
+        let plan = plan_for(&Trials::default(), 200.0);
         let lanes = vec![Lane::new(&Trials::default(), plan, 100, 0.2)];
-        let turns = Schedule { plan, order: Order::Random, seed: 1, lanes }.turns(0);
+        let turns =
+            Schedule { plan, playback: Playback::Seek, order: Order::Random, seed: 1, lanes }
+                .turns(0);
         let counts: Vec<_> = turns[..4].iter().map(|turn| (turn.warmup, turn.count)).collect();
         assert_eq!(counts, [(true, 1250), (false, 1), (true, 25), (false, 1)]);
         assert_eq!((turns[2].scene_frame + 25) % 100, turns[3].scene_frame);

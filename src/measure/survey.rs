@@ -4,14 +4,19 @@ use std::collections::BTreeMap;
 
 use image::DynamicImage;
 
-use super::coordinator::Pace;
+use super::contender::Contender;
 use super::path;
 use super::progress::Meter;
-use super::protocol::{Device, Effort, Inspection, Take};
-use super::{Contender, Coordinator, Worker};
-use crate::error::Result;
-use crate::evidence::Draft;
-use crate::experiment::{Auto, Camera, Experiment, FRAME_RATE, Name, Source, Switch};
+use super::protocol::{Device, Effort, Inspection};
+use super::schedule::Pace;
+use super::source::{OurRenderer, Playback, Source, Worker};
+use super::workers::Workers;
+use crate::analysis::design::Design;
+use crate::analysis::quality::Shot;
+use crate::error::{Fault, FileContext, Result};
+use crate::evidence::{Draft, pictures};
+use crate::experiment::{Auto, Camera, Experiment, ExperimentFile, FRAME_RATE, Name, Switch};
+use crate::metric::Metric;
 use crate::record::{Arm, Captures, Observation};
 
 const MOST_KEY_FRAMES: usize = 4;
@@ -25,111 +30,187 @@ const QUICK_EFFORT: u64 = 40_000_000;
 /// Of a pixel that is compared twice.
 const FLIP_COST: u64 = 4;
 const PILOT_MS: f64 = 80.0;
+const MOST_PILOT_FRAMES: u32 = 4096;
 
-impl Coordinator<'_> {
-    pub(super) fn survey(
-        &self,
-        device: &Device,
-        draft: &mut Draft,
-        meter: &mut Meter<'_>,
-    ) -> Result<BTreeMap<Arm, Pace>> {
-        let (backend, experiment) = (device.adapter.backend, self.design.experiment);
-        let effort = self.effort(draft.info.quick);
+/// Of one backend.
+pub(super) struct Survey<'a, 'm> {
+    pub design: Design<'a>,
+    pub contenders: &'a [Contender],
+    pub device: &'a Device,
+    pub draft: &'a mut Draft,
+    pub meter: &'a mut Meter<'m>,
+}
+
+impl Survey<'_, '_> {
+    /// Adds an observation of each arm to the draft.
+    pub fn run(mut self) -> Result<BTreeMap<Arm, Pace>> {
+        let backend = self.device.adapter.backend;
         let mut paces = BTreeMap::new();
-        for arms in self.design.batches(backend) {
-            meter.begin(format!("{backend}: pictures and counts"));
-            let new: Vec<&Arm> = arms.iter().filter(|arm| !paces.contains_key(*arm)).collect();
-            let pairs: Vec<(Arm, Arm)> =
-                new.iter().flat_map(|arm| self.design.picture_pairs(arm)).collect();
-            let needed = Vec::from_iter(
-                arms.iter().chain(pairs.iter().map(|(_, reference)| reference)).cloned(),
-            );
-            let mut crew = self.start_all(device, 0, &needed, draft)?;
-            let mut heaviest = 0;
-            for &arm in &new {
-                let camera = &experiment.variant(&arm.variant).expect("it is one").settings.camera;
-                let observation =
-                    observe(crew.worker(arm), arm, camera, Effort(effort / 3), draft)?;
-                let (timeline, [width, height]) =
-                    (observation.timeline.len() as u32, observation.size.map(u64::from));
-                heaviest = heaviest
-                    .max(observation.timeline[0].triangles / 2 + width * height * FLIP_COST);
-                draft.observations.push(observation);
-                paces.insert(
-                    arm.clone(),
-                    Pace { timeline, pilot_ms: pilot(crew.worker(arm), &arm.variant)? },
-                );
+        for batch in self.design.batches(backend) {
+            self.meter.begin(format!("{backend}: pictures and counts"));
+            let arms: Vec<&Arm> = batch.iter().filter(|arm| !paces.contains_key(*arm)).collect();
+            let mut pairs: Vec<(Arm, Arm)> =
+                arms.iter().flat_map(|arm| self.design.picture_pairs(arm)).collect();
+            let needed = batch.iter().chain(pairs.iter().map(|(_, reference)| reference));
+            let needed = Vec::from_iter(needed.cloned());
+            let mut workers = Workers::spawn(self.contenders, self.device, &needed)?;
+            self.draft.info.notes.extend(workers.notes());
+            for &arm in &arms {
+                paces.insert(arm.clone(), self.observe(workers.of(arm), arm)?);
             }
-            self.add_our_pictures(device, &new, draft)?;
-            let timeline = arms.iter().map(|arm| paces[arm].timeline).max().unwrap_or(1);
+            self.add_our_pictures(&arms)?;
+            pairs.retain(|(a, b)| [a, b].iter().all(|arm| workers.of(arm).abilities().captures));
+            let timeline = batch.iter().map(|arm| paces[arm].timeline).max().unwrap_or(1);
             if timeline > 1 && !pairs.is_empty() {
-                let affordable = (effort / heaviest).clamp(FEWEST_FOLLOWED, MOST_FOLLOWED) as u32;
-                let every =
-                    experiment.settings.quality.every.0.unwrap_or(timeline.div_ceil(affordable));
-                let frames = Vec::from_iter((0..timeline).step_by(every as usize));
-                let mut beat = |frame| {
-                    meter.begin(format!(
-                        "{backend}: image error, second {} of the path",
-                        frame / FRAME_RATE as u32 + 1
-                    ))
-                };
-                let quick = draft.info.quick;
-                let is_thorough = |arm: &Arm| !quick && has_pop_budget(experiment, &arm.variant);
-                path::follow(&mut crew, &pairs, &frames, &is_thorough, draft, &mut beat)?;
+                self.follow_path(&mut workers, &arms, &pairs, timeline)?;
             }
         }
         // Batches bring their references along, out of turn.
         let order = self.design.arms(backend);
-        let own = draft.observations.len() - order.len();
-        draft.observations[own..]
+        let own = self.draft.observations.len() - order.len();
+        self.draft.observations[own..]
             .sort_by_cached_key(|seen| order.iter().position(|arm| *arm == seen.arm));
         Ok(paces)
     }
 
-    /// For each of `arms` in which another engine draws our scene, how we draw it.
-    fn add_our_pictures(&self, device: &Device, arms: &[&Arm], draft: &mut Draft) -> Result<()> {
-        let subject = &self.contenders[0];
-        let exported = subject
-            .engines
-            .iter()
-            .flat_map(|engine| &engine.briefs)
-            .filter(|brief| brief.scene.is_some());
-        let is_exported = |arm: &&&Arm| {
-            arm.side.is_subject() && exported.clone().any(|brief| brief.name == arm.variant)
+    fn observe(&mut self, worker: &mut dyn Worker, arm: &Arm) -> Result<Pace> {
+        let settings = self.design.settings(arm);
+        let census = worker.census(&arm.variant)?;
+        // A baseline with a file of its own may have another length than the candidate's.
+        let timeline = match census.timeline.len() {
+            0 => settings.timeline_frames(),
+            length => length as u32,
         };
-        let names: Vec<Name> =
-            arms.iter().filter(is_exported).map(|arm| arm.variant.clone()).collect();
+        let (mut captures, mut size) = (Vec::new(), None);
+        if worker.abilities().captures {
+            for frame in key_frames(&settings.camera, timeline) {
+                let shot = worker.shoot(&arm.variant, frame)?;
+                size = Some([shot.scene.width(), shot.scene.height()]);
+                captures.push(self.keep_key_frame(arm, frame, shot)?);
+            }
+        }
+        let Inspection { tally, atlases, raycasts, culling, crowd } = self.inspect(worker, arm)?;
+        let raycasts = raycasts.into_iter().map(|cast| self.draft.add_raycast(cast)).collect();
+        self.draft.observations.push(Observation {
+            arm: arm.clone(),
+            size,
+            instances: census.instances,
+            atlas_bytes: census.atlas_bytes,
+            timeline: census.timeline,
+            captures,
+            activity: census.activity,
+            culling,
+            crowd,
+            paths: Vec::new(),
+            pops: None,
+            ours: None,
+            wrong_levels: None,
+            repeats: None,
+            tally,
+            atlases,
+            raycasts,
+        });
+        let pilot_ms = pilot(worker, &arm.variant, timeline)?;
+        Ok(Pace { timeline, pilot_ms, playback: worker.abilities().playback })
+    }
+
+    /// A subject's first frame has a file of its own, even if another looks the same.
+    fn keep_key_frame(&mut self, arm: &Arm, frame: u32, shot: Shot) -> Result<Captures> {
+        let stem = format!("captures/{}", arm.file_stem());
+        let first = (frame == 0).then(|| {
+            let keep =
+                if arm.side.is_subject() { Draft::add_picture } else { Draft::share_picture };
+            keep(self.draft, format!("{stem}.png"), &shot.scene.clone().into())
+        });
+        let first = first.transpose()?;
+        let captures = keep(shot, frame, &format!("{stem}/frame-{frame}"), self.draft)?;
+        Ok(Captures { scene: first.unwrap_or(captures.scene), ..captures })
+    }
+
+    /// With its pictures moved into the run.
+    fn inspect(&mut self, worker: &mut dyn Worker, arm: &Arm) -> Result<Inspection> {
+        if !arm.side.is_subject() {
+            return Ok(Inspection::default());
+        }
+        let folder = tempfile::tempdir().writing(&std::env::temp_dir())?;
+        let picture = |name: &str| -> Result<DynamicImage> {
+            pictures::read(&folder.path().join(name))
+                .map_err(|error| error.with_fault(Fault::Machine))
+        };
+        let (stem, effort) = (arm.file_stem(), Effort(self.effort() / 3));
+        let mut inspection = worker.inspect(&arm.variant, Some(effort), folder.path())?;
+        for atlas in &mut inspection.atlases {
+            let path = format!("atlases/{stem}/{}.png", atlas.group.file_stem());
+            atlas.atlas = self.draft.add_picture(path, &picture(&atlas.atlas)?)?;
+            for name in atlas.pictures_mut() {
+                *name =
+                    self.draft.share_picture(format!("controls/{stem}/{name}"), &picture(name)?)?;
+            }
+        }
+        Ok(inspection)
+    }
+
+    fn follow_path(
+        &mut self,
+        workers: &mut Workers,
+        arms: &[&Arm],
+        pairs: &[(Arm, Arm)],
+        timeline: u32,
+    ) -> Result<()> {
+        let cost = |seen: &Observation| {
+            let pixels =
+                seen.size.map_or(0, |[width, height]| u64::from(width) * u64::from(height));
+            seen.timeline.first().map_or(0, |counts| counts.triangles) / 2 + pixels * FLIP_COST
+        };
+        let heaviest = arms.iter().map(|arm| cost(self.draft.observation(arm))).fold(1, u64::max);
+        let affordable = (self.effort() / heaviest).clamp(FEWEST_FOLLOWED, MOST_FOLLOWED) as u32;
+        let every = self.design.experiment.settings.quality.every.0;
+        let every = every.unwrap_or(timeline.div_ceil(affordable));
+        let frames = Vec::from_iter((0..timeline).step_by(every as usize));
+
+        let Self { design, draft, meter, device, .. } = self;
+        let quick = draft.info.quick;
+        let is_thorough = |arm: &Arm| !quick && design.budget(arm, Metric::Pop).is_some();
+        let mut beat = |frame| {
+            let (backend, second) = (device.adapter.backend, frame / FRAME_RATE as u32 + 1);
+            meter.begin(format!("{backend}: image error, second {second} of the path"))
+        };
+        path::follow(workers, pairs, &frames, &is_thorough, draft, &mut beat)
+    }
+
+    /// For each of `arms` that is drawn from an export, how we draw it, rightly and wrongly.
+    fn add_our_pictures(&mut self, arms: &[&Arm]) -> Result<()> {
+        let subject = &self.contenders[0];
+        let exported =
+            arms.iter().filter(|arm| arm.side.is_subject() && subject.exports(&arm.variant));
+        let names = Vec::from_iter(exported.clone().map(|arm| arm.variant.clone()));
         if names.is_empty() {
             return Ok(());
         }
-        let (mut worker, notes) = subject.start(device, &names)?;
-        draft.info.notes.extend(notes);
+        let renderer = subject.renderer.as_ref();
         let text = with_wrong_levels(self.design.experiment).to_toml();
-        let source = Source { text, overrides: Vec::new(), ..subject.source.clone() };
-        let (mut faulty, _) = Contender { source, ..subject.clone() }.start(device, &names)?;
-        for arm in arms.iter().filter(is_exported) {
-            let stem = format!("controls/{}", arm.file_stem());
-            let ours = captures(&mut worker, arm, 0, &format!("{stem}/ours"), draft)?;
-            let wrong = captures(&mut faulty, arm, 0, &format!("{stem}/wrong-levels"), draft)?;
-            let observation = draft.observation(arm);
+        let file = ExperimentFile { text, overrides: Vec::new(), ..renderer.file.clone() };
+        let mut faulty = OurRenderer { file, ..renderer.clone() }.start(self.device, &names)?;
+        let mut sound = renderer.start(self.device, &names)?;
+        self.draft.info.notes.extend(sound.notes());
+        for arm in exported {
+            let ours = control(sound.as_mut(), arm, "ours", self.draft)?;
+            let wrong = control(faulty.as_mut(), arm, "wrong-levels", self.draft)?;
+            let observation = self.draft.observation(arm);
             (observation.ours, observation.wrong_levels) = (Some(ours), Some(wrong));
         }
         Ok(())
     }
 
     /// Of one variant on one backend. It depends on the file alone, and not on the machine.
-    fn effort(&self, quick: bool) -> u64 {
+    fn effort(&self) -> u64 {
         let experiment = self.design.experiment;
         let allowed = experiment.settings.trials.max_seconds.map_or(EFFORT, |seconds| {
             (seconds * EFFORT_A_SECOND) as u64 / self.design.backends as u64
         });
-        (if quick { QUICK_EFFORT } else { EFFORT.min(allowed) }) / experiment.variants.len() as u64
+        let effort = if self.draft.info.quick { QUICK_EFFORT } else { EFFORT.min(allowed) };
+        effort / experiment.variants.len() as u64
     }
-}
-
-fn has_pop_budget(experiment: &Experiment, variant: &Name) -> bool {
-    let budgets = experiment.variant(variant).and_then(|variant| variant.settings.budgets.get());
-    budgets.is_some_and(|budgets| budgets.pop.is_some())
 }
 
 /// A planted fault: level 1 where full detail is asked for, and full detail everywhere else.
@@ -144,57 +225,6 @@ fn with_wrong_levels(experiment: &Experiment) -> Experiment {
         (group.impostor, group.ground_color) = (Switch::off(), Switch::off());
     }
     faulty
-}
-
-fn observe(
-    worker: &mut Worker,
-    arm: &Arm,
-    camera: &Camera,
-    effort: Effort,
-    draft: &mut Draft,
-) -> Result<Observation> {
-    let stem = arm.file_stem();
-    let census = worker.count(&arm.variant)?;
-    let keep = if arm.side.is_subject() { Draft::add_picture } else { Draft::share_picture };
-    let first = DynamicImage::from(worker.capture(&arm.variant, Take::of(0))?);
-    let first_path = keep(draft, format!("captures/{stem}.png"), &first)?;
-    let captures = key_frames(camera, census.timeline.len() as u32).into_iter().map(|frame| {
-        captures(worker, arm, frame, &format!("captures/{stem}/frame-{frame}"), draft)
-    });
-    let mut captures: Vec<Captures> = captures.collect::<Result<_>>()?;
-    captures[0].scene = first_path;
-    let Inspection { tally, mut atlases, raycasts, culling, crowd } = if arm.side.is_subject() {
-        worker.inspect(&arm.variant, Some(effort))?
-    } else {
-        Inspection::default()
-    };
-    for atlas in &mut atlases {
-        let path = format!("atlases/{stem}/{}.png", atlas.group.file_stem());
-        atlas.atlas = draft.add_picture(path, &worker.picture(&atlas.atlas)?)?;
-        for name in atlas.pictures_mut() {
-            *name =
-                draft.share_picture(format!("controls/{stem}/{name}"), &worker.picture(name)?)?;
-        }
-    }
-    Ok(Observation {
-        size: [first.width(), first.height()],
-        arm: arm.clone(),
-        instances: census.instances,
-        atlas_bytes: census.atlas_bytes,
-        timeline: census.timeline,
-        captures,
-        activity: census.activity,
-        culling,
-        crowd,
-        paths: Vec::new(),
-        pops: None,
-        ours: None,
-        wrong_levels: None,
-        repeats: None,
-        tally,
-        atlases,
-        raycasts: raycasts.into_iter().map(|raycast| draft.add_raycast(raycast)).collect(),
-    })
 }
 
 /// Frame 0, and some of the frames at which the camera comes to a key.
@@ -212,38 +242,40 @@ fn key_frames(camera: &Camera, timeline: u32) -> Vec<u32> {
     frames.iter().copied().step_by(frames.len().div_ceil(MOST_KEY_FRAMES)).collect()
 }
 
-/// Takes an arm's captures again.
-pub fn repeat(worker: &mut Worker, arm: &Arm, draft: &mut Draft) -> Result<Captures> {
-    captures(worker, arm, 0, &format!("controls/{}/repeated", arm.file_stem()), draft)
+/// For the check that another worker's capture is the same.
+pub fn capture_again(worker: &mut dyn Worker, arm: &Arm, draft: &mut Draft) -> Result<()> {
+    if worker.abilities().captures {
+        draft.observation(arm).repeats = Some(control(worker, arm, "repeated", draft)?);
+    }
+    Ok(())
 }
 
-/// Stores them under `stem`, unless the run has the same pictures already.
-fn captures(
-    worker: &mut Worker,
-    arm: &Arm,
-    frame: u32,
-    stem: &str,
-    draft: &mut Draft,
-) -> Result<Captures> {
-    let mut capture = |suffix, instances| {
-        draft.share_picture(
-            format!("{stem}{suffix}.png"),
-            &worker.capture(&arm.variant, Take { instances, ..Take::of(frame) })?.into(),
-        )
-    };
-    Ok(Captures { frame, scene: capture("", true)?, background: capture("-background", false)? })
+/// Frame 0, kept among the controls as `name`.
+fn control(worker: &mut dyn Worker, arm: &Arm, name: &str, draft: &mut Draft) -> Result<Captures> {
+    keep(worker.shoot(&arm.variant, 0)?, 0, &format!("controls/{}/{name}", arm.file_stem()), draft)
+}
+
+/// Stores a shot under `stem`, unless the run has the same pictures already.
+fn keep(shot: Shot, frame: u32, stem: &str, draft: &mut Draft) -> Result<Captures> {
+    Ok(Captures {
+        frame,
+        scene: draft.share_picture(format!("{stem}.png"), &shot.scene.into())?,
+        background: draft
+            .share_picture(format!("{stem}-background.png"), &shot.background.into())?,
+    })
 }
 
 /// A rough frame time in milliseconds, to size the trials by. It is not evidence.
-pub fn pilot(worker: &mut Worker, variant: &Name) -> Result<f64> {
-    let mut count = 1;
+fn pilot(worker: &mut dyn Worker, variant: &Name, timeline: u32) -> Result<f64> {
+    let can_lap = worker.abilities().playback == Playback::Seek;
+    let mut count = if can_lap { 1 } else { timeline };
     loop {
         let mut total_ms = 0.0;
-        worker.draw(variant, 0, count, None, |frames| {
-            total_ms += frames.iter().map(|frame| frame.seconds() * 1e3).sum::<f64>();
+        worker.draw(variant, 0..count, None, &mut |frames| {
+            total_ms += frames.iter().map(|frame| frame.readings.frame_ms()).sum::<f64>();
             Ok(())
         })?;
-        if total_ms >= PILOT_MS || count >= 4096 {
+        if total_ms >= PILOT_MS || count >= MOST_PILOT_FRAMES || !can_lap {
             return Ok(total_ms / f64::from(count));
         }
         count *= 2;

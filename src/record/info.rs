@@ -32,12 +32,13 @@ pub struct RunInfo {
     pub notes: BTreeSet<String>,
     pub backends: Vec<BackendInfo>,
     /// One for each variant of another engine, on each backend.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub castings: Vec<Casting>,
+    #[serde(rename = "castings", default, skip_serializing_if = "Vec::is_empty")]
+    pub support: Vec<EngineSupport>,
 }
 
+/// What an engine draws a variant on, or why it does not draw it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Casting {
+pub struct EngineSupport {
     pub backend: Backend,
     pub variant: Name,
     /// As the engine names it.
@@ -46,11 +47,13 @@ pub struct Casting {
     pub unsupported: Option<String>,
 }
 
-impl Casting {
-    pub fn of<'a>(castings: &'a [Self], arm: &Arm) -> Option<&'a Self> {
-        castings
-            .iter()
-            .find(|casting| (casting.backend, &casting.variant) == (arm.backend, &arm.variant))
+impl EngineSupport {
+    pub fn of<'a>(all: &'a [Self], arm: &Arm) -> Option<&'a Self> {
+        all.iter().find(|support| support.is_of(arm.backend, &arm.variant))
+    }
+
+    pub fn is_of(&self, backend: Backend, variant: &Name) -> bool {
+        self.backend == backend && self.variant == *variant
     }
 }
 

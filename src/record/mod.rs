@@ -4,15 +4,17 @@ mod activity;
 mod adapter;
 mod info;
 mod observation;
+mod readings;
 mod sample;
 
-pub use activity::{Activity, LevelCounts};
+pub use activity::{Activity, Counts};
 pub use adapter::{Adapter, AdapterKind};
 pub use info::*;
 pub use observation::*;
+pub use readings::Readings;
 pub use sample::*;
 
-use crate::experiment::{Backend, Experiment};
+use crate::experiment::{Backend, Experiment, Settings};
 
 /// The version of a run's raw files. Each only adds to the one before, so all are read alike.
 pub const FORMAT: u32 = 2;
@@ -37,10 +39,19 @@ impl Run {
         self.observations.iter().filter(|observation| observation.arm.side.is_subject())
     }
 
+    pub fn settings(&self, arm: &Arm) -> Option<&Settings> {
+        Some(&self.experiment.variant(&arm.variant)?.settings)
+    }
+
+    /// The length of an arm's timeline.
+    pub fn frames(&self, arm: &Arm) -> u32 {
+        self.settings(arm).map_or(1, Settings::timeline_frames)
+    }
+
     /// The one that drew an arm.
     pub fn adapter_of(&self, arm: &Arm) -> Option<&Adapter> {
-        Casting::of(&self.info.castings, arm)
-            .map(|casting| &casting.adapter)
+        EngineSupport::of(&self.info.support, arm)
+            .map(|support| &support.adapter)
             .or(self.adapter(arm.backend))
     }
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Activity, Arm, Counts};
 use crate::experiment::Name;
+use crate::metric::Metric;
 
 /// A picture's path in the run folder. Identical pictures may share one.
 pub type PicturePath = String;
@@ -15,10 +16,10 @@ pub struct Observation {
     pub arm: Arm,
     pub instances: u64,
     pub atlas_bytes: u64,
-    /// The counts of each frame of the timeline.
+    /// The counts of each frame of the timeline, if its source counts.
     pub timeline: Vec<Counts>,
-    pub size: [u32; 2],
-    /// Of frame 0, and of the frames at the camera's keys.
+    pub size: Option<[u32; 2]>,
+    /// Of frame 0, and of the frames at the camera's keys, if its source captures.
     pub captures: Vec<Captures>,
     /// Frame 0 by another worker.
     pub repeats: Option<Captures>,
@@ -104,8 +105,16 @@ impl Observation {
     }
 
     /// Its `index`th capture. A still scene's one stands for all.
-    pub fn capture(&self, index: usize) -> &Captures {
-        &self.captures[index % self.captures.len()]
+    pub fn capture(&self, index: usize) -> Option<&Captures> {
+        self.captures.get(index.checked_rem(self.captures.len())?)
+    }
+
+    /// The values of a metric that is exact: one for each frame of the timeline, or one in all.
+    pub fn values(&self, metric: Metric) -> Vec<f64> {
+        let counts = self.timeline.iter().filter_map(|frame| frame.get(metric));
+        let activity = self.activity.iter().filter_map(|frame| frame.get(metric));
+        let once = (metric == Metric::AtlasBytes).then_some(self.atlas_bytes as f64);
+        counts.chain(activity).chain(once).collect()
     }
 }
 

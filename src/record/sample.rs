@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Activity;
+use super::{Activity, Counts, Readings};
 use crate::experiment::{Backend, Name};
 
 /// One of the worker processes that take turns in a trial.
@@ -74,15 +73,8 @@ impl Arm {
     }
 }
 
-/// What a frame submits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Counts {
-    pub triangles: u64,
-    pub draws: u32,
-}
-
 /// Between the GPU's timestamps: over the frame, and over each of its passes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct GpuTimes {
     pub gpu_ns: Option<u64>,
     pub shadow_gpu_ns: Option<u64>,
@@ -99,12 +91,6 @@ pub struct Sample {
     /// From 0 in each trial, for warm-up and recorded frames apart.
     pub frame: u32,
     pub warmup: bool,
-    pub update_ns: u64,
-    pub submit_ns: u64,
-    pub wait_ns: u64,
-    pub gpu_ns: Option<u64>,
-    pub triangles: u64,
-    pub draws: u32,
     #[serde(default, skip_serializing_if = "Side::is_main")]
     pub side: Side,
     /// The frame of the timeline that was drawn.
@@ -114,26 +100,13 @@ pub struct Sample {
     /// Which of the trial's sets of workers drew it, if there were too many variants for one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub batch: Option<u32>,
-    pub page_faults: Option<u64>,
     /// How many frames of a long automatic warm-up this line is the mean of.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mean_of: Option<u32>,
-    /// The part of `update_ns` spent on clocks, root motion, tracks and the hierarchy.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub animate_ns: Option<u64>,
-    /// Making palettes, which is part of `update_ns`, and uploading them, which is of `submit_ns`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub skin_ns: Option<u64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub shadow_gpu_ns: Option<u64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub scene_gpu_ns: Option<u64>,
+    #[serde(flatten)]
+    pub readings: Readings,
+    #[serde(flatten)]
+    pub counts: Option<Counts>,
     #[serde(flatten)]
     pub activity: Option<Activity>,
-}
-
-impl Sample {
-    pub fn frame_ns(&self) -> f64 {
-        self.update_ns as f64 + self.submit_ns as f64 + self.wait_ns as f64
-    }
 }

@@ -4,20 +4,14 @@ use askama::Template;
 
 use super::charts::trend;
 use super::numbers::{figure, percent};
-use super::trends::{self, History};
-use crate::analysis::Tables;
-use crate::analysis::checks::{Kind, Status};
+use super::trends::{self, History, Listed};
+use crate::analysis::verdict::Verdict;
 use crate::evidence::{RunKey, sha256};
-use crate::record::{Purpose, RunInfo};
+use crate::metric::Metric;
+use crate::record::Purpose;
 
 /// The folder under `charts/` for the index's own charts. No experiment's folder can have this name.
 pub const TRENDS: &str = "~trends";
-
-/// What the index needs of a run.
-pub struct Listed {
-    pub info: RunInfo,
-    pub tables: Tables,
-}
 
 #[derive(Template)]
 #[template(path = "index.html")]
@@ -50,8 +44,7 @@ struct Row {
     kind: String,
     adapters: Vec<String>,
     frame_ms: String,
-    /// Its style and its word.
-    result: (Status, &'static str),
+    verdict: Verdict,
 }
 
 /// The index page and its charts, by their paths under `charts/`.
@@ -113,7 +106,7 @@ fn shifts(history: &History<'_>) -> Vec<Shift> {
         series.levels.windows(2).map(|pair| {
             let at = pair[1].span.start;
             let ((_, before), (run, after)) = (series.points[at - 1], series.points[at]);
-            let workload = if before.triangles == after.triangles {
+            let workload = if before.mean(Metric::Triangles) == after.mean(Metric::Triangles) {
                 ""
             } else {
                 ", and its triangle count changed"
@@ -155,8 +148,6 @@ fn row(Listed { info, tables }: &Listed) -> Row {
         Purpose::Gate { .. } => "gate",
         Purpose::Calibration { .. } => "calibration",
     };
-    let timing =
-        tables.checks.iter().filter(|check| matches!(check.check, Kind::GateTime | Kind::Timing));
     Row {
         link: format!("../{}", RunKey::of(info).page()),
         started: info.started.clone(),
@@ -167,13 +158,6 @@ fn row(Listed { info, tables }: &Listed) -> Row {
         } else {
             figure(most)
         },
-        result: match timing.map(|check| check.status).min() {
-            _ if tables.failed_checks().next().is_some() => (Status::Fail, "fail"),
-            _ if matches!(&info.purpose, Purpose::Gate { lost, .. } if !lost.is_empty()) => {
-                (Status::Uninformative, "inconclusive")
-            }
-            Some(Status::Uninformative) => (Status::Uninformative, "inconclusive"),
-            _ => (Status::Pass, "pass"),
-        },
+        verdict: Verdict::of_run(&info.purpose, &tables.checks),
     }
 }

@@ -2,9 +2,9 @@
 
 use super::numbers::counted;
 use crate::analysis::Tables;
-use crate::analysis::checks::{Kind, Status};
+use crate::analysis::checks::{GATE_TIME, Status};
 use crate::analysis::interval::Method;
-use crate::record::Run;
+use crate::record::{Observation, Run};
 
 pub fn of(run: &Run, tables: &Tables) -> Vec<String> {
     let mut limits = Vec::new();
@@ -24,18 +24,20 @@ pub fn of(run: &Run, tables: &Tables) -> Vec<String> {
         "A game's frame rate. Each frame is finished before the next begins, with no display, so CPU and GPU \
          never overlap. The paced frame rate is a model: each frame rounded up to whole refresh intervals.",
     );
-    let moves = run.observations.iter().any(|observation| observation.timeline.len() > 1);
-    let is_thinned = tables
-        .quality
-        .iter()
-        .zip(&run.observations)
-        .any(|(row, seen)| row.side.is_subject() && row.frames < seen.timeline.len());
+    let moves = run.observations.iter().any(|observation| run.frames(&observation.arm) > 1);
+    let is_thinned = run.subjects().any(|Observation { arm, .. }| {
+        tables.quality_of(arm).is_some_and(|row| row.frames < run.frames(arm) as usize)
+    });
+    add(
+        run.subjects().any(|observation| observation.captures.is_empty()),
+        "What happens to the picture. There were no pictures of some variants.",
+    );
     add(
         is_thinned,
         "Image error and popping between the frames that were compared. quality.every = 1 compares all.",
     );
     add(
-        moves,
+        run.subjects().any(|observation| observation.pops.is_some()),
         "How a pop feels. The popping figure is our own, has not been validated on people, and misses shimmer and held poses.",
     );
     add(
@@ -56,7 +58,7 @@ pub fn of(run: &Run, tables: &Tables) -> Vec<String> {
         "What the remaining trials would have added. The run stopped at trials.max_seconds.",
     );
     let uninformative = tables.checks.iter().filter(|check| check.status == Status::Uninformative);
-    let blind = uninformative.filter(|check| check.check != Kind::GateTime).count();
+    let blind = uninformative.filter(|check| !check.is(&GATE_TIME)).count();
     add(
         blind > 0,
         &format!(

@@ -14,6 +14,8 @@ mod page;
 pub mod tables;
 mod trends;
 
+pub use trends::Listed;
+
 use crate::analysis::Tables;
 use crate::record::Run;
 

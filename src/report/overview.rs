@@ -5,15 +5,16 @@ use super::numbers::{NOT_MEASURED, bytes, figure, optional, percent, ratio};
 use crate::analysis::Tables;
 use crate::analysis::checks::{Check, Status};
 use crate::analysis::comparison::Comparison;
+use crate::analysis::conditions::Condition;
 use crate::analysis::quality::Quality;
 use crate::analysis::summary::Summary;
-use crate::analysis::timings::Metric;
 use crate::experiment::Backend;
+use crate::metric::{Breakdown, Metric, Statistic, Unit};
 
 /// Text in rows. The first column names them.
 #[derive(Clone, Debug)]
 pub struct Grid {
-    pub columns: Vec<&'static str>,
+    pub columns: Vec<String>,
     pub rows: Vec<Vec<String>>,
 }
 
@@ -65,114 +66,129 @@ pub fn interval(row: &Comparison) -> String {
     }
 }
 
-type Column<Row> = (&'static str, fn(&Row) -> String);
+/// Its heading, and a row's cell. A cell that was not measured is `None`.
+struct Column<'a, Row>(String, Box<dyn Fn(&Row) -> Option<String> + 'a>);
 
-fn grid<Row>(rows: &[Row], columns: &[Column<Row>]) -> Grid {
-    Grid {
-        columns: columns.iter().map(|(heading, _)| *heading).collect(),
-        rows: rows.iter().map(|row| columns.iter().map(|(_, cell)| cell(row)).collect()).collect(),
+fn column<'a, Row>(heading: &str, cell: impl Fn(&Row) -> Option<String> + 'a) -> Column<'a, Row> {
+    Column(heading.to_owned(), Box::new(cell))
+}
+
+/// A column with no cell at all is left out.
+fn grid<'a, Row>(rows: &[Row], columns: impl IntoIterator<Item = Column<'a, Row>>) -> Grid {
+    let mut grid = Grid { columns: Vec::new(), rows: vec![Vec::new(); rows.len()] };
+    for Column(heading, cell) in columns {
+        if rows.iter().any(|row| cell(row).is_some()) {
+            grid.columns.push(heading);
+            for (cells, row) in grid.rows.iter_mut().zip(rows) {
+                cells.push(cell(row).unwrap_or(NOT_MEASURED.into()));
+            }
+        }
     }
+    grid
+}
+
+fn variant<'a>() -> Column<'a, Standing<'a>> {
+    column("variant", |row: &Standing<'_>| Some(row.label()))
+}
+
+fn mean<'a>(metric: Metric) -> Column<'a, Standing<'a>> {
+    let row = metric.row();
+    let heading = format!("{}{}", row.label, if row.unit == Unit::Time { " ms" } else { "" });
+    column(&heading, move |standing: &Standing<'_>| {
+        let mean = standing.summary.mean(metric)?;
+        match row.unit {
+            Unit::Bytes => (mean > 0.0).then(|| bytes(mean as u64)),
+            _ => Some(figure(mean)),
+        }
+    })
 }
 
 /// Cost and picture together.
-pub fn results<'a>(standings: &[Standing<'a>]) -> Grid {
-    let mut results = grid(
-        standings,
-        &[
-            ("variant", Standing::label),
-            ("triangles", |row| figure(row.summary.triangles)),
-            ("draws", |row| figure(row.summary.draws)),
-            ("frame ms", |row| figure(row.summary.frame_ms)),
-            ("ratio (interval)", |row| row.comparison.map_or(NOT_MEASURED.into(), interval)),
-            ("verdict", |row| {
-                row.comparison.map_or(NOT_MEASURED.into(), |row| row.verdict.to_string())
-            }),
-            ("FLIP covered", |row| optional(row.flip_covered())),
-        ],
-    );
-    let mut add = |(heading, cell): Column<Standing<'a>>| {
-        results.columns.push(heading);
-        results.rows.iter_mut().zip(standings).for_each(|(row, standing)| row.push(cell(standing)));
-    };
-    if standings.iter().any(|row| row.pop().is_some()) {
-        add(("worst pop", |row| optional(row.pop())));
-    }
-    if standings.iter().any(|row| row.summary.sweep.is_some()) {
-        add(("Pareto front", |row| if row.is_on_front() { "yes" } else { "" }.into()));
-    }
-    results
+pub fn results(standings: &[Standing<'_>]) -> Grid {
+    let has_sweep = standings.iter().any(|row| row.summary.sweep.is_some());
+    let columns = [
+        variant(),
+        mean(Metric::Triangles),
+        mean(Metric::Draws),
+        mean(Metric::Frame),
+        column("ratio (interval)", |row: &Standing<'_>| row.comparison.map(interval)),
+        column("verdict", |row: &Standing<'_>| Some(row.comparison?.verdict.to_string())),
+        column("FLIP covered", |row: &Standing<'_>| match row.quality {
+            Some(quality) => Some(optional(quality.flip_covered)),
+            None => Some("no pictures".into()),
+        }),
+        column("worst pop", |row: &Standing<'_>| row.pop().map(figure)),
+        column("Pareto front", |row: &Standing<'_>| {
+            has_sweep.then(|| if row.is_on_front() { "yes" } else { "" }.into())
+        }),
+    ];
+    grid(standings, columns)
 }
 
 pub fn details(standings: &[Standing<'_>]) -> Grid {
-    grid(
-        standings,
-        &[
-            ("variant", Standing::label),
-            ("update ms", |row| figure(row.summary.update_ms)),
-            ("submit ms", |row| figure(row.summary.submit_ms)),
-            ("wait ms", |row| figure(row.summary.wait_ms)),
-            ("GPU ms", |row| optional(row.summary.gpu_ms)),
-            ("p99 ms", |row| figure(row.summary.frame_p99_ms)),
-            ("within budget", |row| percent(row.summary.within_budget)),
-            ("paced fps (modelled)", |row| figure(row.summary.paced_fps)),
-            ("atlases", |row| bytes(row.summary.atlas_bytes)),
-        ],
-    )
+    let is_elsewhere =
+        |of: &Metric| *of == Metric::Frame || of.row().breakdown == Some(Breakdown::Animation);
+    let times = Metric::compared().filter(|metric| !is_elsewhere(metric)).map(mean);
+    let p99 = Metric::Frame.figure(Statistic::P99);
+    let pacing = [
+        column("p99 ms", |row: &Standing<'_>| row.summary.get(p99).map(figure)),
+        column("within budget", |row: &Standing<'_>| Some(percent(row.summary.within_budget))),
+        column("paced fps (modelled)", |row: &Standing<'_>| Some(figure(row.summary.paced_fps))),
+        mean(Metric::AtlasBytes),
+    ];
+    grid(standings, [variant()].into_iter().chain(times).chain(pacing))
 }
 
 /// `None` if nothing is animated.
 pub fn crowd(standings: &[Standing<'_>]) -> Option<Grid> {
-    standings.iter().find_map(|row| row.summary.animate_ms)?;
+    standings.iter().find_map(|row| row.summary.mean(Metric::Animate))?;
+    let whole =
+        |row: &Standing<'_>, metric| row.summary.mean(metric).map(|mean| figure(mean.round()));
+    let counts = [
+        variant(),
+        column("at each level", |row| {
+            let levels = Breakdown::Levels.parts().filter(|metric| *metric != Metric::Culled);
+            Some(levels.map(|level| whole(row, level)).collect::<Option<Vec<_>>>()?.join(" / "))
+        }),
+        column("culled", |row| whole(row, Metric::Culled)),
+        column("joints", |row| whole(row, Metric::Joints)),
+    ];
+    let error =
+        column("worst joint px", |row: &Standing<'_>| row.quality?.joint_error_max_px.map(figure));
     Some(grid(
         standings,
-        &[
-            ("variant", Standing::label),
-            ("at each level", |Standing { summary: row, .. }| {
-                let levels = [row.level_0, row.level_1, row.level_2, row.level_3];
-                levels.map(|count| optional(count.map(f64::round))).join(" / ")
-            }),
-            ("culled", |row| optional(row.summary.culled.map(f64::round))),
-            ("joints", |row| optional(row.summary.joints.map(f64::round))),
-            ("animate ms", |row| optional(row.summary.animate_ms)),
-            ("skin ms", |row| optional(row.summary.skin_ms)),
-            ("worst joint px", |row| optional(row.quality.and_then(|row| row.joint_error_max_px))),
-        ],
+        counts.into_iter().chain(Breakdown::Animation.parts().map(mean)).chain([error]),
     ))
 }
 
-pub fn checks(checks: &[&Check]) -> Grid {
-    grid(
-        checks,
-        &[
-            ("variant", |row| row.variant.to_string()),
-            ("backend", |row| row.backend.to_string()),
-            ("metric", |row| {
-                row.group
-                    .as_ref()
-                    .map_or(row.metric.clone(), |group| format!("{} of {group}", row.metric))
-            }),
-            ("value", |row| optional(row.value)),
-            ("limit", |row| optional(row.limit)),
-            ("control", |row| optional(row.control)),
-            ("status", |row| row.status.to_string()),
-            ("note", |row| row.note.clone().unwrap_or_default()),
-        ],
-    )
+pub fn checks(checks: &[Check]) -> Grid {
+    let columns = [
+        column("variant", |row: &Check| Some(row.variant.to_string())),
+        column("backend", |row: &Check| Some(row.backend.to_string())),
+        column("metric", |row: &Check| Some(row.measured())),
+        column("value", |row: &Check| row.value.map(figure)),
+        column("limit", |row: &Check| row.limit.map(figure)),
+        column("control", |row: &Check| row.control.map(figure)),
+        column("status", |row: &Check| Some(row.status.to_string())),
+        column("note", |row: &Check| row.note.clone()),
+    ];
+    grid(checks, columns)
 }
 
 pub fn conditions(tables: &Tables, backend: Backend) -> Grid {
-    let rows: Vec<_> = tables.conditions.iter().filter(|row| row.backend == backend).collect();
-    grid(
-        &rows,
-        &[
-            ("condition", |row| row.condition.to_string()),
-            ("value", |row| {
+    let rows =
+        Vec::from_iter(tables.conditions.iter().filter(|row| row.backend == backend).cloned());
+    let columns = [
+        column("condition", |row: &Condition| Some(row.condition.to_string())),
+        column("value", |row: &Condition| {
+            Some(
                 row.value
-                    .map_or("not measured".into(), |value| advice::reading(row.condition, value))
-            }),
-            ("meaning", |row| advice::meaning(row.condition).to_owned()),
-        ],
-    )
+                    .map_or("not measured".into(), |value| advice::reading(row.condition, value)),
+            )
+        }),
+        column("meaning", |row: &Condition| Some(advice::meaning(row.condition).to_owned())),
+    ];
+    grid(&rows, columns)
 }
 
 /// How many checks have each status.

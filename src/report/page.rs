@@ -8,7 +8,7 @@ use super::charts::Chart;
 use super::numbers::{bytes, counted, figure, optional, percent};
 use super::overview::{self, Grid};
 use super::{finding, heat_map, limits};
-use crate::analysis::checks::{Kind, Status};
+use crate::analysis::checks::{KINDS, Kind, Status};
 use crate::analysis::design::Design;
 use crate::analysis::quality::worst_pair;
 use crate::analysis::{self, Tables};
@@ -27,6 +27,8 @@ struct Page<'a> {
     sections: Vec<Section<'a>>,
     shared_charts: Vec<&'a Chart>,
     heat_colors: String,
+    has_pictures: bool,
+    has_atlases: bool,
     checks: Vec<CheckGroup>,
     facts: Vec<(String, String)>,
     limits: Vec<String>,
@@ -63,8 +65,7 @@ struct Slider {
 }
 
 struct CheckGroup {
-    kind: Kind,
-    purpose: &'static str,
+    kind: &'static Kind,
     status: Status,
     grid: Grid,
 }
@@ -85,6 +86,8 @@ pub fn render(run: &Run, tables: &Tables, charts: &[Chart]) -> String {
             .collect(),
         shared_charts: charts.iter().filter(|chart| chart.backend.is_none()).collect(),
         heat_colors: colors.join(","),
+        has_pictures: run.subjects().any(|seen| !seen.captures.is_empty()),
+        has_atlases: run.subjects().any(|seen| !seen.atlases.is_empty()),
         checks: check_groups(tables),
         facts: facts(run),
         limits: limits::of(run, tables),
@@ -160,7 +163,7 @@ fn section<'a>(
         charts: charts.iter().filter(|chart| chart.backend == Some(backend)).collect(),
         sliders: sliders(run, tables, backend),
         pictures: uncompared
-            .map(|seen| (seen.arm.label(), seen.capture(0).scene.as_str()))
+            .filter_map(|seen| Some((seen.arm.label(), seen.capture(0)?.scene.as_str())))
             .collect(),
         key_frames: observations()
             .filter(|seen| seen.captures.len() > 1)
@@ -199,54 +202,12 @@ fn sliders(run: &Run, tables: &Tables, backend: Backend) -> Vec<Slider> {
 }
 
 fn check_groups(tables: &Tables) -> Vec<CheckGroup> {
-    let groups = tables.checks.chunk_by(|a, b| a.check == b.check).map(|rows| CheckGroup {
-        kind: rows[0].check,
-        purpose: purpose(rows[0].check),
-        status: rows.iter().map(|row| row.status).min().expect("not empty"),
-        grid: overview::checks(&Vec::from_iter(rows)),
+    let groups = KINDS.iter().filter_map(|kind| {
+        let rows = Vec::from_iter(tables.checks.iter().filter(|row| row.is(kind)).cloned());
+        let status = rows.iter().map(|row| row.status).min()?;
+        Some(CheckGroup { kind, status, grid: overview::checks(&rows) })
     });
     groups.collect()
-}
-
-fn purpose(kind: Kind) -> &'static str {
-    match kind {
-        Kind::GateCounts => "The candidate's counts are within their margins of the baseline's.",
-        Kind::GatePicture => "The candidate draws the baseline's picture.",
-        Kind::GateTime => "The candidate is no slower than its margin allows.",
-        Kind::Timing => {
-            "An identical twin is not called different. Control: a copy with planted extra work."
-        }
-        Kind::Budget => "A figure is within its limit in the file.",
-        Kind::TerrainResidual => {
-            "Instances stand on the drawn ground, by raycast. Control: all at their group's centre height."
-        }
-        Kind::AtlasOrientation => {
-            "A card fits its mesh no worse than with its atlas flipped. Control: the atlas flipped."
-        }
-        Kind::CullingSafe => {
-            "Culling changes no pixel along the camera's path. Control: rest-pose bounds, or for what stands still, its centre."
-        }
-        Kind::AnimationClock => {
-            "Clocks, events and places are those of full rate. Control: clocks that stop on skipped frames."
-        }
-        Kind::LodStable => {
-            "No body flickers between two levels, on the path or under a camera that wobbles at each threshold. Control: no hysteresis."
-        }
-        Kind::Popping => {
-            "Full detail pops exactly 0. Control: every instance swapped for its coarsest level on that frame."
-        }
-        Kind::SameScene => {
-            "Another engine draws our scene as we do. Control: our picture with the wrong levels."
-        }
-        Kind::Picture => "The capture shows the instances. Control: the scene without them.",
-        Kind::TriangleCount => {
-            "Our count of triangles is the driver's. Control: one instance dropped."
-        }
-        Kind::BackendsAgree => {
-            "All backends give the same counts and picture. Control of the picture: the scene without instances."
-        }
-        Kind::Repeatable => "Another worker's capture is identical.",
-    }
 }
 
 fn facts(run: &Run) -> Vec<(String, String)> {
@@ -261,9 +222,9 @@ fn facts(run: &Run) -> Vec<(String, String)> {
     for adapter in run.info.adapters() {
         facts.push(("Adapter".into(), format!("{adapter}; driver {}", adapter.driver)));
     }
-    let drawn = run.info.castings.iter().filter(|casting| casting.unsupported.is_none());
+    let drawn = run.info.support.iter().filter(|support| support.unsupported.is_none());
     let theirs = BTreeSet::from_iter(
-        drawn.map(|casting| format!("{}; driver {}", casting.adapter, casting.adapter.driver)),
+        drawn.map(|support| format!("{}; driver {}", support.adapter, support.adapter.driver)),
     );
     facts.extend(theirs.into_iter().map(|adapter| ("Another engine's adapter".into(), adapter)));
     for build in &run.info.builds {

@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_aux::serde_introspection::serde_introspect;
 use serde_json::Value;
 
 use super::numbers::decimals_for;
@@ -11,18 +10,31 @@ use crate::analysis::Tables;
 /// Spreadsheets run a cell that starts with one of these, unless an apostrophe comes first.
 const FORMULA_STARTS: [char; 5] = ['=', '+', '-', '@', '\''];
 
+// The columns that users rely on, in their order. Any others that the rows have follow them.
+const SUMMARY: &str = "backend variant trials frames triangles draws atlas_bytes frame_ms frame_p50_ms \
+    frame_p95_ms frame_p99_ms update_ms submit_ms wait_ms gpu_ms within_budget paced_fps fps \
+    triangles_max draws_max page_faults side software animate_ms skin_ms shadow_gpu_ms scene_gpu_ms \
+    level_0 level_1 level_2 level_3 culled switches joints events sweep engine";
+const COMPARISONS: &str = "backend variant baseline metric ratio low high confidence margin trials \
+    method verdict detectable side software sweep engine";
+const QUALITY: &str = "backend variant flip_mean flip_covered flip_p99 flip_worst_tile side frames \
+    worst_capture joint_error_px joint_error_max_px pop_p95 pop_max worst_frame sweep pareto engine";
+const CHECKS: &str = "check backend variant value limit control status metric group note";
+const CONDITIONS: &str = "backend condition value limit flagged";
+const RESIDUALS: &str = "variant group x y z ground_y residual control_residual";
+
 /// The content of each of [`crate::evidence::TABLES`].
 pub type Files = [Vec<u8>; 6];
 
 pub fn write(tables: &Tables) -> Files {
     let Tables { summary, comparisons, quality, checks, conditions, residuals } = tables;
     [
-        to_csv(summary),
-        to_csv(comparisons),
-        to_csv(quality),
-        to_csv(checks),
-        to_csv(conditions),
-        to_csv(residuals),
+        to_csv(SUMMARY, summary),
+        to_csv(COMPARISONS, comparisons),
+        to_csv(QUALITY, quality),
+        to_csv(CHECKS, checks),
+        to_csv(CONDITIONS, conditions),
+        to_csv(RESIDUALS, residuals),
     ]
 }
 
@@ -40,15 +52,20 @@ pub fn read(
     })
 }
 
-fn to_csv<Row: Serialize + DeserializeOwned>(rows: &[Row]) -> Vec<u8> {
-    let columns = serde_introspect::<Row>();
+fn to_csv<Row: Serialize>(known: &str, rows: &[Row]) -> Vec<u8> {
+    let to_json = |row: &Row| serde_json::to_value(row).expect("plain values");
+    let first = rows.first().map(to_json).unwrap_or_default();
+    let mut columns = Vec::from_iter(known.split(' '));
+    for column in first.as_object().into_iter().flat_map(|row| row.keys()) {
+        if !columns.contains(&column.as_str()) {
+            columns.push(column);
+        }
+    }
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(columns).expect("writing to memory");
-    for row in rows {
-        let row = serde_json::to_value(row).expect("plain values");
-        writer
-            .write_record(columns.iter().map(|column| cell(&row[column])))
-            .expect("writing to memory");
+    writer.write_record(&columns).expect("writing to memory");
+    for row in rows.iter().map(to_json) {
+        let cells = columns.iter().map(|column| cell(&row[column]));
+        writer.write_record(cells).expect("writing to memory");
     }
     writer.into_inner().expect("writing to memory")
 }
@@ -122,7 +139,7 @@ mod tests {
         let row = |variant: &str, value| Row { variant: variant.into(), value };
         let rows =
             [row("=1+1", Some(-0.5)), row("'a, \"b\"", None), row("-50%", Some(1_032_193.0))];
-        let bytes = to_csv(&rows);
+        let bytes = to_csv("variant", &rows);
         assert_eq!(
             str::from_utf8(&bytes).unwrap(),
             "variant,value\n'=1+1,-0.5\n\"''a, \"\"b\"\"\",\n'-50%,1032193\n"
@@ -132,7 +149,7 @@ mod tests {
 
     #[test]
     fn a_table_with_no_rows_still_has_its_columns() {
-        assert_eq!(to_csv::<Row>(&[]), b"variant,value\n");
+        assert_eq!(to_csv::<Row>("variant value", &[]), b"variant,value\n");
     }
 
     #[test]

@@ -2,14 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use super::index::Listed;
+use crate::analysis::Tables;
 use crate::analysis::shifts::{LEAST_SHIFT, Level, levels};
 use crate::analysis::summary::Summary;
 use crate::experiment::Name;
-use crate::record::{Adapter, Purpose};
+use crate::record::{Adapter, Purpose, RunInfo};
 
 /// Only this many of a history's newest runs are plotted.
 const MOST_RUNS: usize = 1000;
+
+/// What the index needs of a run.
+pub struct Listed {
+    pub info: RunInfo,
+    pub tables: Tables,
+}
 
 /// The runs on one CPU model, adapter and driver, oldest first.
 pub struct History<'a> {

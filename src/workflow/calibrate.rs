@@ -1,9 +1,9 @@
 //! The controls of the timing itself: an identical twin, and a copy with planted work.
 
-use super::contest::Contest;
 use super::gate::AUTOMATIC_TRIALS;
-use super::inputs::Loaded;
-use super::{Finished, Job, Rig};
+use super::inputs::LoadedExperiment;
+use super::measurement::Measurement;
+use super::{Finished, Job, Runner};
 use crate::error::{Error, Result};
 use crate::evidence::Lab;
 use crate::experiment::Name;
@@ -17,8 +17,14 @@ const PLANTED_MARGINS: f64 = 2.5;
 const LEAST_PLANTED: f64 = 0.05;
 
 /// Calibrates on `variant`, or on the file's baseline.
-pub fn calibrate(lab: &Lab, job: &Job, variant: Option<&Name>, rig: &Rig<'_>) -> Result<Finished> {
-    let subject = Loaded::new(job.over(&job.file, &[&AUTOMATIC_TRIALS[..], &[TRIALS]].concat()))?;
+pub fn calibrate(
+    lab: &Lab,
+    job: &Job,
+    variant: Option<&Name>,
+    runner: &Runner<'_>,
+) -> Result<Finished> {
+    let subject =
+        LoadedExperiment::new(job.over(&job.file, &[&AUTOMATIC_TRIALS[..], &[TRIALS]].concat()))?;
     let experiment = &subject.experiment;
     let variant = variant.unwrap_or(&experiment.baseline).clone();
     if experiment.variant(&variant).is_none() {
@@ -27,17 +33,17 @@ pub fn calibrate(lab: &Lab, job: &Job, variant: Option<&Name>, rig: &Rig<'_>) ->
         return Err(Error::input(format!("unknown variant `{variant}`"))
             .with_help(format!("the file has: {}", names.join(", "))));
     }
-    let planted = (experiment.settings.gate.margin.frame * PLANTED_MARGINS).max(LEAST_PLANTED);
-    let main = rig.contender(Side::Main, &subject)?;
+    let planted = (experiment.settings.gate.margin.frame() * PLANTED_MARGINS).max(LEAST_PLANTED);
+    let main = runner.contender(Side::Main, &subject)?;
     let twin = Contender { side: Side::Twin, ..main.clone() };
     let planted = Contender { side: Side::Planted, planted: Some(planted), ..main.clone() };
     let purpose = Purpose::Calibration { variant };
-    Contest {
+    Measurement {
         subject,
         baseline: None,
         purpose,
         quick: job.quick,
         contenders: vec![main, twin, planted],
     }
-    .hold(lab, rig)
+    .run(lab, runner)
 }

@@ -1,9 +1,15 @@
 //! Takes a worker through the protocol, and tells its author what is wrong.
 
+use std::ops::Range;
+use std::rc::Rc;
+
 use crate::error::{Error, Fault, Result};
-use crate::experiment::Name;
-use crate::measure::protocol::{self, Brief, FrameTiming, Take};
-use crate::measure::{Launcher, Worker};
+use crate::experiment::{Backends, Name};
+use crate::measure::Launcher;
+use crate::measure::protocol::{CaptureRequest, Device, FrameTiming, VariantSpec};
+use crate::measure::source::{Engine, Playback, Seekable, Source, Worker};
+use crate::metric::Metric;
+use crate::record::Side;
 
 const SIZE: [u32; 2] = [161, 90];
 const FRAMES: u32 = 6;
@@ -25,71 +31,54 @@ fn steps(
     params: serde_json::Value,
     passed: &mut dyn FnMut(String),
 ) -> Result<()> {
-    let require = |holds: bool, wrong: &str, help: &str| {
-        if holds { Ok(()) } else { Err(Error::evidence(wrong).with_help(help)) }
-    };
-    let mut worker = launcher.start()?;
+    let name: Name = "check".parse().expect("a name");
+    let mut engine = Engine::new(name.clone(), launcher.clone());
+    engine.specs.push(VariantSpec::new(name.clone(), SIZE, FRAMES, params));
+    let build = engine.build(Side::Main)?;
     require(
-        !worker.greeting.engine.is_empty(),
+        !build.engine.is_empty(),
         "its greeting has no `engine`",
         "say what draws, and its `version`, for the evidence",
     )?;
-    passed(format!("It greets as {} {}.", worker.greeting.engine, worker.greeting.version));
+    passed(format!("It greets as {} {}.", build.engine, build.version));
 
-    let name: Name = "check".parse().expect("a name");
-    let brief = Brief {
-        name: name.clone(),
-        size: SIZE,
-        frames: FRAMES,
-        params,
-        scene: None,
-        instances: 0,
-        atlas_bytes: 0,
-    };
-    passed(format!("It draws on {}.", worker.load(None, &[])?.adapter));
-    if let Some(why) = worker.load(None, std::slice::from_ref(&brief))?.unsupported.get(&name) {
+    let device = Device { adapter: engine.adapters(&Backends::Best)?.remove(0), nth: 0 };
+    passed(format!("It draws on {}.", device.adapter));
+    if let Some(why) = engine.support(&device)?.remove(0).unsupported {
         passed(format!(
             "It has no scene of its own ({why}), so no frame was drawn. `harness preview` gives it one of ours."
         ));
         return Ok(());
     }
 
-    let frames = draw(&mut worker, &name, FRAMES - 2, 2 * FRAMES, None)?;
-    let is_steady = frames
-        .iter()
-        .zip(&frames[FRAMES as usize..])
-        .all(|(first, again)| first.counts == again.counts);
+    let engine = Rc::new(engine);
+    let start = || Seekable::start(engine.clone(), &device, vec![name.clone()]);
+    let mut worker = start()?;
+    let first = if worker.abilities().playback == Playback::Seek { FRAMES - 2 } else { 0 };
+    let mut counts = || -> Result<Vec<_>> {
+        let frames = draw(&mut worker, &name, first..first + FRAMES, None)?;
+        Ok(frames.iter().map(|frame| frame.counts).collect())
+    };
     require(
-        is_steady,
+        counts()? == counts()?,
         "a frame has other counts the second time that it is drawn",
         "make frame n depend on n alone, and reset the counts for each frame",
     )?;
-    passed("It times frames, laps its timeline, and counts the same each time.".into());
+    passed("It times the frames of its timeline, and counts the same each time.".into());
 
-    let first = worker.capture(&name, Take::of(1))?;
-    worker.capture(&name, Take::of(4))?;
-    let mut other = launcher.start()?;
-    other.load(None, &[brief])?;
-    let is_repeatable =
-        worker.capture(&name, Take::of(1))? == first && other.capture(&name, Take::of(1))? == first;
-    require(
-        is_repeatable,
-        "frame 1 looks different when it is drawn again",
-        "take time from the frame's number and not from a clock, and seed all that is random",
-    )?;
-    require(
-        first.pixels().any(|pixel| *pixel != first[(0, 0)]),
-        "its picture is all one colour",
-        "read the pixels before the buffer is swapped or cleared",
-    )?;
-    passed("Its pictures have the size asked for, and are the same in another process.".into());
-
-    if worker.can(protocol::PLANT) {
+    if worker.abilities().captures {
+        check_pictures(&mut worker, &mut start()?, &name)?;
+        passed("Its pictures have the size asked for, and are the same in another process.".into());
+    }
+    if worker.abilities().plants {
         let is_padded = |frame: &FrameTiming| {
-            frame.update_ns as f64 >= 0.5 * (frame.submit_ns + frame.wait_ns) as f64
+            frame
+                .readings
+                .value(Metric::Update)
+                .is_none_or(|update| 3.0 * update >= frame.readings.frame_ms())
         };
         require(
-            draw(&mut worker, &name, 0, FRAMES, Some(1.0))?.iter().all(is_padded),
+            draw(&mut worker, &name, 0..FRAMES, Some(1.0))?.iter().all(is_padded),
             "it offers `plant`, and does not add the work",
             "keep busy for that share of each frame, and add it to update_ns",
         )?;
@@ -98,15 +87,35 @@ fn steps(
     Ok(())
 }
 
+fn check_pictures(worker: &mut dyn Worker, other: &mut dyn Worker, name: &Name) -> Result<()> {
+    let first = worker.capture(name, CaptureRequest::of(1))?;
+    worker.capture(name, CaptureRequest::of(4))?;
+    let again =
+        [worker.capture(name, CaptureRequest::of(1))?, other.capture(name, CaptureRequest::of(1))?];
+    require(
+        again.iter().all(|picture| *picture == first),
+        "frame 1 looks different when it is drawn again",
+        "take time from the frame's number and not from a clock, and seed all that is random",
+    )?;
+    require(
+        first.pixels().any(|pixel| *pixel != first[(0, 0)]),
+        "its picture is all one colour",
+        "read the pixels before the buffer is swapped or cleared",
+    )
+}
+
+fn require(holds: bool, wrong: &str, help: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::evidence(wrong).with_help(help)) }
+}
+
 fn draw(
-    worker: &mut Worker,
+    worker: &mut dyn Worker,
     name: &Name,
-    first: u32,
-    count: u32,
+    frames: Range<u32>,
     planted: Option<f64>,
 ) -> Result<Vec<FrameTiming>> {
     let mut all = Vec::new();
-    worker.draw(name, first, count, planted, |frames| {
+    worker.draw(name, frames, planted, &mut |frames| {
         all.extend(frames);
         Ok(())
     })?;

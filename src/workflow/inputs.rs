@@ -6,31 +6,31 @@ use std::path::{Path, PathBuf};
 use crate::asset::{Cache, Library, ReadFile};
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::{Lab, sha256};
-use crate::experiment::{Experiment, Source};
+use crate::experiment::{Experiment, ExperimentFile};
 use crate::record::{Input, Role};
 
-pub(super) struct Loaded {
-    pub source: Source,
+pub(super) struct LoadedExperiment {
+    pub file: ExperimentFile,
     pub experiment: Experiment,
     /// By the path that the experiment gives, that file and its side files.
     pub files: BTreeMap<String, Vec<ReadFile>>,
 }
 
-impl Loaded {
+impl LoadedExperiment {
     /// Loads every asset, so that a bad one is named before any GPU work.
-    pub fn new(source: Source) -> Result<Self> {
-        let (experiment, library) = Library::open(&source, Cache::default())?;
-        Ok(Self { source, experiment, files: library.files })
+    pub fn new(file: ExperimentFile) -> Result<Self> {
+        let (experiment, library) = Library::open(&file, Cache::default())?;
+        Ok(Self { file, experiment, files: library.files })
     }
 
     /// The experiment's file, and every file that it reads.
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
         let assets = self.files.values().flatten().map(|file| file.path.clone());
-        assets.chain([self.source.folder.join(self.file_name())])
+        assets.chain([self.file.folder.join(self.file_name())])
     }
 
     fn file_name(&self) -> &std::ffi::OsStr {
-        Path::new(&self.source.label).file_name().unwrap_or_default()
+        Path::new(&self.file.label).file_name().unwrap_or_default()
     }
 
     /// Keeps the files in `lab`, and returns them with the experiment that names them as recorded.
@@ -42,7 +42,7 @@ impl Loaded {
         let absolute = |folder: &Path| {
             Path::new(".").join(folder).canonicalize().reading(folder, Fault::Input)
         };
-        let (lab_root, folder) = (absolute(&lab.root)?, absolute(&self.source.folder)?);
+        let (lab_root, folder) = (absolute(&lab.root)?, absolute(&self.file.folder)?);
         let is_inside = folder.starts_with(&lab_root);
         let root = if is_inside { &lab_root } else { &folder };
         // A gate's two files often have the same names in two checkouts.
@@ -50,7 +50,7 @@ impl Loaded {
         let role = |own| if is_baseline { Role::Baseline } else { own };
 
         let path = folder.join(self.file_name());
-        let text = self.source.text.as_bytes();
+        let text = self.file.text.as_bytes();
         let mut inputs = vec![Input {
             path: name(prefix, root, &path),
             sha256: sha256(text),

@@ -2,7 +2,6 @@
 
 mod calibrate;
 mod check_worker;
-mod contest;
 mod derive;
 mod engines;
 pub mod export;
@@ -10,6 +9,7 @@ mod gate;
 mod init;
 mod inputs;
 mod job;
+mod measurement;
 mod models;
 mod pack;
 mod preview;
@@ -21,11 +21,11 @@ mod verify;
 
 pub use calibrate::calibrate;
 pub use check_worker::check_worker;
-pub use contest::Finished;
 pub use engines::Commands;
 pub use gate::{Against, gate};
 pub use init::init;
-pub use job::{Job, Rig};
+pub use job::{Job, Runner};
+pub use measurement::Finished;
 pub use models::{Levelled, inspect, lod};
 pub use pack::{Packed, pack};
 pub use preview::{Previewed, preview};

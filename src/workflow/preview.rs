@@ -1,25 +1,26 @@
 //! Pictures and counts, with no timing and no evidence.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::inputs::Loaded;
-use super::{Job, Rig};
+use super::inputs::LoadedExperiment;
+use super::{Job, Runner};
 use crate::analysis::design::{BATCH, Design};
-use crate::error::{Error, Result};
+use crate::error::{Error, FileContext, Result};
 use crate::evidence::{Lab, pictures};
-use crate::measure::protocol::Take;
-use crate::measure::{Crew, engines};
+use crate::measure::protocol::CaptureRequest;
+use crate::measure::source::Worker;
+use crate::measure::{Workers, support};
 use crate::record::{Adapter, Arm, Counts, Purpose, Side};
 
 pub struct Previewed {
     pub adapter: Adapter,
     pub arm: Arm,
-    pub counts: Counts,
+    pub counts: Option<Counts>,
     pub atlas_bytes: u64,
     /// How many instances have no ground under them.
     pub off_the_ground: u64,
-    pub picture: PathBuf,
+    pub picture: Option<PathBuf>,
 }
 
 /// Draws `frame` of each variant into the lab's `preview` folder, and returns the notes on its assets too.
@@ -27,9 +28,9 @@ pub fn preview(
     lab: &Lab,
     job: &Job,
     frame: u32,
-    rig: &Rig<'_>,
+    runner: &Runner<'_>,
 ) -> Result<(Vec<Previewed>, BTreeSet<String>)> {
-    let loaded = Loaded::new(job.source())?;
+    let loaded = LoadedExperiment::new(job.source())?;
     let experiment = &loaded.experiment;
     let frames = experiment
         .variants
@@ -46,57 +47,61 @@ pub fn preview(
         return Err(Error::input(format!("{} is not a folder", file.display()))
             .with_help("move it away, or name another lab with --out"));
     }
-    let (mut previews, mut notes) = (Vec::new(), BTreeSet::<String>::new());
-    let contender = rig.contender(Side::Main, &loaded)?;
-    let devices = rig.devices_for(experiment, &contender)?;
-    let castings = engines::cast(std::slice::from_ref(&contender), &devices)?;
-    notes.extend(castings.iter().flat_map(|casting| {
+    let contender = runner.contender(Side::Main, &loaded)?;
+    let contenders = std::slice::from_ref(&contender);
+    let devices = contender.devices(experiment, runner.adapter.as_deref())?;
+    let support = support::agreed(experiment, contenders, &devices)?;
+    let refusals = support.iter().filter_map(|of| {
         Some(format!(
             "{} is unsupported on {}: {}",
-            casting.variant,
-            casting.backend,
-            casting.unsupported.as_ref()?
+            of.variant,
+            of.backend,
+            of.unsupported.as_ref()?
         ))
-    }));
-    let design = Design {
-        experiment,
-        purpose: &Purpose::Study,
-        backends: devices.len(),
-        castings: &castings,
-    };
+    });
+    let (mut previews, mut notes) = (Vec::new(), BTreeSet::from_iter(refusals));
+    let design =
+        Design { experiment, purpose: &Purpose::Study, backends: devices.len(), support: &support };
     for device in &devices {
-        let (arms, mut crew) = (design.arms(device.adapter.backend), Crew::default());
-        for (index, arm) in arms.iter().cloned().enumerate() {
-            if index % BATCH == 0 {
-                crew = Crew::default();
-                let batch = arms[index..].iter().take(BATCH).map(|arm| arm.variant.clone());
-                notes.extend(contender.hire(device, &Vec::from_iter(batch), &mut crew)?);
+        for arms in design.arms(device.adapter.backend).chunks(BATCH) {
+            let mut workers = Workers::spawn(contenders, device, arms)?;
+            notes.extend(workers.notes());
+            for arm in arms {
+                previews.push(draw(workers.of(arm), &device.adapter, arm, frame, &folder)?);
             }
-            let worker = crew.worker(&arm);
-            let picture = folder.join(format!("{}.png", arm.file_stem()));
-            pictures::write_preview(
-                &picture,
-                &worker.capture(&arm.variant, Take::of(frame))?.into(),
-            )?;
-            let (census, inspection) =
-                (worker.count(&arm.variant)?, worker.inspect(&arm.variant, None)?);
-            for atlas in &inspection.atlases {
-                let path = folder.join(format!(
-                    "atlases/{}/{}.png",
-                    arm.file_stem(),
-                    atlas.group.file_stem()
-                ));
-                pictures::write_preview(&path, &worker.picture(&atlas.atlas)?)?;
-            }
-            previews.push(Previewed {
-                adapter: device.adapter.clone(),
-                arm,
-                counts: census.timeline[frame as usize % census.timeline.len()],
-                atlas_bytes: census.atlas_bytes,
-                off_the_ground: inspection.raycasts.iter().map(|raycast| raycast.misses).sum(),
-                picture,
-            });
         }
     }
     Ok((previews, notes))
+}
+
+fn draw(
+    worker: &mut dyn Worker,
+    adapter: &Adapter,
+    arm: &Arm,
+    frame: u32,
+    folder: &Path,
+) -> Result<Previewed> {
+    let stem = arm.file_stem();
+    let picture = worker.abilities().captures.then(|| folder.join(format!("{stem}.png")));
+    if let Some(path) = &picture {
+        pictures::write_preview(
+            path,
+            &worker.capture(&arm.variant, CaptureRequest::of(frame))?.into(),
+        )?;
+    }
+    let scratch = tempfile::tempdir().writing(&std::env::temp_dir())?;
+    let census = worker.census(&arm.variant)?;
+    let inspection = worker.inspect(&arm.variant, None, scratch.path())?;
+    for atlas in &inspection.atlases {
+        let path = folder.join(format!("atlases/{stem}/{}.png", atlas.group.file_stem()));
+        pictures::write_preview(&path, &pictures::read(&scratch.path().join(&atlas.atlas))?)?;
+    }
+    Ok(Previewed {
+        adapter: adapter.clone(),
+        arm: arm.clone(),
+        counts: census.timeline.iter().cycle().nth(frame as usize).copied(),
+        atlas_bytes: census.atlas_bytes,
+        off_the_ground: inspection.raycasts.iter().map(|raycast| raycast.misses).sum(),
+        picture,
+    })
 }

@@ -2,21 +2,22 @@
 
 use std::path::Path;
 
-use super::{Rig, Verification};
+use super::{Runner, Verification};
 use crate::analysis::design::BATCH;
 use crate::analysis::flip::{ErrorMap, SAME_PICTURE};
 use crate::error::{Fault, FileContext, Result};
 use crate::evidence::{Discrepancy, Lab, OBSERVATIONS, StoredRun, files, find_by_hash};
-use crate::experiment::{Backends, Source};
+use crate::experiment::{Backends, ExperimentFile};
 use crate::measure::adapters;
-use crate::measure::protocol::Take;
-use crate::record::{Casting, Observation, Role};
+use crate::measure::protocol::CaptureRequest;
+use crate::measure::source::{OurRenderer, Source, Worker};
+use crate::record::{EngineSupport, Observation, Role};
 use crate::report::numbers::figure;
 
 pub fn replay(
     stored: &StoredRun,
     shown: &str,
-    rig: &Rig<'_>,
+    runner: &Runner<'_>,
     labs: &[&Lab],
     found: &mut Verification,
 ) -> Result<()> {
@@ -26,11 +27,14 @@ pub fn replay(
         found.failures.extend(lacking);
         return Ok(());
     }
-    let source = Source { folder: folder.path().to_owned(), ..stored.source()? };
+    let file = ExperimentFile { folder: folder.path().to_owned(), ..stored.file()? };
     let run = stored.load()?;
-    let here = rig.launcher.start()?.adapters()?;
+    let inputs = run.info.inputs.iter().map(|input| input.sha256.clone()).collect();
+    let renderer = OurRenderer::new(&runner.launcher, file, inputs)?;
+    let here = OurRenderer::adapters_of(&runner.launcher)?;
     for recorded in run.info.adapters() {
-        let is_ours = |seen: &&Observation| Casting::of(&run.info.castings, &seen.arm).is_none();
+        let is_ours =
+            |seen: &&Observation| EngineSupport::of(&run.info.support, &seen.arm).is_none();
         let (observations, foreign): (Vec<_>, Vec<_>) =
             run.subjects().filter(|seen| seen.arm.backend == recorded.backend).partition(is_ours);
         found.unverified.extend(foreign.iter().map(|seen| {
@@ -47,60 +51,26 @@ pub fn replay(
             continue;
         }
         let same_backend = Backends::These(vec![recorded.backend]);
-        let wanted = rig.adapter.as_deref();
+        let wanted = runner.adapter.as_deref();
         let device = adapters::choose(&here, &same_backend, wanted.or(Some(&recorded.name)))
             .or_else(|_| adapters::choose(&here, &same_backend, wanted))
             .or_else(|_| adapters::choose(&here, &Backends::Best, wanted))?
             .remove(0);
-        let mut worker = rig.launcher.start()?;
         let (mut worst, mut counts_agree) = (0.0, true);
-        for (index, observation) in observations.iter().enumerate() {
-            if index % BATCH == 0 {
-                let batch =
-                    observations[index..].iter().take(BATCH).map(|seen| seen.arm.variant.clone());
-                worker.prepare(&device, &source, None, &Vec::from_iter(batch)).map_err(
-                    |error| {
-                        if error.fault == Fault::Input {
-                            error.with_fault(Fault::Evidence)
-                        } else {
-                            error
-                        }
-                    },
-                )?;
-            }
-            let variant = &observation.arm.variant;
-            let mut fail =
-                |path: &str, what| found.failures.insert(Discrepancy::new(path, what).under(shown));
-            let census = worker.count(variant)?;
-            if census.timeline != observation.timeline
-                || census.atlas_bytes != observation.atlas_bytes
-            {
-                fail(
-                    OBSERVATIONS,
-                    format!("a replay of {variant} on {} gives other counts", recorded.backend),
-                );
-                counts_agree = false;
-            }
-            let worst_frames =
-                observation.paths.iter().map(|path| (path.worst.frame, &path.worst.scene));
-            for (frame, scene) in
-                observation.captures.iter().map(|key| (key.frame, &key.scene)).chain(worst_frames)
-            {
-                let error = ErrorMap::between(
-                    &stored.picture(scene)?,
-                    &worker.capture(variant, Take::of(frame))?,
-                )?
-                .mean();
-                if error > SAME_PICTURE {
-                    fail(
-                        scene,
-                        format!(
-                            "a replay differs by a mean FLIP of {}, over the tolerance of {SAME_PICTURE}",
-                            figure(error)
-                        ),
-                    );
-                }
-                worst = error.max(worst);
+        for batch in observations.chunks(BATCH) {
+            let names = Vec::from_iter(batch.iter().map(|seen| seen.arm.variant.clone()));
+            let mut worker =
+                renderer.start(&device, &names).map_err(|error| match error.fault {
+                    Fault::Input => error.with_fault(Fault::Evidence),
+                    _ => error,
+                })?;
+            for observation in batch {
+                let mut fail = |path: &str, what| {
+                    found.failures.insert(Discrepancy::new(path, what).under(shown));
+                };
+                counts_agree &= compare_counts(worker.as_mut(), observation, &mut fail)?;
+                worst =
+                    compare_pictures(worker.as_mut(), stored, observation, &mut fail)?.max(worst);
             }
         }
         found.notes.push(format!(
@@ -113,6 +83,53 @@ pub fn replay(
         ));
     }
     Ok(())
+}
+
+/// Takes the path of a file that a replay contradicts, and how.
+type Fail<'a> = &'a mut dyn FnMut(&str, String);
+
+fn compare_counts(
+    worker: &mut dyn Worker,
+    observation: &Observation,
+    fail: Fail<'_>,
+) -> Result<bool> {
+    let Observation { arm, timeline, atlas_bytes, .. } = observation;
+    let census = worker.census(&arm.variant)?;
+    let agree = census.timeline == *timeline && census.atlas_bytes == *atlas_bytes;
+    if !agree {
+        fail(
+            OBSERVATIONS,
+            format!("a replay of {} on {} gives other counts", arm.variant, arm.backend),
+        );
+    }
+    Ok(agree)
+}
+
+/// Returns the largest mean error.
+fn compare_pictures(
+    worker: &mut dyn Worker,
+    stored: &StoredRun,
+    observation: &Observation,
+    fail: Fail<'_>,
+) -> Result<f64> {
+    let key_frames = observation.captures.iter().map(|key| (key.frame, &key.scene));
+    let worst_frames = observation.paths.iter().map(|path| (path.worst.frame, &path.worst.scene));
+    let mut worst = 0.0;
+    for (frame, path) in key_frames.chain(worst_frames) {
+        let again = worker.capture(&observation.arm.variant, CaptureRequest::of(frame))?;
+        let error = ErrorMap::between(&stored.picture(path)?, &again)?.mean();
+        if error > SAME_PICTURE {
+            let error = figure(error);
+            fail(
+                path,
+                format!(
+                    "a replay differs by a mean FLIP of {error}, over the tolerance of {SAME_PICTURE}"
+                ),
+            );
+        }
+        worst = error.max(worst);
+    }
+    Ok(worst)
 }
 
 /// Copies the run's assets into `folder`, and returns those that none of `labs` has as they were.

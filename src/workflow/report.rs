@@ -9,7 +9,7 @@ use crate::evidence::{
     Discrepancy, Entry, Lab, Listing, Manifest, RunKey, SEAL, STAMP, Stamp, StoredRun, TABLES,
     files,
 };
-use crate::report::index::Listed;
+use crate::report::Listed;
 
 #[derive(Debug, Default)]
 pub struct Reported {

@@ -1,15 +1,15 @@
 //! A comparison of an experiment's variants.
 
-use super::contest::Contest;
-use super::inputs::Loaded;
-use super::{Finished, Job, Rig};
+use super::inputs::LoadedExperiment;
+use super::measurement::Measurement;
+use super::{Finished, Job, Runner};
 use crate::error::Result;
 use crate::evidence::Lab;
 use crate::record::{Purpose, Side};
 
-pub fn run(lab: &Lab, job: &Job, rig: &Rig<'_>) -> Result<Finished> {
-    let subject = Loaded::new(job.source())?;
-    let contenders = vec![rig.contender(Side::Main, &subject)?];
-    Contest { subject, baseline: None, purpose: Purpose::Study, quick: job.quick, contenders }
-        .hold(lab, rig)
+pub fn run(lab: &Lab, job: &Job, runner: &Runner<'_>) -> Result<Finished> {
+    let subject = LoadedExperiment::new(job.source())?;
+    let contenders = vec![runner.contender(Side::Main, &subject)?];
+    Measurement { subject, baseline: None, purpose: Purpose::Study, quick: job.quick, contenders }
+        .run(lab, runner)
 }

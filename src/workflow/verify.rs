@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{Rig, derive, replay};
+use super::{Runner, derive, replay};
 use crate::analysis;
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::{
     self, Discrepancy, Lab, Listing, Manifest, RunKey, STAMP, StoredRun, TABLES, archive, files,
     ownership,
 };
-use crate::report::index::Listed;
+use crate::report::Listed;
 use crate::report::{heat_map, tables};
 
 const NOT_DERIVED: &str = "not what the raw data give";
@@ -22,7 +22,7 @@ pub struct VerifyOptions<'a> {
     /// Another folder in which a replay may find the run's assets.
     pub inputs: Option<Lab>,
     /// Set it to draw each run again.
-    pub replay: Option<&'a Rig<'a>>,
+    pub replay: Option<&'a Runner<'a>>,
 }
 
 #[derive(Debug, Default)]
@@ -208,10 +208,10 @@ impl Verifier<'_> {
     ) -> Result<Option<Listed>> {
         let before = self.found.failures.len() + self.found.unverified.len();
         let checked = self.derived(stored, shown, lab).and_then(|()| match self.options.replay {
-            Some(rig) => {
+            Some(runner) => {
                 let labs: Vec<&Lab> =
                     lab.map(|(lab, _)| lab).into_iter().chain(&self.options.inputs).collect();
-                replay::replay(stored, shown, rig, &labs, &mut self.found)
+                replay::replay(stored, shown, runner, &labs, &mut self.found)
             }
             None => Ok(()),
         });

@@ -1,5 +1,6 @@
 use harness::evidence::{StoredRun, files, sha256_of_file};
-use harness::record::{RunInfo, Sample};
+use harness::metric::Metric;
+use harness::record::{Readings, RunInfo, Sample};
 
 use crate::lab::{Lab, assert_has};
 
@@ -14,12 +15,10 @@ fn add_night(lab: &Lab, original: &StoredRun, day: u32, ms: u64, change: impl Fn
     for name in &names {
         lab.write(&format!("{folder}/{name}"), files::read(&original.folder.join(name)).unwrap());
     }
-    let samples = run.samples.into_iter().map(|sample| Sample {
-        update_ns: 0,
-        submit_ns: 0,
-        wait_ns: ms * 1_000_000,
-        ..sample
-    });
+    let samples = run
+        .samples
+        .into_iter()
+        .map(|sample| Sample { readings: Readings::of(Metric::Frame, ms * 1_000_000), ..sample });
     let path = |name| lab.path(&format!("{folder}/{name}"));
     files::write_gzip(
         &path("samples.jsonl.gz"),

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use harness::analysis::design::{Design, Outcome};
+use harness::analysis::design::Design;
 use harness::analysis::timings::Timings;
-use harness::experiment::{Backend, Name, Source};
+use harness::analysis::verdict::{self, Verdict};
+use harness::experiment::{Backend, ExperimentFile, Name};
+use harness::metric::Metric;
 use harness::random_stream;
-use harness::record::{Adapter, AdapterKind, Purpose, Sample, Side};
+use harness::record::{Adapter, AdapterKind, Purpose, Readings, Sample, Side};
 
 use crate::corpus;
 
@@ -31,38 +33,31 @@ fn sample(trial: u32, variant: &Name, side: Side, ms: f64) -> Sample {
         variant: variant.clone(),
         frame: 0,
         warmup: false,
-        update_ns: 0,
-        submit_ns: 0,
-        wait_ns: (ms * 1e6) as u64,
-        gpu_ns: None,
-        triangles: 0,
-        draws: 0,
         side,
         scene_frame: 0,
         burst: 0,
-        page_faults: None,
         mean_of: None,
         batch: None,
-        animate_ns: None,
-        skin_ns: None,
-        shadow_gpu_ns: None,
-        scene_gpu_ns: None,
+        readings: Readings::of(Metric::Frame, (ms * 1e6) as u64),
+        counts: None,
         activity: None,
     }
 }
 
-/// The share of gates that end in `outcome`, when four variants are slower by these factors.
-fn share(recording: &str, slowdowns: [f64; 4], outcome: Outcome) -> f64 {
+/// The share of gates that end in `wanted`, when four variants are slower by these factors.
+fn share(recording: &str, slowdowns: [f64; 4], wanted: Verdict) -> f64 {
     let variants: Vec<Name> = ["a", "b", "c", "d"].map(|name| name.parse().unwrap()).into();
     let entries: String =
         variants.iter().map(|name| format!("[[variants]]\nname = \"{name}\"\n")).collect();
-    let experiment =
-        Source::new("replay.toml", &format!("groups.g.model = \"builtin:conifer\"\n{entries}"))
-            .resolve(&mut harness::experiment::NoAssets)
-            .unwrap();
+    let experiment = ExperimentFile::new(
+        "replay.toml",
+        &format!("groups.g.model = \"builtin:conifer\"\n{entries}"),
+    )
+    .resolve(&mut harness::experiment::NoAssets)
+    .unwrap();
     let purpose =
         Purpose::Gate { variants: variants.clone(), lost: Vec::new(), trials_replaced: false };
-    let design = Design { experiment: &experiment, purpose: &purpose, backends: 1, castings: &[] };
+    let design = Design { experiment: &experiment, purpose: &purpose, backends: 1, support: &[] };
     let adapter = Adapter {
         backend: Backend::Vulkan,
         name: String::new(),
@@ -89,17 +84,16 @@ fn share(recording: &str, slowdowns: [f64; 4], outcome: Outcome) -> f64 {
                 samples.push(sample(trial, variant, Side::Baseline, times[1 - side]));
             }
             done = look;
-            if design.is_settled(&adapter, &samples) {
+            if verdict::is_settled(&design, &adapter, &samples) {
                 break;
             }
         }
-        hits += u32::from(
-            design.timing_outcome(&design.compare(&adapter, &Timings::new(&samples))) == outcome,
-        );
+        let rows = design.compare(&adapter, &Timings::new(&samples));
+        hits += u32::from(rows.iter().map(Verdict::of_time).min() == Some(wanted));
         used += done;
     }
     println!(
-        "{recording} {slowdowns:?}: {hits} of {GATES} {outcome:?}, after {} trials on average",
+        "{recording} {slowdowns:?}: {hits} of {GATES} {wanted:?}, after {} trials on average",
         used / GATES
     );
     f64::from(hits) / f64::from(GATES)
@@ -109,7 +103,7 @@ fn share(recording: &str, slowdowns: [f64; 4], outcome: Outcome) -> f64 {
 #[ignore = "needs HARNESS_CORPUS"]
 fn unchanged_code_passes() {
     for recording in RECORDINGS {
-        assert!(share(recording, [1.0; 4], Outcome::Pass) >= 0.95);
+        assert!(share(recording, [1.0; 4], Verdict::Pass) >= 0.95);
     }
 }
 
@@ -117,7 +111,7 @@ fn unchanged_code_passes() {
 #[ignore = "needs HARNESS_CORPUS"]
 fn at_most_one_gate_in_a_hundred_fails_with_every_variant_on_the_margin() {
     for recording in RECORDINGS {
-        assert!(share(recording, [1.02; 4], Outcome::Fail) <= 0.01);
+        assert!(share(recording, [1.02; 4], Verdict::Fail) <= 0.01);
     }
 }
 
@@ -125,6 +119,6 @@ fn at_most_one_gate_in_a_hundred_fails_with_every_variant_on_the_margin() {
 #[ignore = "needs HARNESS_CORPUS"]
 fn four_percent_in_one_variant_is_caught_nineteen_times_in_twenty() {
     for recording in RECORDINGS {
-        assert!(share(recording, [1.04, 1.0, 1.0, 1.0], Outcome::Fail) >= 0.95);
+        assert!(share(recording, [1.04, 1.0, 1.0, 1.0], Verdict::Fail) >= 0.95);
     }
 }

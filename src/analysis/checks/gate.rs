@@ -1,97 +1,126 @@
 //! Is the candidate as good as the baseline, and can this machine tell?
 
-use super::{Check, Kind, Limit, Status, Subject};
-use crate::analysis::comparison::{Comparison, Verdict};
+use super::{Check, Context, Kind, Limit, Status};
+use crate::analysis::comparison::Comparison;
 use crate::analysis::design::Design;
 use crate::analysis::quality::score;
-use crate::analysis::summary::Summary;
-use crate::analysis::timings::Metric;
+use crate::analysis::verdict::Verdict;
 use crate::error::Result;
+use crate::metric::{Aggregation, Metric, Statistic};
 use crate::record::{Arm, Side};
 
-pub(super) fn all(subject: &Subject<'_>) -> Result<Vec<Check>> {
-    let Subject { run, tables, observation, .. } = subject;
-    let design = Design::of(run);
-    let arm = &observation.arm;
-    let Some(baseline) = design.reference(arm) else {
-        return Ok(vec![
-            subject.check(Kind::GateTime, "frame").noting("the baseline has no such variant"),
-        ]);
-    };
-    let summaries = tables.summary_of(arm).zip(tables.summary_of(&baseline));
-    let mut checks = summaries.map_or(Vec::new(), |(ours, theirs)| counts(subject, ours, theirs));
-    checks.push(picture(subject, &baseline)?);
-    for metric in Metric::ALL.into_iter().filter(|metric| design.margin(*metric).is_some()) {
-        checks.push(time(
-            subject.check(Kind::GateTime, &metric.to_string()),
-            tables.comparison_of(arm, metric),
-        ));
-    }
-    Ok(checks)
+/// The other side of a gate's candidate.
+fn baseline(context: &Context<'_>) -> Option<Arm> {
+    Design::of(context.run)
+        .reference(&context.observation.arm)
+        .filter(|of| of.side == Side::Baseline)
 }
+
+pub const GATE_COUNTS: Kind = Kind {
+    name: "gate-counts",
+    purpose: "The candidate's counts are within their margins of the baseline's.",
+    rows: counts,
+};
 
 /// Counts are exact, so any rise past the margin fails, and any fall passes.
-fn counts(subject: &Subject<'_>, ours: &Summary, theirs: &Summary) -> Vec<Check> {
-    let margins = &subject.run.experiment.settings.gate.margin;
-    let check = |metric, margin: f64, count: fn(&Summary) -> f64| {
-        let check = subject
-            .check(Kind::GateCounts, metric)
-            .judged(count(ours), Limit::AtMost(count(theirs) * (1.0 + margin)));
-        check.noting(format!("the baseline has {}", (count(theirs) * 100.0).round() / 100.0))
+fn counts(context: &Context<'_>) -> Result<Vec<Check>> {
+    let Context { tables, observation, settings, .. } = context;
+    let theirs = baseline(context).and_then(|baseline| tables.summary_of(&baseline));
+    let Some((ours, theirs)) = tables.summary_of(&observation.arm).zip(theirs) else {
+        return Ok(Vec::new());
     };
-    let mut checks = vec![
-        check("triangles", margins.triangles, |row| row.triangles),
-        check("draws", margins.draws, |row| row.draws),
-        check("bytes", margins.bytes, |row| row.atlas_bytes as f64),
-    ];
-    if subject.observation.timeline.len() > 1 {
-        checks.push(check("triangles_max", margins.triangles, |row| row.triangles_max as f64));
-        checks.push(check("draws_max", margins.draws, |row| row.draws_max.into()));
+    let mut rows = Vec::new();
+    for (metric, margin) in settings.gate.margin.iter() {
+        if !matches!(metric.row().aggregation, Aggregation::Timeline | Aggregation::Once) {
+            continue;
+        }
+        // In a still scene the maximum only repeats the mean.
+        let moves = settings.timeline_frames() > 1;
+        for figure in metric.figures().filter(|of| moves || of.statistic == Statistic::Mean) {
+            let row = context.row(format!("{metric}{}", figure.statistic.suffix()));
+            rows.push(match (ours.get(figure), theirs.get(figure)) {
+                (None, None) | (Some(0.0), Some(0.0)) => continue,
+                (Some(now), Some(before)) => row
+                    .judged(now, Limit::AtMost(before * (1.0 + margin)))
+                    .noting(format!("the baseline has {}", (before * 100.0).round() / 100.0)),
+                _ => row.noting("only one side counts it"),
+            });
+        }
     }
-    checks
+    Ok(rows)
 }
 
+pub const GATE_PICTURE: Kind = Kind {
+    name: "gate-picture",
+    purpose: "The candidate draws the baseline's picture.",
+    rows: picture,
+};
+
 /// By the worst frame's larger mean, so that neither the instances nor the ground can change unseen.
-fn picture(subject: &Subject<'_>, baseline: &Arm) -> Result<Check> {
-    let Subject { run, observation, pictures, .. } = subject;
-    let error = score(run, &observation.arm, baseline, pictures)?.severity;
-    let limit = Limit::AtMost(run.experiment.settings.gate.margin.flip);
-    Ok(subject.check(Kind::GatePicture, "flip").judged(error, limit))
+fn picture(context: &Context<'_>) -> Result<Vec<Check>> {
+    let Context { run, observation, pictures, settings, .. } = context;
+    let margin = settings.gate.margin.get(Metric::ImageError);
+    let Some((baseline, margin)) = baseline(context).zip(margin) else { return Ok(Vec::new()) };
+    let score = score(run, &observation.arm, &baseline, pictures)?;
+    let row = |error| context.row(Metric::ImageError).judged(error, Limit::AtMost(margin));
+    Ok(Vec::from_iter(score.map(|score| row(score.severity))))
+}
+
+pub const GATE_TIME: Kind = Kind {
+    name: "gate-time",
+    purpose: "The candidate is no slower than its margin allows.",
+    rows: times,
+};
+
+fn times(context: &Context<'_>) -> Result<Vec<Check>> {
+    let arm = &context.observation.arm;
+    if arm.side != Side::Candidate {
+        return Ok(Vec::new());
+    }
+    if baseline(context).is_none() {
+        return Ok(vec![context.row(Metric::Frame).noting("the baseline has no such variant")]);
+    }
+    let row = |metric| time(context.row(metric), context.tables.comparison_of(arm, metric));
+    Ok(Design::of(context.run).deciding().map(row).collect())
 }
 
 /// The value is the estimate, but it is the interval that decides.
-fn time(check: Check, comparison: Option<&Comparison>) -> Check {
-    let undecided = Check { status: Status::Uninformative, ..check };
-    let Some(row) = comparison else { return undecided.noting("the adapter does not measure it") };
-    let limit = 1.0 + row.margin;
-    let undecided = Check { value: Some(row.ratio), limit: Some(limit), ..undecided };
-    let Some((low, high)) = row.low.zip(row.high) else {
-        return undecided.noting("too few trials for an interval");
+fn time(row: Check, comparison: Option<&Comparison>) -> Check {
+    let Some(comparison) = comparison else {
+        return row.uninformative().noting("the adapter does not measure it");
     };
-
-    let status = match row.verdict {
-        Verdict::Slower => Status::Fail,
-        _ if row.is_cleared() => Status::Pass,
-        _ => Status::Uninformative,
+    let status = match Verdict::of_time(comparison) {
+        Verdict::Fail => Status::Fail,
+        Verdict::Inconclusive => Status::Uninformative,
+        Verdict::Pass => Status::Pass,
     };
-    Check { status, ..undecided }.noting(format!("the interval is {low:.3} to {high:.3}"))
+    let note = match comparison.low.zip(comparison.high) {
+        Some((low, high)) => format!("the interval is {low:.3} to {high:.3}"),
+        None => "too few trials for an interval".into(),
+    };
+    let (value, limit) = (Some(comparison.ratio), Some(1.0 + comparison.margin));
+    Check { value, limit, status, ..row }.noting(note)
 }
 
-/// An identical twin is not called different. Control: a copy with planted work.
-pub(super) fn timing_controls(subject: &Subject<'_>) -> Check {
-    let check = subject.check(Kind::Timing, "proven_change");
-    let row = |side| {
-        subject
+pub const TIMING: Kind = Kind {
+    name: "timing",
+    purpose: "An identical twin is not called different. Control: a copy with planted extra work.",
+    rows: timing,
+};
+
+fn timing(context: &Context<'_>) -> Result<Vec<Check>> {
+    let [twin, planted] = [Side::Twin, Side::Planted].map(|side| {
+        context
             .tables
-            .comparison_of(&Arm { side, ..subject.observation.arm.clone() }, Metric::Frame)
+            .comparison_of(&Arm { side, ..context.observation.arm.clone() }, Metric::Frame)
+    });
+    let Some(twin) = twin else { return Ok(Vec::new()) };
+    let row = context.row("proven_change");
+    let Some((low, high)) = twin.low.zip(twin.high) else {
+        return Ok(vec![row.uninformative().noting("too few trials for an interval")]);
     };
     // How far the interval's nearer end is from no change.
-    let proven = |row: &Comparison| Some((row.low?.max(row.high?.recip()) - 1.0).max(0.0));
-    match row(Side::Twin).and_then(|twin| Some((proven(twin)?, twin.margin))) {
-        Some((change, margin)) => {
-            check.controlled(change, Limit::AtMost(margin), row(Side::Planted).and_then(proven))
-        }
-        None => Check { status: Status::Uninformative, ..check }
-            .noting("too few trials for an interval"),
-    }
+    let change = (low.max(high.recip()) - 1.0).max(0.0);
+    let slowdown = planted.and_then(|planted| planted.low).map(|low| (low - 1.0).max(0.0));
+    Ok(vec![row.controlled(change, Limit::AtMost(twin.margin), slowdown)])
 }

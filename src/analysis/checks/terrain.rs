@@ -1,6 +1,6 @@
-//! Do instances stand on the ground? Control: all of them at the height of their group's centre.
+//! Do instances stand on the ground?
 
-use super::{Check, Kind, Limit, Subject};
+use super::{Check, Context, Kind, Limit};
 use crate::analysis::raycast::{coordinates, is_over_backdrop};
 use crate::experiment::{Experiment, Name};
 use crate::record::{Raycast, Residual};
@@ -14,41 +14,40 @@ pub fn residual_limit(experiment: &Experiment, variant: &Name, raycast: &Raycast
     Some(group.residual_limit * raycast.model_height)
 }
 
-pub(super) fn residuals(subject: &Subject<'_>) -> Vec<Check> {
-    let Subject { run, observation, .. } = subject;
-    let mut checks = Vec::new();
-    for raycast in observation.raycasts.iter().filter_map(|index| run.raycasts.get(*index)) {
-        let Raycast { placed, control, misses, .. } = raycast;
-        let check = |metric| subject.check(Kind::TerrainResidual, metric).in_group(&raycast.group);
-        if is_over_backdrop(run, &observation.arm.variant, &raycast.group) {
-            checks.push(check("max").noting("its heights are its own, and no terrain is given"));
-            continue;
-        }
-        let limit = residual_limit(&run.experiment, &observation.arm.variant, raycast);
-        if let Some(limit) = limit.filter(|_| *misses < raycast.instances) {
-            let max = check("max").controlled(placed.max, Limit::AtMost(limit), Some(control.max));
-            checks.push(match raycast.worst.first().filter(|_| placed.max > limit) {
-                Some(worst) => max.noting(describe(raycast, worst)),
-                None => max,
-            });
-            checks.push(check("rms").controlled(
-                placed.rms,
-                Limit::AtMost(limit),
-                Some(control.rms),
-            ));
-        }
-        if *misses > 0 {
-            let note = format!(
-                "{misses} of {} instances are off the ground; {OFF_THE_GROUND}",
-                raycast.instances
-            );
-            checks.push(check("misses").judged(*misses as f64, Limit::AtMost(0.0)).noting(note));
-        }
+pub const TERRAIN_RESIDUAL: Kind = Kind {
+    name: "terrain-residual",
+    purpose: "Instances stand on the drawn ground, by raycast. Control: all at their group's centre height.",
+    rows: |context| {
+        let raycasts =
+            context.observation.raycasts.iter().filter_map(|at| context.run.raycasts.get(*at));
+        Ok(raycasts.flat_map(|raycast| residuals(context, raycast)).collect())
+    },
+};
+
+fn residuals(context: &Context<'_>, raycast: &Raycast) -> Vec<Check> {
+    let (run, variant) = (context.run, &context.observation.arm.variant);
+    let Raycast { placed, control, misses, instances, group, .. } = raycast;
+    let row = |metric| context.row(metric).in_group(group);
+    if is_over_backdrop(run, variant, group) {
+        return vec![row("max").noting("its heights are its own, and no terrain is given")];
     }
-    if checks.is_empty() {
-        checks.push(subject.check(Kind::TerrainResidual, "max").noting("no instances on terrain"));
+    let mut rows = Vec::new();
+    if let Some(most) =
+        residual_limit(&run.experiment, variant, raycast).filter(|_| misses < instances)
+    {
+        let max = row("max").controlled(placed.max, Limit::AtMost(most), Some(control.max));
+        rows.push(match raycast.worst.first().filter(|_| placed.max > most) {
+            Some(worst) => max.noting(describe(raycast, worst)),
+            None => max,
+        });
+        rows.push(row("rms").controlled(placed.rms, Limit::AtMost(most), Some(control.rms)));
     }
-    checks
+    if *misses > 0 {
+        let note =
+            format!("{misses} of {instances} instances are off the ground; {OFF_THE_GROUND}");
+        rows.push(row("misses").judged(*misses as f64, Limit::ZERO).noting(note));
+    }
+    rows
 }
 
 fn describe(raycast: &Raycast, worst: &Residual) -> String {

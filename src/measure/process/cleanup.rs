@@ -64,7 +64,14 @@ fn shell(folder: &Path) -> Option<Child> {
     let mut command = Command::new("/bin/sh");
     command.args(["-c", SCRIPT, "cleanup"]).arg(folder);
     command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-    super::in_own_group(&mut command).spawn().ok()
+    in_own_group(&mut command).spawn().ok()
+}
+
+/// So that signals to our group miss it, and one to its group reaches all that it starts.
+pub(super) fn in_own_group(command: &mut Command) -> &mut Command {
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    command
 }
 
 pub(super) fn watch(group: u32) {

@@ -2,7 +2,7 @@
 
 use image::RgbaImage;
 
-use super::Set;
+use super::prepared::PreparedVariant;
 use crate::error::Result;
 use crate::measure::protocol::Effort;
 use crate::record::{CullingEvidence, Planted};
@@ -32,11 +32,11 @@ impl Playback {
 /// `None` if no group is culled. `beat` is called for each frame that is drawn.
 pub(super) fn compare(
     renderer: &Renderer,
-    set: &mut Set,
+    prepared: &mut PreparedVariant,
     effort: Effort,
     beat: &mut dyn FnMut() -> Result<()>,
 ) -> Result<Option<CullingEvidence>> {
-    let Set { scene, stage, variant, .. } = set;
+    let PreparedVariant { scene, stage, variant, .. } = prepared;
     if scene.groups.iter().all(|group| group.culling == Culling::Off) {
         return Ok(None);
     }

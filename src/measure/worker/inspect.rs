@@ -4,7 +4,7 @@ use std::path::Path;
 
 use image::{DynamicImage, RgbaImage};
 
-use super::Set;
+use super::prepared::PreparedVariant;
 use crate::analysis::raycast::Ground;
 use crate::error::Result;
 use crate::evidence::pictures::{self, Effort};
@@ -15,46 +15,52 @@ use crate::scene::{DrawList, Group, Instance, Shape, portrait};
 
 const LARGEST_CLOSE_UP: u32 = 128;
 
-pub(super) fn inspect(renderer: &mut Renderer, set: &mut Set, folder: &Path) -> Result<Inspection> {
-    let baked = set
+pub(super) fn inspect(
+    renderer: &mut Renderer,
+    prepared: &mut PreparedVariant,
+    folder: &Path,
+) -> Result<Inspection> {
+    let baked = prepared
         .scene
         .groups
         .iter()
-        .zip(&set.atlases)
+        .zip(&prepared.atlases)
         .filter_map(|(group, atlas)| Some((group, atlas.as_ref()?)));
     Ok(Inspection {
         atlases: baked
             .map(|(group, atlas)| close_ups(renderer, group, atlas, folder))
             .collect::<Result<_>>()?,
-        tally: tally(renderer, set)?,
-        raycasts: raycasts(set),
+        tally: tally(renderer, prepared)?,
+        raycasts: raycasts(prepared),
         ..Inspection::default()
     })
 }
 
-fn tally(renderer: &Renderer, set: &mut Set) -> Result<Option<Tally>> {
-    let list = set.player.list_at(&set.scene, 0);
-    let Some((counts, driver)) = renderer.tally(&mut set.stage, list)? else { return Ok(None) };
+fn tally(renderer: &Renderer, prepared: &mut PreparedVariant) -> Result<Option<Tally>> {
+    let list = prepared.player.list_at(&prepared.scene, 0);
+    let Some((counts, driver)) = renderer.tally(&mut prepared.stage, list)? else {
+        return Ok(None);
+    };
     let control = match list.without_nearest_instance() {
-        Some(list) => renderer.tally(&mut set.stage, &list)?.map(|(_, driver)| driver),
+        Some(list) => renderer.tally(&mut prepared.stage, &list)?.map(|(_, driver)| driver),
         None => None,
     };
     Ok(Some(Tally { submitted: counts.triangles, driver, driver_with_one_dropped: control }))
 }
 
 /// Bodies that have walked are checked where they end up, too.
-fn raycasts(set: &mut Set) -> Vec<Raycast> {
-    let Some(terrain) = &set.scene.terrain else { return Vec::new() };
+fn raycasts(prepared: &mut PreparedVariant) -> Vec<Raycast> {
+    let Some(terrain) = &prepared.scene.terrain else { return Vec::new() };
     let ground = Ground::new(&terrain.model.levels[0]);
-    set.player.list_at(&set.scene, set.scene.frames - 1);
-    let groups = set.scene.groups.iter().enumerate().filter(|(_, group)| !group.is_stand_in);
+    prepared.player.list_at(&prepared.scene, prepared.scene.frames - 1);
+    let groups = prepared.scene.groups.iter().enumerate().filter(|(_, group)| !group.is_stand_in);
     let raycasts = groups.map(|(index, group)| {
-        let ends = set.player.instances(&set.scene, index).iter().zip(&group.instances);
+        let ends = prepared.player.instances(&prepared.scene, index).iter().zip(&group.instances);
         let walked =
             ends.filter(|(end, placed)| end.position != placed.position).map(|(end, _)| *end);
-        let sink = set.variant.settings.group(&group.name).sink as f32;
+        let sink = prepared.variant.settings.group(&group.name).sink as f32;
         let raycast = ground.raycast(group, &Vec::from_iter(walked), sink);
-        Raycast { origin: set.scene.origin.into(), ..raycast }
+        Raycast { origin: prepared.scene.origin.into(), ..raycast }
     });
     raycasts.collect()
 }

@@ -2,10 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::Set;
+use super::prepared::PreparedVariant;
 use crate::error::Result;
 use crate::measure::machine;
 use crate::measure::protocol::FrameTiming;
+use crate::metric::Metric;
+use crate::record::Readings;
 use crate::render::{Renderer, Submitted, TIMED_FRAMES};
 
 /// Frames are handed over this often, so that progress shows and a crash loses little.
@@ -13,29 +15,34 @@ const HANDOVER: Duration = Duration::from_millis(500);
 
 pub(super) fn draw(
     renderer: &Renderer,
-    set: &mut Set,
+    prepared: &mut PreparedVariant,
     first: u32,
     count: u32,
     planted: Option<f64>,
     deliver: &mut dyn FnMut(Vec<FrameTiming>) -> Result<()>,
 ) -> Result<()> {
-    let length = set.scene.frames;
+    let length = prepared.scene.frames;
     let mut frames = (0..count).map(|step| (first % length + step) % length).peekable();
     while frames.peek().is_some() {
         let mut timings = Vec::with_capacity(count.min(TIMED_FRAMES) as usize);
         let started = Instant::now();
         for (slot, frame) in (0..TIMED_FRAMES).zip(&mut frames) {
-            timings.push(time_frame(renderer, set, frame, slot, planted)?);
+            timings.push(time_frame(renderer, prepared, frame, slot, planted)?);
             if started.elapsed() > HANDOVER {
                 break;
             }
         }
-        let gpu_times = renderer.gpu_times(&set.stage, timings.len() as u32)?;
+        let gpu_times = renderer.gpu_times(&prepared.stage, timings.len() as u32)?;
         for (timing, gpu) in timings.iter_mut().zip(gpu_times) {
             // The GPU's work lies between submitting and the end of the wait. Its clock may
             // run a little apart from ours, but a time far past that is a driver's fault.
-            if gpu.gpu_ns.is_some_and(|time| time <= 2 * (timing.submit_ns + timing.wait_ns)) {
-                timing.gpu = gpu;
+            let readings = timing.readings;
+            let most = [Metric::Submit, Metric::Wait].iter().filter_map(|of| readings.get(*of));
+            if gpu.gpu_ns.is_some_and(|time| time <= 2 * most.sum::<u64>()) {
+                timing.readings = readings
+                    .with(Metric::Gpu, gpu.gpu_ns)
+                    .with(Metric::ShadowGpu, gpu.shadow_gpu_ns)
+                    .with(Metric::SceneGpu, gpu.scene_gpu_ns);
             }
         }
         deliver(timings)?;
@@ -45,12 +52,12 @@ pub(super) fn draw(
 
 fn time_frame(
     renderer: &Renderer,
-    set: &mut Set,
+    prepared: &mut PreparedVariant,
     frame: u32,
     slot: u32,
     planted: Option<f64>,
 ) -> Result<FrameTiming> {
-    let Set { scene, stage, player, .. } = set;
+    let PreparedVariant { scene, stage, player, .. } = prepared;
     player.seek(scene, frame);
     let faults_before = machine::page_faults();
 
@@ -64,20 +71,20 @@ fn time_frame(
     let extra =
         planted.map_or(Duration::ZERO, |share| keep_busy((finished - started).mul_f64(share)));
 
-    let if_animated = |time: Duration| scene.is_animated().then_some(time.as_nanos() as u64);
+    let faults = machine::page_faults().zip(faults_before).map(|(after, before)| after - before);
+    let ns = |time: Duration| time.as_nanos() as u64;
+    let if_animated = |time: Duration| scene.is_animated().then_some(ns(time));
+    let readings = Readings::of(Metric::Update, ns(updated - started + extra))
+        .with(Metric::Submit, ns(submitted - updated))
+        .with(Metric::Wait, ns(finished - submitted))
+        .with(Metric::Animate, if_animated(list.poses.animate_time))
+        .with(Metric::Skin, if_animated(list.poses.skin_time + skin_time))
+        .with(Metric::PageFaults, faults);
     Ok(FrameTiming {
-        update_ns: (updated - started + extra).as_nanos() as u64,
-        submit_ns: (submitted - updated).as_nanos() as u64,
-        wait_ns: (finished - submitted).as_nanos() as u64,
-        gpu: Default::default(),
-        animate_ns: if_animated(list.poses.animate_time),
-        skin_ns: if_animated(list.poses.skin_time + skin_time),
+        readings,
         activity: Some(list.activity),
-        counts,
+        counts: Some(counts),
         scene_frame: frame,
-        page_faults: machine::page_faults()
-            .zip(faults_before)
-            .map(|(after, before)| after - before),
     })
 }
 

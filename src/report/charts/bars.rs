@@ -6,121 +6,81 @@ use super::canvas::{
     self, AXIS, Area, Axis, BLUE, Drawn, GREEN, GREY, INK, LEGEND, ORANGE, SKY, WIDTH,
 };
 use super::{Chart, Data};
+use crate::metric::{Breakdown, Metric};
 use crate::report::numbers::figure;
 use crate::report::overview::Standing;
 
-type Figure = fn(&Standing<'_>) -> Option<f64>;
+type Value = Box<dyn Fn(&Standing<'_>) -> Option<f64>>;
 
-/// Figures that are stacked, and named by a legend if there are several.
-struct Stack<'a> {
-    axis: &'a str,
-    parts: &'a [(&'a str, RGBColor, Figure)],
+/// Values that are stacked, and named by a legend if there are several.
+struct Stack {
+    axis: &'static str,
+    parts: Vec<(&'static str, RGBColor, Value)>,
     /// A line across all rows.
-    mark: Option<(&'a str, f64)>,
+    mark: Option<(&'static str, f64)>,
+}
+
+impl Stack {
+    fn single(axis: &'static str, value: impl Fn(&Standing<'_>) -> Option<f64> + 'static) -> Self {
+        Self { axis, parts: vec![("", SKY, Box::new(value))], mark: None }
+    }
+
+    fn of_metric(axis: &'static str, metric: Metric) -> Self {
+        Self::single(axis, move |row| row.summary.mean(metric))
+    }
+
+    fn of_parts(axis: &'static str, breakdown: Breakdown) -> Self {
+        let colors = [ORANGE, BLUE, SKY, GREEN, GREY].into_iter().cycle();
+        let parts = breakdown.parts().zip(colors).map(|(metric, color)| {
+            let value: Value = Box::new(move |row| row.summary.mean(metric));
+            (metric.row().label, color, value)
+        });
+        Self { axis, parts: parts.collect(), mark: None }
+    }
 }
 
 pub(super) fn stages(data: &Data<'_>) -> Option<Chart> {
     let caption = "Update and submit are the CPU's share, and can be too thin to see. Wait is the block until the GPU is done.";
-    let stack = Stack {
-        axis: "mean ms a frame",
-        parts: &[
-            ("update", ORANGE, |row| Some(row.summary.update_ms)),
-            ("submit", BLUE, |row| Some(row.summary.submit_ms)),
-            ("wait", SKY, |row| Some(row.summary.wait_ms)),
-        ],
-        mark: Some(("refresh budget", data.budget_ms)),
-    };
-    chart(data, "stages", "Where the time goes", caption, &stack, None)
+    let mark = Some(("refresh budget", 1000.0 / data.run.experiment.settings.render.refresh_hz));
+    let stack = Stack { mark, ..Stack::of_parts("mean ms a frame", Breakdown::Stages) };
+    chart(data, "stages", "Where the time goes", caption, stack, None)
 }
 
 pub(super) fn passes(data: &Data<'_>) -> Option<Chart> {
-    data.standings.iter().find_map(|row| row.summary.shadow_gpu_ms)?;
-    let parts: [(_, _, Figure); 2] = [
-        ("shadows", BLUE, |row| row.summary.shadow_gpu_ms),
-        ("scene", SKY, |row| row.summary.scene_gpu_ms),
-    ];
-    let stack = Stack { axis: "mean GPU ms a frame", parts: &parts, mark: None };
-    chart(
-        data,
-        "passes",
-        "GPU time by pass",
-        "Between the timestamps at the ends of each pass.",
-        &stack,
-        None,
-    )
+    data.standings.iter().find_map(|row| row.summary.mean(Metric::ShadowGpu))?;
+    let caption = "Between the timestamps at the ends of each pass.";
+    let stack = Stack::of_parts("mean GPU ms a frame", Breakdown::Passes);
+    chart(data, "passes", "GPU time by pass", caption, stack, None)
 }
 
 pub(super) fn counts(data: &Data<'_>) -> Option<Chart> {
     let caption = "What a frame submits after culling, in all passes, as a mean over the timeline.";
-    let triangles = Stack {
-        axis: "triangles",
-        parts: &[("", SKY, |row| Some(row.summary.triangles))],
-        mark: None,
-    };
-    chart(
-        data,
-        "counts",
-        "Triangles and draws",
-        caption,
-        &triangles,
-        Some(("draw calls", |row| Some(row.summary.draws))),
-    )
+    let triangles = Stack::of_metric("triangles", Metric::Triangles);
+    let draws = Stack::of_metric("draw calls", Metric::Draws);
+    chart(data, "counts", "Triangles and draws", caption, triangles, Some(draws))
 }
 
 pub(super) fn levels(data: &Data<'_>) -> Option<Chart> {
     let caption =
         "Instances in view at each level, and those out of view, as means over the timeline.";
-    let parts: [(_, _, Figure); 5] = [
-        ("level 0", ORANGE, |row| row.summary.level_0),
-        ("level 1", GREEN, |row| row.summary.level_1),
-        ("level 2", BLUE, |row| row.summary.level_2),
-        ("level 3 and coarser", SKY, |row| row.summary.level_3),
-        ("culled", GREY, |row| row.summary.culled),
-    ];
-    let stack = Stack { axis: "instances", parts: &parts, mark: None };
-    chart(
-        data,
-        "levels",
-        "Levels and culling",
-        caption,
-        &stack,
-        Some(("switches a frame", |row| row.summary.switches)),
-    )
+    let stack = Stack::of_parts("instances", Breakdown::Levels);
+    let switches = Stack::of_metric("switches a frame", Metric::Switches);
+    chart(data, "levels", "Levels and culling", caption, stack, Some(switches))
 }
 
 pub(super) fn animation(data: &Data<'_>) -> Option<Chart> {
     let caption = "Animate is clocks, root motion, tracks and the hierarchy. Skin is making the palettes and uploading them.";
-    let parts: [(_, _, Figure); 2] = [
-        ("animate", ORANGE, |row| row.summary.animate_ms),
-        ("skin", BLUE, |row| row.summary.skin_ms),
-    ];
-    let stack = Stack { axis: "mean CPU ms a frame", parts: &parts, mark: None };
-    chart(
-        data,
-        "animation",
-        "What animation costs",
-        caption,
-        &stack,
-        Some(("joints evaluated", |row| row.summary.joints)),
-    )
+    let stack = Stack::of_parts("mean CPU ms a frame", Breakdown::Animation);
+    let joints = Stack::of_metric("joints evaluated", Metric::Joints);
+    chart(data, "animation", "What animation costs", caption, stack, Some(joints))
 }
 
 pub(super) fn joint_error(data: &Data<'_>) -> Option<Chart> {
     let caption =
         "How far the joints in the picture are from where every track at full rate would put them.";
-    let worst = Stack {
-        axis: "worst joint, in pixels",
-        parts: &[("", SKY, |row| row.quality?.joint_error_max_px)],
-        mark: None,
-    };
-    chart(
-        data,
-        "joint-error",
-        "Joint error",
-        caption,
-        &worst,
-        Some(("mean", |row| row.quality?.joint_error_px)),
-    )
+    let worst = Stack::single("worst joint, in pixels", |row| row.quality?.joint_error_max_px);
+    let mean = Stack::single("mean", |row| row.quality?.joint_error_px);
+    chart(data, "joint-error", "Joint error", caption, worst, Some(mean))
 }
 
 /// `None` if no arm has the figures. `aside` gets a narrower plot of its own.
@@ -129,8 +89,8 @@ fn chart(
     name: &str,
     title: &str,
     caption: &'static str,
-    stack: &Stack<'_>,
-    aside: Option<(&str, Figure)>,
+    stack: Stack,
+    aside: Option<Stack>,
 ) -> Option<Chart> {
     data.standings.iter().find_map(|row| stack.total(row))?;
     let legend = if stack.parts.len() > 1 { LEGEND } else { 0 };
@@ -149,19 +109,19 @@ fn chart(
                     .map(|(name, _)| (name, INK)),
             );
             let area = if legend > 0 { canvas::legend(area, &entries)? } else { area.clone() };
-            let Some((axis, figure)) = aside else {
+            let Some(aside) = aside else {
                 return stack.draw(&area, data, &data.labels());
             };
             let (left, right) = area.split_horizontally(WIDTH * 7 / 10);
             stack.draw(&left, data, &data.labels())?;
-            Stack { axis, parts: &[("", SKY, figure)], mark: None }.draw(&right, data, &[])
+            aside.draw(&right, data, &[])
         },
     ))
 }
 
-impl Stack<'_> {
+impl Stack {
     fn total(&self, row: &Standing<'_>) -> Option<f64> {
-        self.parts.iter().filter_map(|(.., figure)| figure(row)).reduce(|sum, part| sum + part)
+        self.parts.iter().filter_map(|(.., value)| value(row)).reduce(|sum, part| sum + part)
     }
 
     fn range(&self, data: &Data<'_>) -> std::ops::Range<f64> {
@@ -178,9 +138,9 @@ impl Stack<'_> {
         for (row, standing) in data.standings.iter().enumerate() {
             let Some(total) = self.total(standing) else { continue };
             let mut end = 0.0;
-            for (_, color, figure) in self.parts {
+            for (_, color, value) in &self.parts {
                 let start = end;
-                end += figure(standing).unwrap_or(0.0);
+                end += value(standing).unwrap_or(0.0);
                 if end > start {
                     canvas::bar(&plot, row, start..end, *color)?;
                 }

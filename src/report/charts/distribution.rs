@@ -1,13 +1,18 @@
 //! A histogram of each arm's frame times.
 
-use plotters::prelude::{Color, Rectangle};
+use plotters::prelude::{Color, RGBColor, Rectangle};
 
 use super::canvas::{self, AXIS, Axis, INK, LEGEND, ORANGE, RED, SKY};
 use super::{Chart, Data};
 use crate::analysis::stats::histogram;
-use crate::analysis::timings::Metric;
+use crate::metric::{Metric, Statistic};
 
 const BINS: usize = 150;
+const MARKS: [(&str, RGBColor, Statistic); 3] = [
+    ("median", INK, Statistic::P50),
+    ("95th percentile", ORANGE, Statistic::P95),
+    ("99th percentile", RED, Statistic::P99),
+];
 
 pub(super) fn chart(data: &Data<'_>) -> Chart {
     let caption = "Every recorded frame. Each row is scaled to its own peak, and the last bar takes all frames beyond it.";
@@ -18,10 +23,10 @@ pub(super) fn chart(data: &Data<'_>) -> Chart {
         caption,
         LEGEND + 48 * count as u32 + AXIS,
         |area| {
-            let marks = [("median", INK), ("95th percentile", ORANGE), ("99th percentile", RED)];
-            let area = canvas::legend(area, &marks)?;
-            let range =
-                canvas::from_zero(data.standings.iter().map(|row| row.summary.frame_p99_ms), 1.1);
+            let area = canvas::legend(area, &MARKS.map(|(name, color, _)| (name, color)))?;
+            let p99 = Metric::Frame.figure(Statistic::P99);
+            let ends = data.standings.iter().filter_map(|row| row.summary.get(p99));
+            let range = canvas::from_zero(ends, 1.1);
             let step = range.end / BINS as f64;
             let plot = canvas::rows(
                 &area,
@@ -31,10 +36,7 @@ pub(super) fn chart(data: &Data<'_>) -> Chart {
             )?;
             for (row, summary) in data.standings.iter().map(|row| row.summary).enumerate() {
                 let (arm, floor) = (summary.arm(), -(row as f64) - 0.3);
-                let times = data
-                    .timings
-                    .recorded(&arm)
-                    .filter_map(|sample| Metric::Frame.milliseconds(sample));
+                let times = data.timings.recorded(&arm).map(|sample| sample.readings.frame_ms());
                 let bins = histogram(times, range.end, BINS);
                 let peak = bins.iter().copied().max().unwrap_or(1) as f64;
                 for (bin, frames) in bins.into_iter().enumerate().filter(|(_, frames)| *frames > 0)
@@ -44,11 +46,8 @@ pub(super) fn chart(data: &Data<'_>) -> Chart {
                     let corners = [(bin as f64 * step, top), ((bin + 1) as f64 * step, floor)];
                     plot.plotting_area().draw(&Rectangle::new(corners, SKY.filled()))?;
                 }
-                for (time, (_, color)) in
-                    [summary.frame_p50_ms, summary.frame_p95_ms, summary.frame_p99_ms]
-                        .into_iter()
-                        .zip(marks)
-                {
+                for (_, color, statistic) in MARKS {
+                    let Some(time) = summary.get(Metric::Frame.figure(statistic)) else { continue };
                     canvas::line(
                         &plot,
                         [(time, floor), (time, floor - 0.17)],

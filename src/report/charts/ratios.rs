@@ -4,7 +4,7 @@ use plotters::prelude::{Circle, Color, Rectangle};
 
 use super::canvas::{self, AXIS, Axis, BLUE, GREY, INK, LEGEND, PALE, RED, WIDTH};
 use super::{Chart, Data};
-use crate::analysis::comparison::Verdict;
+use crate::analysis::comparison::Change;
 use crate::report::overview::interval;
 
 /// For the figures to the right of the plot.
@@ -47,10 +47,10 @@ pub(super) fn chart(data: &Data<'_>) -> Option<Chart> {
         canvas::upright(&plot, 1.0, GREY)?;
         for (index, row) in (0..).zip(&rows) {
             let color = match row.verdict {
-                Verdict::Faster => BLUE,
-                Verdict::Slower => RED,
-                Verdict::Same => INK,
-                Verdict::Inconclusive => GREY,
+                Change::Faster => BLUE,
+                Change::Slower => RED,
+                Change::Same => INK,
+                Change::Inconclusive => GREY,
             };
             let y = -f64::from(index);
             if let Some((low, high)) = row.low.zip(row.high) {

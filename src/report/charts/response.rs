@@ -6,6 +6,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use super::canvas::{self, Area, Axis, BLUE, Drawn, GREY, LEGEND, ORANGE};
 use super::{Chart, Data};
 use crate::experiment::{Name, Point};
+use crate::metric::Metric;
 use crate::report::overview::Standing;
 
 const HEIGHT: u32 = 250;
@@ -14,20 +15,20 @@ const MOST_LABELS: usize = 6;
 const CAPTION: &str = "Each line holds the sweep's other keys still. Values are evenly spaced, in the order of the file.";
 const MOST_CHARTS: usize = 12;
 
-type Figure = fn(&Standing<'_>) -> Option<f64>;
+type Value = fn(&Standing<'_>) -> Option<f64>;
 type Dot = ((f64, f64), RGBColor);
-type Sample<'a> = (&'a Point, &'a Standing<'a>);
+type Measured<'a> = (&'a Point, &'a Standing<'a>);
 
-const FIGURES: [(&str, Figure); 4] = [
+const FIGURES: [(&str, Value); 4] = [
     ("ms a frame", |row| Some(row.summary.frame_ms)),
     ("FLIP where instances are", |row| row.flip_covered()),
     ("worst pop", |row| row.pop()),
-    ("MiB of atlases", |row| Some(row.summary.atlas_bytes as f64 / f64::from(1 << 20))),
+    ("MiB of atlases", |row| Some(row.summary.mean(Metric::AtlasBytes)? / f64::from(1 << 20))),
 ];
 
 pub(super) fn charts(data: &Data<'_>) -> Vec<Chart> {
     let samples = data.standings.iter().filter(|row| row.summary.side.is_subject());
-    let samples: Vec<Sample<'_>> = samples
+    let samples: Vec<Measured<'_>> = samples
         .filter_map(|row| {
             Some((data.run.experiment.variant(&row.summary.variant)?.point.as_ref()?, row))
         })
@@ -40,7 +41,7 @@ pub(super) fn charts(data: &Data<'_>) -> Vec<Chart> {
         sweeps.extend((!sweeps.contains(&sweep)).then_some(sweep));
     }
     let sweeps = sweeps.into_iter().filter_map(|(of, key)| {
-        let is_own = |(point, _): &Sample<'_>| point.of == *of && point.values.contains_key(key);
+        let is_own = |(point, _): &Measured<'_>| point.of == *of && point.values.contains_key(key);
         let own = Vec::from_iter(samples.iter().copied().filter(is_own));
         (own.len() > 1).then_some((of, key, own))
     });
@@ -68,7 +69,7 @@ pub(super) fn charts(data: &Data<'_>) -> Vec<Chart> {
     charts.collect()
 }
 
-fn panel(area: &Area<'_>, name: &str, figure: Figure, key: &str, samples: &[Sample<'_>]) -> Drawn {
+fn panel(area: &Area<'_>, name: &str, figure: Value, key: &str, samples: &[Measured<'_>]) -> Drawn {
     let mut values: Vec<String> = Vec::new();
     let mut lines: Vec<(Vec<String>, Vec<Dot>)> = Vec::new();
     for (point, row) in samples {

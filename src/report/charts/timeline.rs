@@ -4,7 +4,7 @@ use plotters::prelude::RGBColor;
 
 use super::canvas::{self, AXIS, Area, Axis, BLUE, Drawn, GREY, LEGEND, ORANGE};
 use super::{Chart, Data};
-use crate::analysis::timings::{Metric, TrialFrames};
+use crate::analysis::timings::TrialFrames;
 use crate::record::Sample;
 
 const PANEL: u32 = 96;
@@ -40,9 +40,9 @@ pub(super) fn chart(data: &Data<'_>) -> Chart {
 fn panel(area: &Area<'_>, trials: &[&TrialFrames<'_>], x_name: &str) -> Drawn {
     let mut drawn = 0.0;
     let mut points = |samples: &[&Sample]| -> Vec<(f64, f64)> {
-        let points = samples.iter().filter_map(|sample| {
+        let points = samples.iter().map(|sample| {
             drawn += f64::from(sample.mean_of.unwrap_or(1));
-            Some((drawn, Metric::Frame.milliseconds(sample)?))
+            (drawn, sample.readings.frame_ms())
         });
         points.collect()
     };

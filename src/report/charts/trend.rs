@@ -3,6 +3,7 @@
 use plotters::prelude::{Circle, Color};
 
 use super::canvas::{self, AXIS, Axis, BLUE, LEGEND, ORANGE, RED, SKY};
+use crate::metric::Metric;
 use crate::report::numbers::counted;
 use crate::report::trends::History;
 
@@ -38,7 +39,9 @@ pub fn svg(experiment: &str, history: &History<'_>) -> String {
             let x = Axis { name: x_name, range: 0.5..count as f64 + 0.5, ticks: count.min(10) };
             let plot = canvas::plot(&panel, 60, x, Axis { name: "ms", range, ticks: 4 })?;
             for level in &series.levels {
-                let counts = |at: usize| (series.points[at].1.triangles, series.points[at].1.draws);
+                let counts = |at: usize| {
+                    [Metric::Triangles, Metric::Draws].map(|of| series.points[at].1.mean(of))
+                };
                 for at in level.span.clone() {
                     let color = if counts(at) == counts(level.span.start) { SKY } else { ORANGE };
                     plot.plotting_area().draw(&Circle::new(

@@ -2,19 +2,18 @@
 
 use serde_json::{Map, json};
 
-use super::Results;
+use super::{Results, tracked};
 use crate::evidence::files::pretty_json;
+use crate::metric::Metric;
 
 pub fn render(results: Results<'_>) -> String {
     let benchmarks = results.benchmarks().map(|(name, row)| {
-        let measures = json!({
+        let measures = tracked(row).map(|(metric, value)| match metric {
             // Bencher's latency is in nanoseconds.
-            "latency": { "value": (row.frame_ms * 1e6).round() },
-            "triangles": { "value": row.triangles },
-            "draws": { "value": row.draws },
-            "atlas-bytes": { "value": row.atlas_bytes },
+            Metric::Frame => ("latency".into(), json!({ "value": (value * 1e6).round() })),
+            _ => (metric.row().column.replace('_', "-"), json!({ "value": value })),
         });
-        (name, measures)
+        (name, Map::from_iter(measures).into())
     });
     pretty_json(&Map::from_iter(benchmarks))
 }

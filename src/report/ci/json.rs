@@ -14,7 +14,7 @@ pub fn render(results: Results<'_>) -> String {
         (adapter.backend.to_string(), finding::sentences(run, tables, adapter.backend).into())
     });
     pretty_json(&json!({
-        "verdict": results.outcome(),
+        "verdict": results.verdict(),
         "folder": key.results(),
         "report": key.page(),
         "findings": serde_json::Map::from_iter(findings),

@@ -4,10 +4,11 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::Results;
 use crate::analysis::checks::Status;
+use crate::analysis::verdict::Verdict;
 use crate::report::overview;
 
 pub fn render(results: Results<'_>) -> String {
-    let Results { run, tables, succeeded } = results;
+    let Results { run, tables, .. } = results;
     let experiment = &run.info.experiment;
     let failure = || TestCaseStatus::non_success(NonSuccessKind::Failure);
     let mut report = Report::new(experiment.as_str());
@@ -25,20 +26,19 @@ pub fn render(results: Results<'_>) -> String {
                 Status::Uninformative | Status::NotApplicable => TestCaseStatus::skipped(),
             };
             status.set_message(format!("{}: {}", check.status, overview::check_line(check)));
-            let group = check.group.as_ref().map_or(String::new(), |group| format!(" of {group}"));
-            add(format!("{}: {} {}{group}", check.variant, check.check, check.metric), status);
+            add(format!("{}: {} {}", check.variant, check.check, check.measured()), status);
         }
-        for casting in run.info.castings.iter().filter(|it| it.backend == adapter.backend) {
-            let Some(why) = &casting.unsupported else { continue };
+        for support in run.info.support.iter().filter(|it| it.backend == adapter.backend) {
+            let Some(why) = &support.unsupported else { continue };
             let mut status = TestCaseStatus::skipped();
             status.set_message(format!("unsupported: {why}"));
-            add(format!("{}: drawn", casting.variant), status);
+            add(format!("{}: drawn", support.variant), status);
         }
         report.add_test_suite(suite);
     }
     if let Some(headline) = results.headline() {
         let mut status =
-            if succeeded == Some(true) { TestCaseStatus::success() } else { failure() };
+            if results.counted() == Verdict::Pass { TestCaseStatus::success() } else { failure() };
         status.set_message(headline);
         let mut case = TestCase::new("verdict", status);
         case.set_classname(experiment.as_str());

@@ -35,7 +35,7 @@ fn table(grid: &Grid) -> String {
     let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
     let rule =
         (0..grid.columns.len()).map(|column| if column == 0 { "---" } else { "---:" }.to_owned());
-    let head = [grid.columns.iter().map(ToString::to_string).collect(), rule.collect()];
+    let head = [grid.columns.clone(), rule.collect()];
     let rows = grid.rows.iter().map(|row| row.iter().map(|cell| escaped(cell)).collect());
     head.into_iter().chain(rows).map(line).collect::<Vec<_>>().join("\n")
 }

@@ -15,14 +15,14 @@ pub fn sentences(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
     let orders = orders(run, tables, backend);
     let mut sentences = if orders.len() > 1 { ranking(&orders) } else { Vec::new() };
     let mut remarks = BTreeMap::<_, Vec<&str>>::new();
-    for casting in run.info.castings.iter().filter(|casting| casting.backend == backend) {
-        let arm = Arm { backend, side: Side::Main, variant: casting.variant.clone() };
-        let remark = match &casting.unsupported {
+    for support in run.info.support.iter().filter(|support| support.backend == backend) {
+        let arm = Arm { backend, side: Side::Main, variant: support.variant.clone() };
+        let remark = match &support.unsupported {
             Some(why) => format!("Unsupported here ({why})"),
             None if run.shares_driver(&arm) => continue,
-            None => format!("Drawn by {}, and not ranked with other drivers", casting.adapter),
+            None => format!("Drawn by {}, and not ranked with other drivers", support.adapter),
         };
-        remarks.entry(remark).or_default().push(casting.variant.as_str());
+        remarks.entry(remark).or_default().push(support.variant.as_str());
     }
     sentences
         .extend(remarks.iter().map(|(remark, names)| format!("{remark}: {}.", names.join(", "))));

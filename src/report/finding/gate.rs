@@ -1,14 +1,15 @@
 //! The findings of a gate and of a calibration.
 
-use super::verdict;
+use super::comparison::sentence;
 use crate::analysis::Tables;
-use crate::analysis::checks::{Check, Kind};
-use crate::analysis::comparison::{Comparison, Verdict};
+use crate::analysis::checks::{Check, GATE_COUNTS, GATE_PICTURE};
+use crate::analysis::comparison::{Change, Comparison};
 use crate::analysis::conditions;
 use crate::analysis::design::{Design, LOOKS};
 use crate::analysis::summary::Summary;
-use crate::analysis::timings::Metric;
+use crate::analysis::verdict::Verdict;
 use crate::experiment::Backend;
+use crate::metric::{Aggregation, Figure, Gating, Metric, Statistic};
 use crate::record::{Arm, Run, Side};
 use crate::report::numbers::{figure, optional, percent, ratio};
 
@@ -38,7 +39,7 @@ fn story(run: &Run, tables: &Tables, arm: &Arm, baseline: &Arm, failed: &[&Check
         .zip(tables.summary_of(arm))
         .map_or(Vec::new(), |(before, after)| changes(before, after));
     if !changes.is_empty() {
-        let rose = failed.iter().any(|check| check.check == Kind::GateCounts);
+        let rose = failed.iter().any(|check| check.is(&GATE_COUNTS));
         let outcome = if rose {
             "which is past the margin and fails the gate"
         } else {
@@ -47,22 +48,21 @@ fn story(run: &Run, tables: &Tables, arm: &Arm, baseline: &Arm, failed: &[&Check
         sentences.push(format!("The workload changed, {outcome}: {}.", changes.join(", ")));
     }
     let [before, after] =
-        [baseline, arm].map(|arm| run.observation(arm).map(|observation| observation.size));
-    if let Some(([width, height], [new_width, new_height])) =
-        before.zip(after).filter(|_| before != after)
-    {
+        [baseline, arm].map(|arm| run.observation(arm).and_then(|observation| observation.size));
+    let resized = before.zip(after).filter(|_| before != after);
+    if let Some(([width, height], [new_width, new_height])) = resized {
         sentences.push(format!("The workload changed: the picture went from {width}×{height} to {new_width}×{new_height}."));
     }
-    for check in failed.iter().filter(|check| check.check == Kind::GatePicture) {
+    for check in failed.iter().filter(|check| check.is(&GATE_PICTURE)) {
         sentences.push(format!(
             "The picture changed by a FLIP of {}, over the margin of {}.",
             optional(check.value),
             optional(check.limit)
         ));
     }
-    for metric in Metric::ALL.into_iter().filter(|metric| design.margin(*metric).is_some()) {
+    for metric in design.deciding() {
         sentences.push(match tables.comparison_of(arm, metric) {
-            Some(row) => time(row, !changes.is_empty() || before != after),
+            Some(row) => time(row, !changes.is_empty() || resized.is_some()),
             None => format!("The adapter does not measure {metric} time, so that is undecided."),
         });
     }
@@ -70,44 +70,45 @@ fn story(run: &Run, tables: &Tables, arm: &Arm, baseline: &Arm, failed: &[&Check
 }
 
 fn changes(before: &Summary, after: &Summary) -> Vec<String> {
-    let counts = |row: &Summary| {
-        [
-            row.triangles,
-            row.draws,
-            row.atlas_bytes as f64,
-            row.triangles_max as f64,
-            row.draws_max.into(),
-        ]
-    };
-    let names = ["triangles", "draws", "atlas bytes", "peak triangles", "peak draws"];
-    let (before, after) = (counts(before), counts(after));
-    // Under a still camera, the peaks only repeat the means.
-    let shown = if [before, after].iter().all(|counts| counts[..2] == counts[3..]) { 3 } else { 5 };
-    let changed = (0..shown).filter(|at| before[*at] != after[*at]);
-    changed
-        .map(|at| {
-            format!("{} went from {} to {}", names[at], figure(before[at]), figure(after[at]))
-        })
-        .collect()
+    let gated = Metric::matching(|row| {
+        row.aggregation != Aggregation::Samples && matches!(row.gating, Gating::Always(_))
+    });
+    let values = |of: Figure| before.get(of).zip(after.get(of));
+    let changes = gated.flat_map(Metric::figures).filter_map(|of| {
+        let (from, to) = values(of).filter(|(from, to)| from != to)?;
+        let is_peak = of.statistic == Statistic::Max;
+        // Under a still camera, a peak only repeats the mean.
+        if is_peak && values(of) == values(of.metric.figure(Statistic::Mean)) {
+            return None;
+        }
+        let (peak, name) = (if is_peak { "peak " } else { "" }, of.metric.row().column);
+        Some(format!(
+            "{peak}{} went from {} to {}",
+            name.replace('_', " "),
+            figure(from),
+            figure(to)
+        ))
+    });
+    changes.collect()
 }
 
 fn time(row: &Comparison, workload_changed: bool) -> String {
     let subject = format!("The candidate's {}", row.metric);
     match (row.verdict, row.high) {
-        (Verdict::Slower, _) if workload_changed => {
+        (Change::Slower, _) if workload_changed => {
             format!(
                 "With that workload, its {} takes {} more time.",
                 row.metric,
                 percent(row.ratio - 1.0)
             )
         }
-        (Verdict::Inconclusive, Some(high)) if row.is_cleared() => {
+        (Change::Inconclusive, Some(high)) if Verdict::of_time(row) == Verdict::Pass => {
             format!(
                 "{subject} is no slower than the margin allows: at most {} times the baseline's.",
                 ratio(high)
             )
         }
-        _ => verdict(&subject, row, "the baseline's"),
+        _ => sentence(&subject, row, "the baseline's"),
     }
 }
 
@@ -146,7 +147,7 @@ pub fn calibration(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> 
         } else {
             format!("The copy with {planted} of planted work")
         };
-        sentences.push(verdict(&subject, row, "the original"));
+        sentences.push(sentence(&subject, row, "the original"));
     }
     sentences
 }

@@ -1,5 +1,6 @@
 //! What a run found, in plain words.
 
+mod comparison;
 mod engines;
 mod gate;
 mod study;
@@ -10,23 +11,23 @@ use super::advice;
 use super::numbers::{counted, percent};
 use super::overview::standings;
 use crate::analysis::Tables;
-use crate::analysis::comparison::{Comparison, Verdict};
-use crate::analysis::design::{Design, Outcome};
+use crate::analysis::design::Design;
+use crate::analysis::verdict::Verdict;
 use crate::experiment::Backend;
 use crate::record::{Purpose, Run};
 
-/// The outcome, for a run whose job is to have one.
+/// The verdict, for a run whose job is to have one.
 pub fn headline(run: &Run, tables: &Tables) -> Option<&'static str> {
-    Some(match (&run.info.purpose, Design::of(run).outcome(tables)) {
+    Some(match (&run.info.purpose, Verdict::of_run(&run.info.purpose, &tables.checks)) {
         (Purpose::Study, _) => return None,
-        (Purpose::Gate { .. }, Outcome::Pass) => "The gate passed.",
-        (Purpose::Gate { .. }, Outcome::Fail) => "The gate failed.",
-        (Purpose::Gate { .. }, Outcome::Inconclusive) => "The gate is inconclusive.",
-        (Purpose::Calibration { .. }, Outcome::Pass) => {
+        (Purpose::Gate { .. }, Verdict::Pass) => "The gate passed.",
+        (Purpose::Gate { .. }, Verdict::Fail) => "The gate failed.",
+        (Purpose::Gate { .. }, Verdict::Inconclusive) => "The gate is inconclusive.",
+        (Purpose::Calibration { .. }, Verdict::Pass) => {
             "This machine's timing passed both controls."
         }
-        (Purpose::Calibration { .. }, Outcome::Fail) => "The calibration failed.",
-        (Purpose::Calibration { .. }, Outcome::Inconclusive) => {
+        (Purpose::Calibration { .. }, Verdict::Fail) => "The calibration failed.",
+        (Purpose::Calibration { .. }, Verdict::Inconclusive) => {
             "These trials did not catch the planted work."
         }
     })
@@ -36,7 +37,7 @@ pub fn headline(run: &Run, tables: &Tables) -> Option<&'static str> {
 pub fn warnings(run: &Run, tables: &Tables) -> Vec<String> {
     let mut warnings = Vec::new();
     let failed: BTreeSet<String> =
-        tables.failed_checks().map(|check| check.check.to_string()).collect();
+        tables.failed_checks().map(|check| check.check.clone()).collect();
     if !failed.is_empty() {
         warnings.push(format!("Failed: {}.", Vec::from_iter(failed).join(", ")));
     }
@@ -94,27 +95,4 @@ pub fn sentences(run: &Run, tables: &Tables, backend: Backend) -> Vec<String> {
         Purpose::Calibration { .. } => gate::calibration(run, tables, backend),
     };
     [own, engines::sentences(run, tables, backend)].concat()
-}
-
-/// One comparison in one sentence.
-fn verdict(subject: &str, row: &Comparison, reference: &str) -> String {
-    let change = percent((row.ratio - 1.0).abs());
-    match (row.verdict, row.detectable) {
-        (Verdict::Faster, _) => format!("{subject} takes {change} less time than {reference}."),
-        (Verdict::Slower, _) => format!("{subject} takes {change} more time than {reference}."),
-        (Verdict::Same, _) => {
-            format!("{subject} is within {} of {reference}.", percent(row.margin))
-        }
-        (Verdict::Inconclusive, Some(least)) => format!(
-            "{subject} against {reference} is inconclusive: {} could only have shown a change of {} or more.",
-            counted(row.trials as usize, "trial"),
-            percent(least),
-        ),
-        (Verdict::Inconclusive, None) => {
-            format!(
-                "{subject} against {reference} is inconclusive: {} cannot give an interval.",
-                counted(row.trials as usize, "trial")
-            )
-        }
-    }
 }

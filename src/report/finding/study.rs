@@ -1,7 +1,7 @@
 //! The finding of a comparison between variants.
 
-use super::verdict;
-use crate::analysis::comparison::{Comparison, Verdict};
+use super::comparison::sentence;
+use crate::analysis::comparison::{Change, Comparison};
 use crate::report::numbers::{counted, figure, percent};
 use crate::report::overview::Standing;
 
@@ -43,7 +43,7 @@ fn speed(standings: &[Standing<'_>]) -> Vec<String> {
     let (name, time) = (baseline.label(), figure(baseline.summary.frame_ms));
     let rivals = standings.iter().filter_map(|row| Some((row, row.comparison?)));
     let (faster, rest): (Vec<_>, Vec<_>) =
-        rivals.partition(|(_, row)| row.verdict == Verdict::Faster);
+        rivals.partition(|(_, row)| row.verdict == Change::Faster);
 
     let mut sentences = match (faster.is_empty(), rest.is_empty()) {
         (true, true) => vec![format!(
@@ -60,7 +60,7 @@ fn speed(standings: &[Standing<'_>]) -> Vec<String> {
             counted(rest.len(), "variant")
         ));
     } else {
-        sentences.extend(rest.iter().map(|(rival, row)| verdict(&rival.label(), row, &name)));
+        sentences.extend(rest.iter().map(|(rival, row)| sentence(&rival.label(), row, &name)));
     }
     sentences
 }
@@ -107,6 +107,7 @@ fn image_error(row: &Standing<'_>) -> String {
         .filter(|quality| quality.frames > 1)
         .map_or(String::new(), |quality| format!(" in {} frames of the path", quality.frames));
     match row.flip_covered() {
+        None if row.quality.is_none() => "no pictures to compare".into(),
         None => "no instance in the picture".into(),
         _ if row.quality.is_some_and(|quality| quality.flip_mean == 0.0) => {
             format!("the same picture{sampled}")

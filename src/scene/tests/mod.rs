@@ -7,11 +7,15 @@ use glam::{Vec3, vec3};
 use super::*;
 use crate::analysis::raycast::Ground;
 use crate::asset::{Cache, Library};
-use crate::experiment::Source;
+use crate::experiment::ExperimentFile;
 
 pub fn scene_in(folder: &Path, text: &str, variant: usize, overrides: &[&str]) -> Scene {
     let overrides = overrides.iter().map(ToString::to_string).collect();
-    let source = Source { overrides, folder: folder.into(), ..Source::new("test.toml", text) };
+    let source = ExperimentFile {
+        overrides,
+        folder: folder.into(),
+        ..ExperimentFile::new("test.toml", text)
+    };
     let (experiment, mut library) = Library::open(&source, Cache::default()).unwrap();
     Scene::new(&experiment.variants[variant].settings, &mut library).unwrap()
 }

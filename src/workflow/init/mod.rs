@@ -11,7 +11,9 @@ use glam::Vec3;
 use crate::asset::{Bounds, Cache, Library, Recipe, bounding_box};
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::{Lab, files};
-use crate::experiment::{Assets, Builtin, ModelRef, NoAssets, Source, Travel, default_clip};
+use crate::experiment::{
+    Assets, Builtin, ExperimentFile, ModelRef, NoAssets, Travel, default_clip,
+};
 use crate::report::model::LARGEST_IN_METRES;
 
 struct Subject {
@@ -92,7 +94,7 @@ pub fn init(lab: &Lab, models: &[PathBuf]) -> Result<PathBuf> {
             .with_help("move it away, or name another folder"));
     }
     let text = text::experiment(&subjects);
-    Source::new("it", &text).resolve(&mut NoAssets).map_err(|_| {
+    ExperimentFile::new("it", &text).resolve(&mut NoAssets).map_err(|_| {
         let sizes: Vec<_> = subjects.iter().map(|subject| subject.size().to_string()).collect();
         Error::input(format!("no scene can be fitted to a size of {} units", sizes.join(" and ")))
             .with_help("export the model in metres")

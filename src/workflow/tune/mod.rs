@@ -11,16 +11,17 @@ use std::time::{Duration, Instant};
 
 use toml::{Table, Value};
 
-use super::inputs::Loaded;
-use super::{Finished, Job, Rig};
-use crate::analysis::comparison::Verdict;
+use super::inputs::LoadedExperiment;
+use super::{Finished, Job, Runner};
+use crate::analysis::comparison::Change;
 use crate::analysis::design::BATCH;
-use crate::analysis::timings::Metric;
 use crate::asset::{Cache, Library, Recipe};
 use crate::error::{Error, Result};
 use crate::evidence::Lab;
 use crate::experiment::{Experiment, Name, Settings};
-use crate::measure::{Contender, Crew, Progress};
+use crate::measure::source::OurRenderer;
+use crate::measure::{Contender, Progress, Workers};
+use crate::metric::Metric;
 use crate::record::{Arm, Side};
 use crate::scene::Scene;
 use screen::Screen;
@@ -83,7 +84,7 @@ pub struct Choice {
 pub fn tune(
     lab: &Lab,
     job: &Job,
-    rig: &Rig<'_>,
+    runner: &Runner<'_>,
     budget: Budget,
     cost: Cost,
     time: Duration,
@@ -93,9 +94,9 @@ pub fn tune(
     let settings = &experiment.settings;
     let filed = settings.budgets.get().cloned().unwrap_or_default();
     let budget = Budget {
-        flip: budget.flip.or(filed.flip),
-        pop: budget.pop.or(filed.pop),
-        bytes: budget.bytes.or(filed.bytes),
+        flip: budget.flip.or(filed.on(Metric::ImageError)),
+        pop: budget.pop.or(filed.on(Metric::Pop)),
+        bytes: budget.bytes.or(filed.on(Metric::AtlasBytes).map(|bytes| bytes as u64)),
     };
     let groups = groups(settings, &mut library)?;
     if groups.iter().all(|group| group.heights.is_empty()) {
@@ -112,13 +113,13 @@ pub fn tune(
         job
     };
 
-    let loaded = Loaded::new(job_of(&[], &[]).source())?;
+    let loaded = LoadedExperiment::new(job_of(&[], &[]).source())?;
     lab.require_room_to_run(&loaded.experiment.name.file_stem())?;
-    let device = rig.devices(&settings.render.backends)?.remove(0);
+    let contender = runner.contender(Side::Main, &loaded)?;
+    let device = contender.devices(&loaded.experiment, runner.adapter.as_deref())?.remove(0);
     let backend = device.adapter.backend;
     let arm = |variant: &Name| Arm { backend, side: Side::Main, variant: variant.clone() };
     let timeline = loaded.experiment.settings.timeline_frames();
-    let contender = rig.contender(Side::Main, &loaded)?;
     let screen = Screen::new(settings, timeline, budget, cost);
     let mut search = Search::new(&groups, budget);
     let rounds = if job.quick { 2 } else { ROUNDS };
@@ -131,13 +132,14 @@ pub fn tune(
         }
         let activity = format!("screening, {} settings so far", search.tried.len());
         let share = f64::from(round) / f64::from(rounds);
-        (rig.progress)(&Progress { activity, share, time_left: None });
+        (runner.progress)(&Progress { activity, share, time_left: None });
         let names = numbered("candidate", candidates.len());
-        let source = job_of(&names, &Vec::from_iter(&candidates)).source();
-        let all = [std::slice::from_ref(&loaded.experiment.baseline), &names[..]].concat();
-        let mut crew = Crew::default();
-        Contender { source, ..contender.clone() }.hire(&device, &all, &mut crew)?;
-        let readings = screen.read(&mut crew, &Vec::from_iter(all.iter().map(arm)))?;
+        let file = job_of(&names, &Vec::from_iter(&candidates)).source();
+        let renderer = OurRenderer { file, ..OurRenderer::clone(&contender.renderer) }.into();
+        let arms = Vec::from_iter([&loaded.experiment.baseline].into_iter().chain(&names).map(arm));
+        let mut workers =
+            Workers::spawn([&Contender { renderer, ..contender.clone() }], &device, &arms)?;
+        let readings = screen.read(&mut workers, &arms)?;
         search.tried.extend(candidates.into_iter().zip(readings));
     }
 
@@ -159,7 +161,7 @@ pub fn tune(
         format!("render.backends={backend}"),
     ]);
     confirming.overrides.extend((!job.quick).then(|| CONFIRMING_TRIALS.to_owned()));
-    let finished = super::run(lab, &confirming, rig)?;
+    let finished = super::run(lab, &confirming, runner)?;
     let choices = zip(&names, finalists).filter_map(|(name, candidate)| {
         let pasted = if budget.is_set() { "tuned".parse().expect("a name") } else { name.clone() };
         let (reading, is_cheaper) = confirmed(&finished, &arm(name), &screen)?;
@@ -230,11 +232,12 @@ fn confirmed(finished: &Finished, arm: &Arm, screen: &Screen) -> Option<(Reading
     let path = run.observation(arm)?.paths.first().filter(|_| screen.has_own_view);
     let own_view = path.and_then(|path| path.frames[0].covered);
     let flip = quality.flip_covered.into_iter().chain(own_view).fold(0.0, f64::max);
-    let triangles = summary.triangles / tables.summary.first()?.triangles;
+    let triangles =
+        summary.mean(Metric::Triangles)? / tables.summary.first()?.mean(Metric::Triangles)?;
     let timed = |metric| {
         let row = tables.comparison_of(arm, metric)?;
-        let is_decided = row.verdict != Verdict::Inconclusive;
-        Some((row.ratio, is_decided.then_some(row.verdict == Verdict::Faster)))
+        let is_decided = row.verdict != Change::Inconclusive;
+        Some((row.ratio, is_decided.then_some(row.verdict == Change::Faster)))
     };
     let (cost, is_cheaper) = match screen.cost {
         // It is full detail by another name, whatever the clock says.
@@ -244,7 +247,7 @@ fn confirmed(finished: &Finished, arm: &Arm, screen: &Screen) -> Option<(Reading
         Cost::Triangles => (triangles, Some(triangles < 1.0)),
     };
     let pop = quality.pop_max.unwrap_or(0.0);
-    Some((Reading { cost, flip, pop, bytes: summary.atlas_bytes }, is_cheaper))
+    Some((Reading { cost, flip, pop, bytes: summary.mean(Metric::AtlasBytes)? as u64 }, is_cheaper))
 }
 
 fn numbered(stem: &str, count: usize) -> Vec<Name> {

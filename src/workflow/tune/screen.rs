@@ -8,8 +8,10 @@ use super::{Budget, Cost};
 use crate::analysis::stats::{mean, quantile, sorted};
 use crate::error::{Error, Result};
 use crate::experiment::{Name, Settings};
-use crate::measure::protocol::{Census, Take};
-use crate::measure::{Crew, Worker, path};
+use crate::measure::protocol::{CaptureRequest, Census};
+use crate::measure::source::Worker;
+use crate::measure::{Workers, path};
+use crate::metric::Metric;
 use crate::record::{Activity, Arm};
 
 /// Each candidate is timed this often at each frame, for at least this long.
@@ -39,12 +41,12 @@ impl Screen {
     }
 
     /// The first of `arms` is full detail. It returns readings of the rest.
-    pub fn read(&self, crew: &mut Crew, arms: &[Arm]) -> Result<Vec<Reading>> {
+    pub fn read(&self, workers: &mut Workers, arms: &[Arm]) -> Result<Vec<Reading>> {
         let pairs: Vec<_> = arms[1..].iter().map(|arm| (arm.clone(), arms[0].clone())).collect();
-        let scores = path::score(crew, &pairs, &self.frames, |_, _, _| Ok(()))?;
-        let worker = crew.worker(&arms[0]);
+        let scores = path::score(workers, &pairs, &self.frames, |_, _, _| Ok(()))?;
+        let worker = workers.of(&arms[0]);
         let censuses =
-            arms.iter().map(|arm| worker.count(&arm.variant)).collect::<Result<Vec<_>>>()?;
+            arms.iter().map(|arm| worker.census(&arm.variant)).collect::<Result<Vec<_>>>()?;
         let total =
             |census: &Census| census.timeline.iter().map(|counts| counts.triangles as f64).sum();
         let triangles: Vec<f64> = censuses.iter().map(total).collect();
@@ -58,8 +60,8 @@ impl Screen {
             let flip = mean(errors()).into_iter().chain(own_view).fold(0.0, f64::max);
             let frames = busiest_frames(&censuses[at].activity).into_iter();
             let pops = frames.filter(|_| self.measures_popping).map(|frame| {
-                let picture = worker.capture(&arms[at].variant, Take::of(frame))?;
-                Ok(path::pop(worker, &arms[at], Take::of(frame), &picture)?.0)
+                let picture = worker.capture(&arms[at].variant, CaptureRequest::of(frame))?;
+                Ok(path::pop(worker, &arms[at], CaptureRequest::of(frame), &picture)?.0)
             });
             // What draws the same as full detail can seem cheaper only through noise.
             let is_full_detail = flip == 0.0 && triangles[at] == triangles[0];
@@ -74,7 +76,7 @@ impl Screen {
     }
 
     /// For each arm, the sum over the frames of the least of its bursts, since noise only ever adds.
-    fn times(&self, worker: &mut Worker, arms: &[Arm]) -> Result<Vec<f64>> {
+    fn times(&self, worker: &mut dyn Worker, arms: &[Arm]) -> Result<Vec<f64>> {
         let mut least = vec![vec![f64::INFINITY; self.frames.len()]; arms.len()];
         for (at, frame) in (0..ROUNDS).flat_map(|_| self.frames.iter().enumerate()) {
             for (arm, least) in arms.iter().zip(&mut least) {
@@ -86,20 +88,24 @@ impl Screen {
     }
 
     /// The lower quartile, in milliseconds.
-    fn burst(&self, worker: &mut Worker, variant: &Name, frame: u32, count: u32) -> Result<f64> {
+    fn burst(
+        &self,
+        worker: &mut dyn Worker,
+        variant: &Name,
+        frame: u32,
+        count: u32,
+    ) -> Result<f64> {
         let mut times = Vec::new();
-        worker.draw(variant, frame, count, None, |frames| {
-            times.extend(frames.iter().filter_map(|frame| match self.cost {
-                Cost::Gpu => frame.gpu.gpu_ns,
-                _ => Some(frame.update_ns + frame.submit_ns + frame.wait_ns),
-            }));
+        let metric = if self.cost == Cost::Gpu { Metric::Gpu } else { Metric::Frame };
+        worker.draw(variant, frame..frame + count, None, &mut |frames| {
+            times.extend(frames.iter().filter_map(|frame| frame.readings.value(metric)));
             Ok(())
         })?;
         if times.is_empty() {
             let error = Error::machine("the adapter gives no GPU times");
             return Err(error.with_help("use --cost frame"));
         }
-        Ok(quantile(&sorted(times.into_iter().map(|time| time as f64 / 1e6)), 0.25))
+        Ok(quantile(&sorted(times), 0.25))
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::{DVec3, dvec3};
 use harness::asset::{Cache, Library};
-use harness::experiment::{Experiment, NoAssets, Source};
+use harness::experiment::{Experiment, ExperimentFile, NoAssets};
 use harness::scene::Scene;
 use serde_json::{Value, json};
 
@@ -15,9 +15,9 @@ const TREES: &str = "groups.trees = { model = 'builtin:conifer', placements = 't
 
 /// Resolves `world.toml`, and holds that the resolved file says the same.
 fn open(lab: &Lab) -> (Experiment, Library) {
-    let source = Source::read(&lab.path("world.toml")).unwrap();
+    let source = ExperimentFile::read(&lab.path("world.toml")).unwrap();
     let (experiment, library) = Library::open(&source, Cache::default()).unwrap();
-    let resolved = Source { text: experiment.to_toml(), ..source };
+    let resolved = ExperimentFile { text: experiment.to_toml(), ..source };
     assert_eq!(Library::open(&resolved, Cache::default()).unwrap().0, experiment);
     assert_eq!(resolved.resolve(&mut NoAssets).unwrap(), experiment);
     (experiment, library)

@@ -3,9 +3,9 @@
 use std::os::unix::fs::PermissionsExt;
 use std::time::Duration;
 
-use harness::experiment::Source;
+use harness::experiment::ExperimentFile;
 use harness::measure::Launcher;
-use harness::workflow::{self, Job, Rig};
+use harness::workflow::{self, Job, Runner};
 
 use super::failed;
 use crate::lab::{HARNESS, Lab, ROOT};
@@ -29,19 +29,14 @@ fn failures(requests: &str, replies: &str, overrides: &[&str]) -> Vec<String> {
     lab.write("faulty", script);
     std::fs::set_permissions(lab.path("faulty"), PermissionsExt::from_mode(0o755)).unwrap();
     lab.write("scene.toml", SCENE);
-    let launcher = Launcher {
-        program: lab.path("faulty"),
-        arguments: None,
-        patience: Duration::from_secs(120),
-        interrupted: Default::default(),
-    };
+    let launcher = Launcher::new(lab.path("faulty"), Duration::from_secs(120), Default::default());
     let job = Job {
-        file: Source::read(&lab.path("scene.toml")).unwrap(),
+        file: ExperimentFile::read(&lab.path("scene.toml")).unwrap(),
         overrides: overrides.iter().map(ToString::to_string).collect(),
         quick: false,
     };
-    let rig = Rig { launcher, adapter: None, engines: Default::default(), progress: &|_| {} };
-    workflow::run(&harness::evidence::Lab::new(lab.path("")), &job, &rig).unwrap();
+    let runner = Runner { launcher, adapter: None, engines: Default::default(), progress: &|_| {} };
+    workflow::run(&harness::evidence::Lab::new(lab.path("")), &job, &runner).unwrap();
     failed(lab.table("checks.csv"))
 }
 

@@ -46,7 +46,7 @@ terrain = {terrain}\n",
             render.join(", "),
         );
         for name in self.pick(&[&["a"][..], &["a"], &["a", "b"]]) {
-            text += &format!("[groups.{name}]\n{}\n", self.group().join("\n"));
+            text += &format!("[groups.{name}]\n{}\n", self.group(terrain != "false").join("\n"));
         }
         text + r#"
 [[variants]]
@@ -57,7 +57,7 @@ name = "as-chosen"
 "#
     }
 
-    fn group(&mut self) -> Vec<String> {
+    fn group(&mut self, has_ground: bool) -> Vec<String> {
         let model = self.pick(&["conifer", "broadleaf", "grass", "bot"]);
         let is_crowd = model == "bot" && self.is_chosen(0.8);
         let mut keys = vec![
@@ -86,7 +86,8 @@ name = "as-chosen"
             let lod = self.pick(&["", ", lod = 'full'", ", travel = 'none'", ", intervals = [3]"]);
             keys.push(format!("animation = {{ clip = {clips}, speed = [0.5, 3]{lod} }}"));
         } else {
-            keys.push(self.pick(&["", "", "wind.strength = 0.3", "ground_color = {}"]).into());
+            let far = if has_ground { "ground_color = {}" } else { "" };
+            keys.push(self.pick(&["", "", "wind.strength = 0.3", far]).into());
         }
         keys
     }
@@ -95,7 +96,7 @@ name = "as-chosen"
         let layout = self.pick(&["azimuth", "hemi-octahedral", "octahedral"]);
         let (views, cell) = (self.pick(&[3, 4, 8]), self.pick(&[16, 32, 64]));
         let from_level = self.pick(&[0, 1, 1]);
-        let patch = if is_crowd { 0 } else { self.pick(&[0, 0, 0, 4]) };
+        let patch = if is_crowd { 0 } else { self.pick(&[0, 0, 0, 1]) };
         let [blend, trim, depth, filter] = [(); 4].map(|()| self.is_chosen(0.5));
         format!(
             "impostor = {{ layout = '{layout}', views = {views}, cell = {cell}, from_level = {from_level}, \

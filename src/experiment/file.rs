@@ -12,7 +12,7 @@ use crate::error::{Error, Fault, FileContext, Result};
 const LARGEST_FILE: u64 = 4 << 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Source {
+pub struct ExperimentFile {
     /// The file's name, for messages and as the default name of the experiment.
     pub label: String,
     pub text: String,
@@ -23,7 +23,7 @@ pub struct Source {
     pub overrides: Vec<String>,
 }
 
-impl Source {
+impl ExperimentFile {
     pub fn new(label: &str, text: &str) -> Self {
         Self {
             label: label.to_owned(),

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use super::inputs::Loaded;
+use super::inputs::LoadedExperiment;
 use super::report::report_locked;
-use super::{Rig, derive};
+use super::{Runner, derive};
 use crate::analysis::Tables;
 use crate::analysis::design::Design;
 use crate::error::{Error, Fault, Result};
 use crate::evidence::{Discrepancy, Draft, Lab, Manifest, StoredRun, files, ownership};
-use crate::measure::{Contender, Coordinator, Launcher, Progress, engines, fingerprint, machine};
-use crate::record::{FORMAT, Input, Purpose, Run, RunInfo, Side, Status};
+use crate::measure::{Contender, Coordinator, Launcher, Progress, machine, support};
+use crate::record::{FORMAT, Input, Purpose, Run, RunInfo, Status};
 
 pub struct Finished {
     pub run: Run,
@@ -21,59 +21,45 @@ pub struct Finished {
 }
 
 /// Any measurement, ready to start.
-pub(super) struct Contest {
-    pub subject: Loaded,
+pub(super) struct Measurement {
+    pub subject: LoadedExperiment,
     pub purpose: Purpose,
     pub quick: bool,
     pub contenders: Vec<Contender>,
     /// What a gate's baseline side draws, if it has its own file.
-    pub baseline: Option<Loaded>,
+    pub baseline: Option<LoadedExperiment>,
 }
 
-impl Contest {
-    pub fn hold(&self, lab: &Lab, rig: &Rig<'_>) -> Result<Finished> {
+impl Measurement {
+    pub fn run(&self, lab: &Lab, runner: &Runner<'_>) -> Result<Finished> {
         // What would stop the report had better stop the run now.
         lab.require_room_to_run(&self.subject.experiment.name.file_stem())?;
         self.require_room_for_outputs(lab)?;
-        let mut devices = rig.devices_for(&self.subject.experiment, &self.contenders[0])?;
-        let is_ours = self
-            .subject
-            .experiment
-            .variants
-            .iter()
-            .any(|variant| variant.settings.engine.foreign().is_none());
-        for contender in
-            self.contenders.iter().filter(|contender| is_ours && contender.side == Side::Baseline)
-        {
-            devices.iter().try_for_each(|device| contender.admit(device))?;
-        }
-        let mut castings = engines::cast(&self.contenders, &devices)?;
-        let Self { subject: Loaded { experiment, .. }, purpose, .. } = self;
-        engines::spread_refusals(experiment, &mut castings);
-        let whole = Design { experiment, purpose, backends: devices.len(), castings: &castings };
+        let Self { subject: LoadedExperiment { experiment, .. }, purpose, contenders, .. } = self;
+        let mut devices = contenders[0].devices(experiment, runner.adapter.as_deref())?;
+        let mut support = support::agreed(experiment, contenders, &devices)?;
+        support::spread_refusals(experiment, &mut support);
+        let whole = Design { experiment, purpose, backends: devices.len(), support: &support };
         devices.retain(|device| !whole.arms(device.adapter.backend).is_empty());
         if devices.is_empty() {
-            let reasons = castings.iter().flat_map(|casting| {
-                casting.unsupported.iter().map(|why| format!("{}: {why}", casting.variant))
+            let reasons = support.iter().filter_map(|support| {
+                Some(format!("{}: {}", support.variant, support.unsupported.as_ref()?))
             });
             return Err(Error::input("no variant can be drawn")
                 .with_help(Vec::from_iter(reasons).join("\n")));
         }
-        castings.retain(|casting| {
-            devices.iter().any(|device| device.adapter.backend == casting.backend)
-        });
+        support.retain(|of| devices.iter().any(|device| device.adapter.backend == of.backend));
         let mut draft = self.begin(lab)?;
-        draft.info.castings.clone_from(&castings);
-        let design = Design { experiment, purpose, backends: devices.len(), castings: &castings };
-        let coordinator =
-            Coordinator { design, contenders: &self.contenders, progress: rig.progress };
+        draft.info.support.clone_from(&support);
+        let design = Design { experiment, purpose, backends: devices.len(), support: &support };
+        let coordinator = Coordinator { design, contenders, progress: runner.progress };
         if let Err(error) = coordinator
             .measure(&devices, &mut draft)
             .and_then(|()| self.require_unchanged(&draft.info))
         {
             return Err(abandon(draft, error));
         }
-        (rig.progress)(&Progress { activity: "reporting".into(), share: 1.0, time_left: None });
+        (runner.progress)(&Progress { activity: "reporting".into(), share: 1.0, time_left: None });
         let _lock = lab.lock()?;
         let key = draft.complete(lab)?;
         let refused = report_locked(lab, false)?.refused;
@@ -94,9 +80,8 @@ impl Contest {
     fn require_room_for_outputs(&self, lab: &Lab) -> Result<()> {
         let loaded = [&self.subject].into_iter().chain(&self.baseline);
         let programs =
-            self.contenders.iter().flat_map(Contender::launchers).flat_map(Launcher::files);
-        let inputs =
-            Vec::from_iter(loaded.flat_map(Loaded::paths).chain(programs.map(PathBuf::from)));
+            self.contenders.iter().flat_map(Contender::sources).flat_map(|of| of.files().to_vec());
+        let inputs = Vec::from_iter(loaded.flat_map(LoadedExperiment::paths).chain(programs));
         let own = [Manifest::NAME, Lab::INDEX, Lab::RESULTS, Lab::CHARTS, Lab::INCOMPLETE];
         let mut taken = Vec::from(own.map(|name| files::resolved(&lab.path(name))));
         // A device or a pipe, such as /dev/stdout, holds nothing that could be lost.
@@ -119,14 +104,10 @@ impl Contest {
 
     /// Every trial starts the programs anew, so a rebuild would mix two builds in one run.
     fn require_unchanged(&self, info: &RunInfo) -> Result<()> {
-        for (launcher, build) in
-            self.contenders.iter().flat_map(Contender::launchers).zip(&info.builds)
-        {
-            if fingerprint(launcher)? != build.sha256 {
-                return Err(Error::machine(format!(
-                    "{} changed during the run",
-                    launcher.program.display()
-                )));
+        let sources = self.contenders.iter().flat_map(Contender::sources);
+        for (source, build) in sources.zip(&info.builds) {
+            if source.fingerprint()? != build.sha256 {
+                return Err(Error::machine(format!("{source} changed during the run")));
             }
         }
         Ok(())
@@ -165,7 +146,7 @@ impl Contest {
             inputs,
             notes: Default::default(),
             backends: Vec::new(),
-            castings: Vec::new(),
+            support: Vec::new(),
         })
     }
 }
