@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{Error as _, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{ClipFacts, OneOrMore, Settings, Travel};
+use super::{ClipFacts, OneOrMore, Travel};
 use crate::error::Result;
 
 /// The least and the greatest corner of a box.
@@ -106,23 +106,3 @@ impl<'de> Deserialize<'de> for ModelRef {
 
 /// One model, or one for each level.
 pub type ModelSource = OneOrMore<ModelRef>;
-
-impl Settings {
-    /// Every path in them.
-    pub fn paths_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        let terrain = self
-            .terrain
-            .0
-            .iter_mut()
-            .flat_map(|terrain| terrain.heightmap.iter_mut().chain(&mut terrain.mesh));
-        let groups = self.groups.values_mut().flat_map(|group| &mut group.0).flat_map(|group| {
-            let models = group.model.iter_mut().flat_map(|source| &mut source.0);
-            let files =
-                models.filter_map(
-                    |model| if let ModelRef::File(path) = model { Some(path) } else { None },
-                );
-            files.chain(&mut group.placements)
-        });
-        terrain.chain(groups)
-    }
-}

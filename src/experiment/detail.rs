@@ -4,7 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Auto;
-use super::validate::MOST_THRESHOLDS;
+
+pub(super) const MOST_THRESHOLDS: usize = 7;
+pub const MOST_LEVELS: usize = MOST_THRESHOLDS + 1;
 
 /// It goes by one of `distances`, `heights` and `pixel_error`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

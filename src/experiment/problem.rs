@@ -2,6 +2,12 @@
 
 use std::ops::Range;
 
+use serde::de::{DeserializeOwned, IntoDeserializer};
+use toml::Spanned;
+use toml::de::DeValue;
+
+use super::settings::EXPERIMENT_KEYS;
+
 /// Serde's names for types, and ours.
 const PLAIN_WORDS: [(&str, &str); 9] = [
     ("expected u32", "expected a whole number from 0 up"),
@@ -46,6 +52,14 @@ impl Problem {
     }
 }
 
+pub fn read<T: DeserializeOwned>(value: Spanned<DeValue<'_>>) -> Result<T, Problem> {
+    let span = value.span();
+    T::deserialize(value.into_deserializer()).map_err(|error| {
+        let problem = Problem::from(error);
+        Problem { span: problem.span.or(Some(span)), ..problem }
+    })
+}
+
 impl From<toml::de::Error> for Problem {
     fn from(error: toml::de::Error) -> Self {
         let (span, text) = (error.span(), error.message());
@@ -54,7 +68,7 @@ impl From<toml::de::Error> for Problem {
             if let Some((word, list)) = parts {
                 let mut known: Vec<_> = list.split('`').skip(1).step_by(2).collect();
                 if known.contains(&"groups") {
-                    known.extend(super::resolve::OUTLINE_KEYS);
+                    known.extend(EXPERIMENT_KEYS);
                 }
                 return Self::unknown(span, kind, word, &known);
             }

@@ -1,17 +1,12 @@
 //! From parsed layers to an [`Experiment`].
 
-use serde::de::{DeserializeOwned, IntoDeserializer};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::overrides::{self, as_table_mut};
-use super::problem::Problem;
+use super::problem::{Problem, read};
+use super::settings::EXPERIMENT_KEYS;
 use super::{Assets, Experiment, Settings, Variant, defaults, origin, validate, variants};
-
-/// The top-level keys that are not [`Settings`].
-pub const OUTLINE_KEYS: [&str; 3] = ["name", "baseline", "variants"];
-
-pub const MOST_VARIANTS: usize = 1000;
 
 /// `layers` are the file and then each `--set`.
 pub fn experiment(
@@ -26,25 +21,25 @@ pub fn experiment(
         }
         overrides::apply(&mut top, layer)?;
     }
-    let [name, baseline, variants] = OUTLINE_KEYS.map(|key| top.remove(key));
+    let [name, baseline, variants] = EXPERIMENT_KEYS.map(|key| top.remove(key));
     let name = match name {
         Some(name) => read(name)?,
         None => file_stem.parse().map_err(|cause| Problem::new(None, cause, "set `name`"))?,
     };
 
-    let (outlines, baseline) = variants::outline(&top, variants, baseline)?;
+    let (variants, baseline) = variants::expand(&top, variants, baseline)?;
     let tables: Vec<_> =
-        [&top].into_iter().chain(outlines.iter().map(|outline| &outline.table)).collect();
+        [&top].into_iter().chain(variants.iter().map(|variant| &variant.table)).collect();
     let mut settings = settle(&tables, assets)?;
     let is_ours = settings[1..].iter().any(|settings| settings.engine.foreign().is_none());
     if is_ours && settings.iter().all(|settings| settings.groups().next().is_none()) {
         let help = "add one:\n[groups.trees]\nmodel = \"builtin:conifer\"";
         return Err(Problem::new(None, "the experiment has no group to draw", help));
     }
-    validate::length(&settings[0].trials, outlines.len(), &top)?;
+    validate::length(&settings[0].trials, variants.len(), &top)?;
     let top = settings.remove(0);
-    let variants = outlines.into_iter().zip(settings).map(
-        |(variants::Outline { name, against, point, .. }, settings)| Variant {
+    let variants = variants.into_iter().zip(settings).map(
+        |(variants::VariantTable { name, against, point, .. }, settings)| Variant {
             name,
             against,
             point,
@@ -52,14 +47,6 @@ pub fn experiment(
         },
     );
     Ok(Experiment { name, baseline, settings: top, variants: variants.collect() })
-}
-
-pub fn read<T: DeserializeOwned>(value: Spanned<DeValue<'_>>) -> Result<T, Problem> {
-    let span = value.span();
-    T::deserialize(value.into_deserializer()).map_err(|error| {
-        let problem = Problem::from(error);
-        Problem { span: problem.span.or(Some(span)), ..problem }
-    })
 }
 
 /// Reads each table, fills in its defaults and checks it.

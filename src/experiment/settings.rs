@@ -8,7 +8,13 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::values::{exactly, point};
-use super::{Auto, Budgets, Camera, FRAME_RATE, Gate, Group, Name, Switch, Terrain};
+use super::{Auto, Budgets, Camera, Gate, Group, ModelRef, Name, Switch, Terrain};
+
+/// Frame *n* is the scene at *n* / 60 seconds.
+pub const FRAME_RATE: f64 = 60.0;
+
+/// The top-level keys that are not [`Settings`].
+pub(super) const EXPERIMENT_KEYS: [&str; 3] = ["name", "baseline", "variants"];
 
 /// Everything that overrides can reach. After resolving, no `Option` with a default is `None`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -61,14 +67,29 @@ impl Settings {
         self.groups[name].get().expect("it is switched on")
     }
 
+    /// Every path in them.
+    pub fn paths_mut(&mut self) -> Vec<&mut String> {
+        let mut paths = Vec::new();
+        if let Some(terrain) = &mut self.terrain.0 {
+            paths.extend(terrain.heightmap.iter_mut().chain(&mut terrain.mesh));
+        }
+        for group in self.groups.values_mut().flat_map(|group| &mut group.0) {
+            for model in group.model.iter_mut().flat_map(|source| &mut source.0) {
+                if let ModelRef::File(path) = model {
+                    paths.push(path);
+                }
+            }
+            paths.extend(&mut group.placements);
+        }
+        paths
+    }
+
     /// How many different frames the scene has: one, unless something moves.
     pub fn timeline_frames(&self) -> u32 {
         let owns_scene = self.engine.foreign().is_some() && self.groups().next().is_none();
-        let moves = owns_scene
-            || self.camera.moves()
-            || self
-                .groups()
-                .any(|(_, group)| group.animation.get().is_some() || group.wind.get().is_some());
+        let is_moving =
+            |group: &Group| group.animation.get().is_some() || group.wind.get().is_some();
+        let moves = owns_scene || self.camera.moves() || self.groups().any(|(_, of)| is_moving(of));
         match self.render.duration {
             Some(seconds) if moves => ((seconds * FRAME_RATE).round() as u32).max(1),
             _ => 1,

@@ -8,8 +8,9 @@ use toml::de::{DeTable, DeValue};
 
 use super::Name;
 use super::overrides::find;
-use super::problem::Problem;
-use super::resolve::{MOST_VARIANTS, read};
+use super::problem::{Problem, read};
+
+pub const MOST_VARIANTS: usize = 1000;
 
 /// The keys that change how a scene is drawn and not what is in it. `*` is any group.
 const TECHNIQUES: [&[&str]; 14] = [
@@ -54,12 +55,12 @@ impl Point {
 
 /// One key at one value.
 #[derive(Clone)]
-pub struct Setting<'i> {
+pub struct Assignment<'i> {
     path: Vec<String>,
     value: Spanned<DeValue<'i>>,
 }
 
-impl<'i> Setting<'i> {
+impl<'i> Assignment<'i> {
     pub fn layer(&self) -> DeTable<'i> {
         let span = self.value.span();
         let table = |key: &String, value| {
@@ -99,71 +100,67 @@ impl<'i> Setting<'i> {
 pub fn scene_change<'i>(
     top: &DeTable<'i>,
     layer: &DeTable<'i>,
-    swept: &[Setting<'i>],
-) -> Vec<Setting<'i>> {
-    let swept: Vec<Setting<'i>> = swept.iter().flat_map(|setting| setting.scene_parts()).collect();
+    swept: &[Assignment<'i>],
+) -> Vec<Assignment<'i>> {
+    let swept: Vec<Assignment<'i>> =
+        swept.iter().flat_map(|assignment| assignment.scene_parts()).collect();
     let fixed = layer.iter().flat_map(|(key, value)| {
-        Setting { path: vec![key.get_ref().to_string()], value: value.clone() }.scene_parts()
+        Assignment { path: vec![key.get_ref().to_string()], value: value.clone() }.scene_parts()
     });
     let is_model =
-        |setting: &Setting<'_>| matches!(&setting.path[..], [_, _, key] if key == "model");
-    let is_beside = |fixed: &Setting<'_>| {
+        |assignment: &Assignment<'_>| matches!(&assignment.path[..], [_, _, key] if key == "model");
+    let is_beside = |fixed: &Assignment<'_>| {
         let is_kept = is_model(fixed)
             && (fixed.path[1] == "*" || find(top, &["groups", &fixed.path[1]]).is_some());
-        let shares_table = |own: &Setting<'_>| {
+        let shares_table = |own: &Assignment<'_>| {
             own.path.len() > 1 && fixed.path.starts_with(&own.path[..own.path.len() - 1])
         };
         !is_kept && swept.iter().any(shares_table) && swept.iter().all(|own| own.path != fixed.path)
     };
-    let mut change: Vec<Setting<'i>> = fixed.filter(is_beside).collect();
+    let mut change: Vec<Assignment<'i>> = fixed.filter(is_beside).collect();
     // A new group starts with its model.
-    change.sort_by_key(|setting| !is_model(setting));
+    change.sort_by_key(|assignment| !is_model(assignment));
     [change, swept].concat()
 }
 
-fn flatten<'i>(value: &Spanned<DeValue<'i>>, path: Vec<String>, leaves: &mut Vec<Setting<'i>>) {
-    match value.get_ref().as_table().filter(|table| !table.is_empty()) {
-        Some(table) => table.iter().for_each(|(key, value)| {
+fn flatten<'i>(value: &Spanned<DeValue<'i>>, path: Vec<String>, leaves: &mut Vec<Assignment<'i>>) {
+    let Some(table) = value.get_ref().as_table().filter(|table| !table.is_empty()) else {
+        return leaves.push(Assignment { path, value: value.clone() });
+    };
+    for (key, value) in table {
+        let mut path = path.clone();
+        if path.is_empty() {
             // At the top, a key in quotes is a whole path.
-            let parts: Vec<&str> = if path.is_empty() {
-                key.get_ref().split('.').map(|part| part.trim_matches(['"', '\'', ' '])).collect()
-            } else {
-                vec![key.get_ref()]
-            };
-            flatten(
-                value,
-                path.iter().cloned().chain(parts.into_iter().map(Into::into)).collect(),
-                leaves,
-            );
-        }),
-        None => leaves.push(Setting { path, value: value.clone() }),
+            let parts = key.get_ref().split('.');
+            path.extend(parts.map(|part| part.trim_matches(['"', '\'', ' ']).to_owned()));
+        } else {
+            path.push(key.get_ref().to_string());
+        }
+        flatten(value, path, leaves);
     }
 }
 
 /// Every combination of a sweep's values, with its last key changing fastest.
 pub fn combinations<'i>(
     sweep: Option<Spanned<DeValue<'i>>>,
-) -> Result<Vec<Vec<Setting<'i>>>, Problem> {
+) -> Result<Vec<Vec<Assignment<'i>>>, Problem> {
     let (mut keys, mut all) = (Vec::new(), vec![Vec::new()]);
     sweep.iter().for_each(|sweep| flatten(sweep, Vec::new(), &mut keys));
-    for Setting { path, value } in keys {
+    for Assignment { path, value } in keys {
         let Some(values) =
             value.get_ref().as_array().filter(|values| !values.is_empty() && !path.is_empty())
         else {
             let help = "write, for example: sweep = { \"groups.trees.impostor.cell\" = [64, 128] }";
-            return Err(Problem::new(
-                Some(value.span()),
-                "a sweep gives each of its keys a list of values",
-                help,
-            ));
+            let message = "a sweep gives each of its keys a list of values";
+            return Err(Problem::new(Some(value.span()), message, help));
         };
         if all.len() * values.len() > MOST_VARIANTS {
             let message = format!("this sweep has over the limit of {MOST_VARIANTS} combinations");
             return Err(Problem::new(Some(value.span()), message, "list fewer values"));
         }
-        let extended = |before: &Vec<Setting<'i>>| {
+        let extended = |before: &Vec<Assignment<'i>>| {
             Vec::from_iter(values.iter().map(|value| {
-                [&before[..], &[Setting { path: path.clone(), value: value.clone() }]].concat()
+                [&before[..], &[Assignment { path: path.clone(), value: value.clone() }]].concat()
             }))
         };
         all = all.iter().flat_map(extended).collect();
@@ -171,10 +168,11 @@ pub fn combinations<'i>(
     Ok(all)
 }
 
-pub fn point(of: &Name, settings: &[Setting<'_>]) -> Result<Option<Point>, Problem> {
-    let values =
-        settings.iter().map(|setting| Ok((setting.path.join("."), read(setting.value.clone())?)));
-    let values = values.collect::<Result<toml::Table, Problem>>()?;
+pub fn point(of: &Name, assignments: &[Assignment<'_>]) -> Result<Option<Point>, Problem> {
+    let mut values = toml::Table::new();
+    for Assignment { path, value } in assignments {
+        values.insert(path.join("."), read(value.clone())?);
+    }
     Ok((!values.is_empty()).then(|| Point { of: of.clone(), values }))
 }
 

@@ -4,9 +4,8 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::overrides::{self, find, locate};
-use super::problem::Problem;
-use super::resolve::{MOST_VARIANTS, read};
-use super::sweep::{self, Point, Setting};
+use super::problem::{Problem, read};
+use super::sweep::{self, Assignment, MOST_VARIANTS, Point};
 use super::{EngineName, Name};
 
 /// What all variants of a run must have in common.
@@ -21,7 +20,7 @@ const SHARED_KEYS: [&[&str]; 7] = [
 ];
 
 /// A variant before its settings are read.
-pub struct Outline<'i> {
+pub struct VariantTable<'i> {
     pub name: Name,
     pub against: Option<Name>,
     pub point: Option<Point>,
@@ -34,65 +33,69 @@ struct Entry<'i> {
     against: Option<Spanned<DeValue<'i>>>,
     point: Option<Point>,
     layer: DeTable<'i>,
-    combinations: Vec<Vec<Setting<'i>>>,
+    combinations: Vec<Vec<Assignment<'i>>>,
 }
 
-struct Outlines<'a, 'i> {
+struct Expansion<'a, 'i> {
     top: &'a DeTable<'i>,
     entries: &'a [Entry<'i>],
-    /// Each with its entry, and its settings as text, by which it is found again.
-    made: Vec<((usize, Vec<String>), Outline<'i>)>,
+    /// Each with its entry, and its assignments as text, by which it is found again.
+    made: Vec<((usize, Vec<String>), VariantTable<'i>)>,
 }
 
 /// Returns the baseline's name too. A point that changes the scene is compared with the baseline
 /// under the same change, which is added if the file does not have it.
-pub fn outline<'i>(
+pub fn expand<'i>(
     top: &DeTable<'i>,
     list: Option<Spanned<DeValue<'i>>>,
     baseline: Option<Spanned<DeValue<'i>>>,
-) -> Result<(Vec<Outline<'i>>, Name), Problem> {
+) -> Result<(Vec<VariantTable<'i>>, Name), Problem> {
     let mut entries = entries(list)?;
     let baseline = baseline.map_or(Ok(0), |name| position(name, &entries))?;
-    let stand_in = stand_in_for_baseline(top, &entries, baseline);
-    if !stand_in.is_empty() {
-        entries[baseline].combinations = vec![stand_in.clone()];
+    let replacement = baseline_replacement(top, &entries, baseline);
+    if !replacement.is_empty() {
+        entries[baseline].combinations = vec![replacement.clone()];
     }
-    let mut outlines = Outlines { top, entries: &entries, made: Vec::new() };
+    let mut expansion = Expansion { top, entries: &entries, made: Vec::new() };
     let mut references = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
         let against =
             entry.against.clone().map_or(Ok(baseline), |name| position(name, &entries))?;
-        for settings in &entry.combinations {
+        for assignments in &entry.combinations {
             let first = &entries[against].combinations[0];
-            let is_technique = |setting: &&Setting<'i>| setting.scene_parts().is_empty();
+            let is_technique = |assignment: &&Assignment<'i>| assignment.scene_parts().is_empty();
             let mut alike: Vec<_> = first.iter().filter(is_technique).cloned().collect();
             alike.extend(match against == index {
-                true => settings.iter().filter(|setting| !is_technique(setting)).cloned().collect(),
-                false => sweep::scene_change(top, &entry.layer, settings),
+                true => assignments
+                    .iter()
+                    .filter(|assignment| !is_technique(assignment))
+                    .cloned()
+                    .collect(),
+                false => sweep::scene_change(top, &entry.layer, assignments),
             });
             if against == baseline && alike.is_empty() {
-                alike.clone_from(&stand_in);
+                alike.clone_from(&replacement);
             }
-            references.push((outlines.add(index, settings)?, against, alike));
+            references.push((expansion.add(index, assignments)?, against, alike));
         }
     }
-    let first = outlines.add(baseline, &entries[baseline].combinations[0])?;
-    for (own, against, settings) in references {
-        let reference = outlines.add(against, &settings)?;
-        outlines.made[own].1.against =
-            (reference != first).then(|| outlines.made[reference].1.name.clone());
+    let first = expansion.add(baseline, &entries[baseline].combinations[0])?;
+    for (own, against, assignments) in references {
+        let reference = expansion.add(against, &assignments)?;
+        expansion.made[own].1.against =
+            (reference != first).then(|| expansion.made[reference].1.name.clone());
     }
-    let baseline = outlines.made[first].1.name.clone();
-    Ok((outlines.made.into_iter().map(|(_, outline)| outline).collect(), baseline))
+    let baseline = expansion.made[first].1.name.clone();
+    Ok((expansion.made.into_iter().map(|(_, variant)| variant).collect(), baseline))
 }
 
 /// A baseline with no sweep gains a point for each engine that another variant sweeps. This is the
 /// point that takes its place, if it would otherwise be measured twice, or for no comparison.
-fn stand_in_for_baseline<'i>(
+fn baseline_replacement<'i>(
     top: &DeTable<'i>,
     entries: &[Entry<'i>],
     baseline: usize,
-) -> Vec<Setting<'i>> {
+) -> Vec<Assignment<'i>> {
     let Entry { name, layer, combinations, .. } = &entries[baseline];
     if !combinations[0].is_empty() {
         return Vec::new();
@@ -102,21 +105,21 @@ fn stand_in_for_baseline<'i>(
         entry.name != *name && against.is_none_or(|against| against == name.as_str())
     };
     let points = entries.iter().filter(is_compared).flat_map(|entry| &entry.combinations);
-    let engines: Vec<Option<&Setting<'i>>> =
-        points.map(|point| point.iter().find(|setting| setting.engine().is_some())).collect();
+    let engines: Vec<Option<&Assignment<'i>>> =
+        points.map(|point| point.iter().find(|assignment| assignment.engine().is_some())).collect();
     let ours = EngineName::default().0;
     let written = layer.get("engine").or(top.get("engine"));
     let own = written.map_or(Some(ours.as_str()), |engine| engine.get_ref().as_str());
-    let same = engines.iter().flatten().find(|setting| setting.engine() == own);
+    let same = engines.iter().flatten().find(|assignment| assignment.engine() == own);
     let first = engines.iter().flatten().next().filter(|_| engines.iter().all(Option::is_some));
     Vec::from_iter(same.or(first).copied().cloned())
 }
 
-impl<'i> Outlines<'_, 'i> {
+impl<'i> Expansion<'_, 'i> {
     /// Returns its index, whether it is new or not. A new one is compared with nothing.
-    fn add(&mut self, index: usize, settings: &[Setting<'i>]) -> Result<usize, Problem> {
+    fn add(&mut self, index: usize, assignments: &[Assignment<'i>]) -> Result<usize, Problem> {
         let entry = &self.entries[index];
-        let point = sweep::point(&entry.name, settings)?;
+        let point = sweep::point(&entry.name, assignments)?;
         let mut values: Vec<String> = point
             .iter()
             .flat_map(|point| &point.values)
@@ -133,26 +136,19 @@ impl<'i> Outlines<'_, 'i> {
             return Err(Problem::new(None, message, "list fewer values"));
         }
         let mut table = self.top.clone();
-        for layer in [entry.layer.clone()].into_iter().chain(settings.iter().map(Setting::layer)) {
+        for layer in
+            [entry.layer.clone()].into_iter().chain(assignments.iter().map(Assignment::layer))
+        {
             refuse_shared_keys(&layer)?;
             overrides::apply(&mut table, layer)?;
         }
-        let taken = || {
-            self.entries
-                .iter()
-                .map(|entry| &entry.name)
-                .chain(self.made.iter().map(|(_, outline)| &outline.name))
+        let is_free = |name: &Name| {
+            !self.entries.iter().any(|entry| are_alike(name, &entry.name))
+                && !self.made.iter().any(|(_, variant)| are_alike(name, &variant.name))
         };
-        let name = point.as_ref().map_or(entry.name.clone(), |point| {
-            sweep::name(point, |name| !taken().any(|other| are_alike(name, other)))
-        });
-        let outline = Outline {
-            against: Some(name.clone()),
-            point: point.or(entry.point.clone()),
-            name,
-            table,
-        };
-        self.made.push((key, outline));
+        let name = point.as_ref().map_or(entry.name.clone(), |point| sweep::name(point, is_free));
+        let point = point.or(entry.point.clone());
+        self.made.push((key, VariantTable { against: Some(name.clone()), point, name, table }));
         Ok(self.made.len() - 1)
     }
 }
@@ -165,21 +161,13 @@ fn are_alike(a: &Name, b: &Name) -> bool {
 fn entries<'i>(list: Option<Spanned<DeValue<'i>>>) -> Result<Vec<Entry<'i>>, Problem> {
     let Some(list) = list else {
         let name = "default".parse().expect("a valid name");
-        return Ok(vec![Entry {
-            name,
-            against: None,
-            point: None,
-            layer: DeTable::new(),
-            combinations: vec![Vec::new()],
-        }]);
+        let (layer, combinations) = (DeTable::new(), vec![Vec::new()]);
+        return Ok(vec![Entry { name, against: None, point: None, layer, combinations }]);
     };
     let misshapen = |span| {
         let message = format!("`variants` must be a list of 1 to {MOST_VARIANTS} named tables");
-        Problem::new(
-            Some(span),
-            message,
-            "start each like this:\n[[variants]]\nname = \"mesh-lod\"",
-        )
+        let help = "start each like this:\n[[variants]]\nname = \"mesh-lod\"";
+        Problem::new(Some(span), message, help)
     };
     let tables = list.get_ref().as_array().filter(|list| (1..=MOST_VARIANTS).contains(&list.len()));
     let mut entries: Vec<Entry<'i>> = Vec::new();
@@ -194,13 +182,9 @@ fn entries<'i>(list: Option<Spanned<DeValue<'i>>>) -> Result<Vec<Entry<'i>>, Pro
             let help = "give each its own name; case does not count, since they name files";
             return Err(Problem::new(Some(span), format!("two variants are named `{name}`"), help));
         }
-        entries.push(Entry {
-            name,
-            against,
-            point: point.map(read).transpose()?,
-            layer,
-            combinations: sweep::combinations(sweep)?,
-        });
+        let point = point.map(read).transpose()?;
+        let combinations = sweep::combinations(sweep)?;
+        entries.push(Entry { name, against, point, layer, combinations });
     }
     Ok(entries)
 }

@@ -3,7 +3,7 @@
 use glam::{Quat, Vec2, Vec3, Vec3Swizzles, vec2};
 use serde_json::json;
 
-use super::{Bundle, Target, layout};
+use super::{Bundle, Convention, layout};
 use crate::asset::gltf::{Composer, Placed};
 use crate::asset::texture::{Sampling, png};
 use crate::asset::{Alpha, Level, Material, Mesh, Part, Vertex};
@@ -19,7 +19,7 @@ pub fn write(
     group: &Group,
     spec: &experiment::Group,
     atlas: Option<&Atlas>,
-    target: Target,
+    convention: Convention,
 ) -> Result<layout::Group, String> {
     let mut add = |suffix: &str, bytes: Vec<u8>| {
         bundle.insert(format!("{stem}{suffix}"), bytes);
@@ -43,7 +43,7 @@ pub fn write(
         let name = stem.replace(|c: char| !c.is_alphanumeric(), "_");
         let node = level.map(|level| {
             let name = match levels.iter().flat_map(|level| &level.node).count() {
-                0 if target != Target::Unity => name,
+                0 if convention != Convention::Unity => name,
                 number => format!("{name}_LOD{number}"),
             };
             composer.add_level(&name, level)["extras"] =

@@ -25,8 +25,11 @@ const INDEX: &str = "scene.json";
 const THREE_MODULE: (&str, &str) =
     ("harness-export.mjs", include_str!("../../../engines/three/harness-export.mjs"));
 
+pub use Convention as Target;
+
+/// Whose way of naming and laying out files an export follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
+pub enum Convention {
     Three,
     Unity,
     Godot,
@@ -47,19 +50,19 @@ type Bundle = BTreeMap<String, Vec<u8>>;
 pub fn export(
     job: &Job,
     variant: Option<&Name>,
-    target: Target,
+    convention: Convention,
     adapter: Option<&str>,
     folder: &Path,
 ) -> Result<Exported> {
     let (experiment, mut library) = Library::open(&job.source(), Cache::default())?;
-    write(choose(&experiment, variant)?, &mut library, target, adapter, folder)
+    write(choose(&experiment, variant)?, &mut library, convention, adapter, folder)
 }
 
 /// Nothing is written until all has been made.
 pub(super) fn write(
     Variant { name, settings, .. }: &Variant,
     library: &mut Library,
-    target: Target,
+    convention: Convention,
     adapter: Option<&str>,
     folder: &Path,
 ) -> Result<Exported> {
@@ -73,8 +76,11 @@ pub(super) fn write(
     }
     let mut renderer = None;
     if scene.groups.iter().any(|group| group.impostor.is_some()) {
-        let backends =
-            if target == Target::Worker { &Backends::Best } else { &settings.render.backends };
+        let backends = if convention == Convention::Worker {
+            &Backends::Best
+        } else {
+            &settings.render.backends
+        };
         let device = adapters::choose(&render::adapters(), backends, adapter)?.remove(0);
         renderer = Some(Renderer::open(&device.adapter, device.nth)?);
     }
@@ -96,10 +102,10 @@ pub(super) fn write(
             group,
             settings.group(&group.name),
             atlas.as_ref(),
-            target,
+            convention,
         )
         .map_err(Error::input)?;
-        if target == Target::Godot {
+        if convention == Convention::Godot {
             bundle.insert(format!("{stem}.tscn"), godot::scene(&entry).into());
         }
         groups.push(entry);
@@ -111,10 +117,10 @@ pub(super) fn write(
         Ok("ground.glb".to_owned())
     });
     let ground = ground.transpose()?;
-    if target != Target::Worker {
+    if convention != Convention::Worker {
         add_sources(&mut bundle, settings, library)?;
     }
-    if target == Target::Three {
+    if convention == Convention::Three {
         bundle.insert(THREE_MODULE.0.into(), THREE_MODULE.1.into());
     }
     let names: Vec<String> = bundle.keys().cloned().chain([INDEX.into()]).collect();

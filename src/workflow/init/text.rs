@@ -1,6 +1,8 @@
 //! The experiment that `init` writes.
 
-use super::Subject;
+use toml::Value;
+
+use super::ModelFacts;
 use crate::experiment::tidy;
 
 /// About what a software adapter draws in a tenth of a second.
@@ -51,35 +53,32 @@ groups."*".lod = { mesh = false, bones = false }
 name = "all"
 "#;
 
-pub(super) fn experiment(subjects: &[Subject]) -> String {
-    let largest = subjects.iter().map(Subject::size).fold(0.0, f64::max);
-    let widest =
-        subjects.iter().map(|subject| 2.0 * f64::from(subject.bounds.radius)).fold(0.0, f64::max);
-    let tallest =
-        subjects.iter().map(|subject| f64::from(subject.bounds.height())).fold(0.0, f64::max);
-    let columns = (TRIANGLES / subjects.iter().map(|subject| subject.triangles).sum::<usize>())
-        .isqrt()
-        .clamp(3, 24);
+pub(super) fn experiment(models: &[ModelFacts]) -> String {
+    let most = |length: fn(&ModelFacts) -> f64| models.iter().map(length).fold(0.0, f64::max);
+    let largest = most(ModelFacts::size);
+    let widest = most(|model| 2.0 * f64::from(model.bounds.radius));
+    let tallest = most(|model| model.bounds.height().into());
+    let triangles: usize = models.iter().map(|model| model.triangles).sum();
+    let columns = (TRIANGLES / triangles).isqrt().clamp(3, 24);
     // Wide enough for the far side to be past the last switch, and for instances to clear each other.
     let least_width = 1.4 * largest / (SWITCHES[1] * SPAN);
-    let least_spacing = 1.6 * widest * (subjects.len() as f64).sqrt();
+    let least_spacing = 1.6 * widest * (models.len() as f64).sqrt();
     let spacing = tidy(least_spacing.max(least_width / columns as f64));
     // Groups share one grid, and only jitter keeps them off each other.
-    let jitter = match subjects {
+    let jitter = match models {
         [_] => (0.4 * spacing).min((spacing - SCALES[1] * widest) / 2.0),
         _ => 0.5 * spacing,
     };
     let width = spacing * columns as f64;
     // Instances stand level, so a slope would bury one side of a model that is wide and low.
-    let steepest = |subject: &Subject| f64::from(subject.sides.y / subject.bounds.radius) / 10.0;
-    let slope = subjects.iter().map(steepest).fold(SLOPE, f64::min);
+    let steepest = |model: &ModelFacts| f64::from(model.sides.y / model.bounds.radius) / 10.0;
+    let slope = models.iter().map(steepest).fold(SLOPE, f64::min);
 
-    let is_crowd = subjects.iter().any(|subject| subject.clip.is_some());
-    let (compared, shadows, variants) = match is_crowd {
-        true => {
-            ("culling and mesh, skeleton and animation LOD", "shadows = true\n", CROWD_VARIANTS)
-        }
-        false => ("full detail, mesh LOD and impostors", "", STATIC_VARIANTS),
+    let is_crowd = models.iter().any(|model| model.clip.is_some());
+    let (compared, shadows, variants) = if is_crowd {
+        ("culling and mesh, skeleton and animation LOD", "shadows = true\n", CROWD_VARIANTS)
+    } else {
+        ("full detail, mesh LOD and impostors", "", STATIC_VARIANTS)
     };
     let mut text = format!(
         "#:schema ../experiment.schema.json
@@ -108,30 +107,29 @@ slope = [{slope_x}, {slope_z}]
         target_y = tidy(tallest / 3.0),
         size = tidy((width + 2.0 * spacing) * if is_crowd { 1.5 } else { 1.1 }),
     );
-    for subject in subjects {
-        text += &group(subject, columns * columns, spacing, jitter);
+    for model in models {
+        text += &group(model, columns * columns, spacing, jitter);
     }
     text += "\n# A variant is a name and a set of overrides. Ratios and image errors are against the first.\n";
-    let on_crowds = |keys: &str| -> String {
-        let crowds = subjects.iter().filter(|subject| subject.clip.is_some());
-        crowds.map(|subject| format!("groups.{}.{keys}\n", subject.written_key())).collect()
-    };
-    text + &variants.replace("FULL_RATE\n", &on_crowds("animation.lod = \"full\""))
+    let crowds = models.iter().filter(|model| model.clip.is_some());
+    let full_rate =
+        crowds.map(|model| format!("groups.{}.animation.lod = \"full\"\n", model.written_key()));
+    text + &variants.replace("FULL_RATE\n", &String::from_iter(full_rate))
 }
 
-fn group(subject: &Subject, count: usize, spacing: f64, jitter: f64) -> String {
-    let (Subject { path, bounds, sides, levels, triangles, clip, scale, .. }, key) =
-        (subject, subject.written_key());
+fn group(model: &ModelFacts, count: usize, spacing: f64, jitter: f64) -> String {
+    let ModelFacts { bounds, sides, levels, triangles, scale, .. } = model;
+    let (key, path) = (model.written_key(), Value::from(model.path.as_str()));
     let (height, jitter) = (tidy(sides.y.into()), tidy(jitter));
     let [least, most] = SCALES.map(|factor| tidy(factor * f64::from(*scale)));
     let unit = if *scale < 1.0 { "  # its unit seems to be smaller than a metre" } else { "" };
     let scaled = if *scale < 1.0 { " once scaled" } else { "" };
     let (shape, spans) = if sides.y < sides.max_element() {
-        (format!("{} units wide and {height} high", tidy(subject.size())), "its width spans")
+        (format!("{} units wide and {height} high", tidy(model.size())), "its width spans")
     } else {
         (format!("{height} units high"), "it is")
     };
-    let [near, far] = SWITCHES.map(|share| tidy(subject.size() / (share * SPAN)));
+    let [near, far] = SWITCHES.map(|share| tidy(model.size() / (share * SPAN)));
     let mut text = format!(
         "
 [groups.{key}]
@@ -148,13 +146,13 @@ lod.distances = [{near}, {far}]  # where {spans} a quarter and an eighth of the 
             "lod.ratios = {RATIOS}  # levels made on the fly, which aim at these shares of its triangles\n"
         );
     }
-    if let Some(clip) = clip {
+    if let Some(clip) = model.clip.as_deref().map(Value::from) {
         text += &format!(
             "animation = {{ clip = {clip}, speed = [0.9, 1.1], travel = \"feet\" }}  # `harness inspect` lists its clips\n"
         );
     }
     if sides.y == 0.0 {
-        let lift = f64::from(bounds.bottom) - subject.size() / 100.0;
+        let lift = f64::from(bounds.bottom) - model.size() / 100.0;
         text += &format!(
             "sink = {}  # it is flat, so this keeps it just above the ground\n",
             tidy(lift)
