@@ -2,19 +2,24 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat3A, Vec3, Vec4};
-use wgpu::BindingResource::{Sampler, TextureView};
 use wgpu::TextureFormat::{Rgba8Unorm, Rgba8UnormSrgb};
+use wgpu::TextureViewDimension::D2Array;
 
 use super::atlas::Atlas;
+use super::binding::{Bindings, Resource};
 use super::gpu::Gpu;
-use super::pipelines::{Pipelines, bind_group};
+use super::material::{Opacity, Surface};
+use super::part::Part;
+use super::shaders::{Card, Geometry};
 use super::textures;
 use crate::asset::rig::Skinning;
 use crate::asset::texture::{Filter, Sampling};
+use crate::asset::{Mesh, Model};
 use crate::error::Result;
-use crate::experiment::MOST_VIEWS;
+use crate::experiment::{Layout, MOST_VIEWS};
 use crate::scene::Impostor;
 
+/// See `Card` in `card.wesl`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct CardUniform {
@@ -30,12 +35,35 @@ pub struct CardUniform {
 }
 
 /// Each view is a layer of an array, so no mip can bleed into its neighbour.
-pub fn bind(
-    gpu: &Gpu,
-    pipelines: &Pipelines,
-    impostor: &Impostor,
-    atlas: &Atlas,
-) -> Result<wgpu::BindGroup> {
+pub fn upload(gpu: &Gpu, model: &Model, impostor: &Impostor, atlas: &Atlas) -> Result<Part> {
+    let filter = if impostor.filter { Filter::Linear } else { Filter::Nearest };
+    let mips = Some(if impostor.is_relit() { Filter::Nearest } else { filter });
+    let sampling = Sampling { magnify: filter, minify: filter, mips, ..Sampling::default() };
+    let mut resources = vec![
+        (0, Resource::uniform(gpu, "card", &uniform(impostor))?),
+        (1, textures::sampler(gpu, sampling)),
+        (2, textures::upload(gpu, &atlas.colors, D2Array, Rgba8UnormSrgb)?),
+    ];
+    if impostor.is_relit() {
+        resources.push((3, textures::upload(gpu, &atlas.shapes, D2Array, Rgba8Unorm)?));
+    }
+
+    let card = Card {
+        mixes_views: impostor.blend,
+        stretched: impostor.is_stretched(),
+        upper_half: impostor.layout == Layout::HemiOctahedral,
+        writes_depth: impostor.depth,
+    };
+    let geometry =
+        if impostor.is_relit() { Geometry::Octahedral(card) } else { Geometry::Azimuth(card) };
+    let unlit =
+        !impostor.is_relit() || model.levels[0].parts.iter().all(|part| part.material.unlit);
+    let surface = Surface { opacity: Opacity::Cutout, unlit, ..Surface::default() };
+    let part = Part::new(gpu, geometry, surface, &Mesh::fan(impostor.outlines[0].len()))?;
+    Ok(Part { geometry_data: Some(Bindings::new(gpu, "card", &resources)), ..part })
+}
+
+fn uniform(impostor: &Impostor) -> CardUniform {
     let mut card = CardUniform {
         center: impostor.center(),
         radius: impostor.radius(),
@@ -45,29 +73,13 @@ pub fn bind(
         texels_per_unit: impostor.texels_per_unit(),
         ..Zeroable::zeroed()
     };
-    for (slots, outline) in card.outlines.iter_mut().zip(&impostor.outlines) {
-        slots
-            .iter_mut()
-            .zip(outline)
-            .for_each(|(slot, corner)| *slot = corner.extend(0.0).extend(0.0));
+    for (band, outline) in impostor.outlines.iter().enumerate() {
+        for (index, corner) in outline.iter().enumerate() {
+            card.outlines[band][index] = Vec4::new(corner.x, corner.y, 0.0, 0.0);
+        }
     }
-    card.cells
-        .iter_mut()
-        .zip(0..impostor.view_count())
-        .for_each(|(cell, index)| *cell = impostor.cell_from_model(index));
-    let card = gpu.filled("card", &[card], wgpu::BufferUsages::UNIFORM)?;
-
-    let layers = |views: &[_], format| {
-        textures::upload(gpu, &Vec::from_iter(views), wgpu::TextureViewDimension::D2Array, format)
-    };
-    let colors = layers(&atlas.colors, Rgba8UnormSrgb)?;
-    let shapes =
-        if impostor.is_relit() { layers(&atlas.shapes, Rgba8Unorm)? } else { colors.clone() };
-    let filter = if impostor.filter { Filter::Linear } else { Filter::Nearest };
-    let mips = Some(if impostor.is_relit() { Filter::Nearest } else { filter });
-    let sampling = Sampling { magnify: filter, minify: filter, mips, ..Sampling::default() };
-    let sampler = textures::sampler(gpu, sampling);
-    let resources =
-        [card.as_entire_binding(), TextureView(&colors), Sampler(&sampler), TextureView(&shapes)];
-    Ok(bind_group(&gpu.device, "card", &pipelines.card_layout, resources))
+    for view in 0..impostor.view_count() {
+        card.cells[view as usize] = impostor.cell_from_model(view);
+    }
+    card
 }

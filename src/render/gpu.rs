@@ -8,23 +8,22 @@ use crate::error::{Error, Result};
 use crate::experiment::Backend;
 use crate::record::{Adapter, AdapterKind};
 
-const BACKENDS: [(Backend, wgpu::Backends); 4] = [
-    (Backend::Vulkan, wgpu::Backends::VULKAN),
-    (Backend::Metal, wgpu::Backends::METAL),
-    (Backend::Dx12, wgpu::Backends::DX12),
-    (Backend::Gl, wgpu::Backends::GL),
-];
-
 /// Every adapter of every backend, best first.
 pub fn adapters() -> Vec<Adapter> {
-    let found = BACKENDS.iter().flat_map(|(backend, _)| enumerate(*backend));
+    let backends = [Backend::Vulkan, Backend::Metal, Backend::Dx12, Backend::Gl];
+    let found = backends.into_iter().flat_map(enumerate);
     let mut adapters: Vec<Adapter> = found.map(|(adapter, _)| adapter).collect();
     adapters.sort_by_key(|adapter| (adapter.kind, adapter.backend));
     adapters
 }
 
 fn enumerate(backend: Backend) -> Vec<(Adapter, wgpu::Adapter)> {
-    let (_, backends) = *BACKENDS.iter().find(|(known, _)| *known == backend).expect("listed");
+    let backends = match backend {
+        Backend::Vulkan => wgpu::Backends::VULKAN,
+        Backend::Metal => wgpu::Backends::METAL,
+        Backend::Dx12 => wgpu::Backends::DX12,
+        Backend::Gl => wgpu::Backends::GL,
+    };
     // No flags, in any build: validation layers and debug labels would be timed too.
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         backends,
@@ -64,9 +63,9 @@ pub struct Gpu {
 
 impl Gpu {
     pub fn open(wanted: &Adapter, nth: usize) -> Result<Self> {
-        let alike =
+        let mut alike =
             enumerate(wanted.backend).into_iter().filter(|(found, _)| found.name == wanted.name);
-        let Some((adapter, handle)) = { alike }.nth(nth) else {
+        let Some((adapter, handle)) = alike.nth(nth) else {
             return Err(Error::machine(format!("the adapter is gone: {wanted}")));
         };
         let queries = wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::PIPELINE_STATISTICS_QUERY;
@@ -131,38 +130,6 @@ impl Gpu {
             contents,
             usage,
         }))
-    }
-
-    /// Flat, with one mip.
-    pub fn texture(
-        &self,
-        label: &str,
-        [width, height]: [u32; 2],
-        format: wgpu::TextureFormat,
-        usage: wgpu::TextureUsages,
-        sample_count: u32,
-    ) -> Result<wgpu::Texture> {
-        self.require_side(width.max(height))?;
-        Ok(self.device.create_texture(&wgpu::TextureDescriptor {
-            label: Some(label),
-            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-            mip_level_count: 1,
-            sample_count,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage,
-            view_formats: &[],
-            texture_binding_view_dimension: None,
-        }))
-    }
-
-    pub fn require_side(&self, pixels: u32) -> Result<()> {
-        let most = self.device.limits().max_texture_dimension_2d;
-        if pixels > most {
-            Err(self.failed(format!("it takes pictures of {most} pixels a side at most")))
-        } else {
-            Ok(())
-        }
     }
 
     /// The `size` bytes that `copy` puts into the buffer that it is given.

@@ -3,12 +3,17 @@
 use std::ptr;
 use std::time::Duration;
 
-use super::Renderer;
+use image::RgbaImage;
+use wgpu::{LoadOp, Operations, StoreOp};
+
+use super::frame::Camera;
+use super::gpu::Gpu;
 use super::queries::Query;
-use super::stage::{Draw, Stage};
-use super::target::Target;
+use super::stage::{Draw, Drawable, Stage};
+use super::textures::Framebuffer;
+use crate::error::Result;
 use crate::record::Counts;
-use crate::scene::DrawList;
+use crate::scene::{Batch, DrawList, Instance, Scene, Shape};
 
 pub struct Submitted {
     pub counts: Counts,
@@ -16,103 +21,62 @@ pub struct Submitted {
     pub skin_time: Duration,
 }
 
-impl Stage {
-    pub fn passes(&self) -> u32 {
-        1 + u32::from(self.shadow_map.is_some())
+pub fn submit(gpu: &Gpu, stage: &mut Stage, list: &DrawList, mut query: Query<'_>) -> Submitted {
+    let mut encoder = gpu.encoder("frame");
+    let skin_time = stage.frame.write(&mut encoder, list);
+    if let Some(map) = &stage.shadow_map {
+        // With no instance, nothing but the ground is drawn, and it does not read the map.
+        let is_idle = list.casters.is_empty() && list.batches.is_empty();
+        let map = if is_idle { &stage.idle_map } else { map };
+        let pass = begin(&mut encoder, "shadows", &[], map, StoreOp::Store, query);
+        encode(pass, &stage.frame.sun, stage.shadow_draws(list), query);
+        query = query.next();
     }
+    let Framebuffer { color, multisampled, depth } = &stage.framebuffer;
+    let (view, resolve_target, store) = match multisampled {
+        Some(samples) => (samples, Some(color), StoreOp::Discard),
+        None => (color, None, StoreOp::Store),
+    };
+    let ops = Operations { load: LoadOp::Clear(wgpu::Color::TRANSPARENT), store };
+    let color = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target, ops };
+    let pass = begin(&mut encoder, "scene", &[Some(color)], depth, StoreOp::Discard, query);
+    encode(pass, &stage.frame.eye, stage.scene_draws(list), query);
+    gpu.queue.submit([encoder.finish()]);
+    Submitted { counts: stage.counts(list), skin_time }
 }
 
-impl Renderer {
-    pub(super) fn draw(&self, stage: &mut Stage, list: &DrawList, query: Query<'_>) -> Submitted {
-        let mut encoder = self.gpu.encoder("frame");
-        let skin_time = stage.frame_data.write(&mut encoder, list);
-        let [scene_binding, shadow_binding] = &stage.frame_data.bindings;
-        if let Some(map) = &stage.shadow_map {
-            // With no caster, nothing but the ground is drawn, and it does not read the map.
-            let map = if list.casters.is_empty() && list.batches.is_empty() {
-                &stage.idle_map
-            } else {
-                map
-            };
-            encode(begin(&mut encoder, None, map, query), shadow_binding, stage.casts(list), query);
-        }
-        let (query, target) = (query.for_pass(stage.passes() - 1), &stage.target);
-        encode(
-            begin(&mut encoder, Some(target), &target.depth, query),
-            scene_binding,
-            stage.draws(list),
-            query,
-        );
-        self.gpu.queue.submit([encoder.finish()]);
-        Submitted { counts: stage.counts(list), skin_time }
-    }
+pub fn capture(gpu: &Gpu, stage: &mut Stage, list: &DrawList) -> Result<RgbaImage> {
+    submit(gpu, stage, list, Query::None);
+    stage.framebuffer.read(gpu)
 }
 
-fn encode<'a>(
-    mut pass: wgpu::RenderPass<'_>,
-    binding: &wgpu::BindGroup,
-    draws: impl Iterator<Item = Draw<'a>>,
-    query: Query<'_>,
-) {
-    if let Query::Statistics(set, index) = query {
-        pass.begin_pipeline_statistics_query(set, index);
-    }
-    pass.set_bind_group(0, binding, &[]);
-    let mut last: Option<Draw<'_>> = None;
-    for draw in draws {
-        let Draw { piece, pipeline, instance_buffer, index_buffer, .. } = draw;
-        if last.as_ref().is_none_or(|last| !ptr::eq(last.pipeline, pipeline)) {
-            pass.set_pipeline(pipeline);
-            for (group, binding) in (1..)
-                .zip(piece.bindings.iter().chain([&piece.uniform]))
-                .filter(|(_, binding)| binding.is_some())
-            {
-                pass.set_bind_group(group, binding.as_ref(), &[]);
-            }
-            (1..)
-                .zip(&piece.vertices)
-                .for_each(|(slot, buffer)| pass.set_vertex_buffer(slot, buffer.slice(..)));
-        }
-        let Some(indices) = index_buffer else {
-            pass.draw(draw.corners, 0..1);
-            last = None;
-            continue;
-        };
-        if last.as_ref().is_none_or(|last| !ptr::eq(last.instance_buffer, instance_buffer)) {
-            pass.set_vertex_buffer(0, instance_buffer.slice(..));
-        }
-        if last.and_then(|last| last.index_buffer).is_none_or(|last| !ptr::eq(last, indices)) {
-            pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
-        }
-        pass.draw_indexed(draw.corners.clone(), 0, draw.instances.clone());
-        last = Some(draw);
-    }
-    if let Query::Statistics(..) = query {
-        pass.end_pipeline_statistics_query();
-    }
+/// Draws with every pipeline. Drivers compile shaders on first use, which must not fall in a timed frame.
+pub fn warm_up(gpu: &Gpu, stage: &mut Stage, scene: &Scene) -> Result<()> {
+    let shapes = scene.groups.iter().enumerate().flat_map(|(index, group)| {
+        let meshes = (0..group.model.levels.len() as u8).map(Shape::Mesh);
+        meshes.chain([Shape::Card]).map(move |shape| (index, shape))
+    });
+    let mut list = DrawList::of(scene.view(0), Instance::AT_ORIGIN, shapes);
+    list.batches.extend(list.blended.iter().map(|batch| Batch { fades: true, ..batch.clone() }));
+    list.blended.clone_from(&list.batches);
+    list.casters.clone_from(&list.batches);
+    list.shadow = scene.background(0).shadow;
+    submit(gpu, stage, &list, Query::None);
+    submit(gpu, stage, &list.without_instances(), Query::None);
+    gpu.wait()
 }
 
-/// Without a `color`, depth is what the pass is for, and is kept.
 fn begin<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
-    color: Option<&Target>,
+    label: &str,
+    color_attachments: &[Option<wgpu::RenderPassColorAttachment<'_>>],
     depth: &wgpu::TextureView,
+    store: StoreOp,
     query: Query<'_>,
 ) -> wgpu::RenderPass<'a> {
-    use wgpu::{LoadOp, Operations, StoreOp};
-    let attachment = [color.map(|Target { color, samples, .. }| wgpu::RenderPassColorAttachment {
-        view: samples.as_ref().unwrap_or(color),
-        depth_slice: None,
-        resolve_target: samples.as_ref().map(|_| color),
-        ops: Operations {
-            load: LoadOp::Clear(wgpu::Color::TRANSPARENT),
-            store: if samples.is_some() { StoreOp::Discard } else { StoreOp::Store },
-        },
-    })];
-    let store = if color.is_some() { StoreOp::Discard } else { StoreOp::Store };
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-        label: Some(if color.is_some() { "scene" } else { "shadows" }),
-        color_attachments: &attachment[..usize::from(color.is_some())],
+        label: Some(label),
+        color_attachments,
         depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
             view: depth,
             depth_ops: Some(Operations { load: LoadOp::Clear(0.0), store }),
@@ -128,4 +92,49 @@ fn begin<'a>(
         },
         ..Default::default()
     })
+}
+
+fn encode<'a>(
+    mut pass: wgpu::RenderPass<'_>,
+    camera: &Camera,
+    draws: impl Iterator<Item = Draw<'a>>,
+    query: Query<'_>,
+) {
+    if let Query::Statistics(set, index) = query {
+        pass.begin_pipeline_statistics_query(set, index);
+    }
+    pass.set_bind_group(0, &camera.bindings.group, &[]);
+    let (mut drawable, mut instance_buffer, mut index_buffer) = (None, None, None);
+    for draw in draws {
+        if changes(&mut drawable, draw.drawable) {
+            bind(&mut pass, draw.drawable);
+        }
+        if changes(&mut instance_buffer, draw.instance_buffer) {
+            pass.set_vertex_buffer(0, draw.instance_buffer.slice(..));
+        }
+        if changes(&mut index_buffer, draw.index_buffer) {
+            pass.set_index_buffer(draw.index_buffer.slice(..), wgpu::IndexFormat::Uint32);
+        }
+        pass.draw_indexed(draw.indices, 0, draw.instances);
+    }
+    if let Query::Statistics(..) = query {
+        pass.end_pipeline_statistics_query();
+    }
+}
+
+/// Notes `next` as what is bound, and returns whether something else was.
+fn changes<'a, T>(bound: &mut Option<&'a T>, next: &'a T) -> bool {
+    bound.replace(next).is_none_or(|before| !ptr::eq(before, next))
+}
+
+fn bind(pass: &mut wgpu::RenderPass<'_>, Drawable { part, pipeline }: &Drawable) {
+    pass.set_pipeline(pipeline);
+    for (index, bindings) in (1..).zip(part.bindings()) {
+        if let Some(bindings) = bindings {
+            pass.set_bind_group(index, &bindings.group, &[]);
+        }
+    }
+    for (slot, (buffer, _)) in (1..).zip(&part.vertices) {
+        pass.set_vertex_buffer(slot, buffer.slice(..));
+    }
 }

@@ -1,12 +1,15 @@
 //! GPU timestamps and pipeline statistics, read after the frames that they describe.
 
+use wgpu::{PipelineStatisticsTypes, QueryType};
+
 use super::gpu::Gpu;
 use crate::error::Result;
-use crate::record::GpuTimes;
+use crate::record::{Adapter, GpuTimes};
 
 /// How many frames can be timed before their timestamps must be read.
 pub const TIMED_FRAMES: u32 = 1024;
 const MOST_PASSES: u32 = 2;
+const TIMESTAMPS: u32 = 2 * MOST_PASSES * TIMED_FRAMES;
 
 /// What a pass is asked to record.
 #[derive(Clone, Copy)]
@@ -18,19 +21,19 @@ pub enum Query<'a> {
 }
 
 impl Query<'_> {
-    /// The same for a later pass of the frame.
-    pub fn for_pass(self, pass: u32) -> Self {
+    /// The same for the next pass of the frame.
+    pub fn next(self) -> Self {
         match self {
             Self::None => Self::None,
-            Self::Timestamps(set, first) => Self::Timestamps(set, first + pass),
-            Self::Statistics(set, first) => Self::Statistics(set, first + pass),
+            Self::Timestamps(set, index) => Self::Timestamps(set, index + 1),
+            Self::Statistics(set, index) => Self::Statistics(set, index + 1),
         }
     }
 }
 
 pub struct Queries {
     timestamps: Option<wgpu::QuerySet>,
-    statistics: Option<wgpu::QuerySet>,
+    pub statistics: Option<wgpu::QuerySet>,
     resolved: wgpu::Buffer,
 }
 
@@ -40,31 +43,18 @@ impl Queries {
             gpu.device.create_query_set(&wgpu::QuerySetDescriptor { label: Some(label), ty, count })
         };
         // Every triangle reaches the clipper, visible or not.
-        let triangles =
-            wgpu::QueryType::PipelineStatistics(wgpu::PipelineStatisticsTypes::CLIPPER_INVOCATIONS);
+        let triangles = QueryType::PipelineStatistics(PipelineStatisticsTypes::CLIPPER_INVOCATIONS);
         let usage = wgpu::BufferUsages::QUERY_RESOLVE | wgpu::BufferUsages::COPY_SRC;
+        let Adapter { timestamps, pipeline_statistics, .. } = gpu.adapter;
         Self {
-            timestamps: (gpu.adapter.timestamps).then(|| {
-                set("timestamps", wgpu::QueryType::Timestamp, 2 * MOST_PASSES * TIMED_FRAMES)
-            }),
-            statistics: gpu
-                .adapter
-                .pipeline_statistics
-                .then(|| set("statistics", triangles, MOST_PASSES)),
-            resolved: gpu.buffer(
-                "query results",
-                (2 * MOST_PASSES * TIMED_FRAMES * wgpu::QUERY_SIZE).into(),
-                usage,
-            ),
+            timestamps: timestamps.then(|| set("timestamps", QueryType::Timestamp, TIMESTAMPS)),
+            statistics: pipeline_statistics.then(|| set("statistics", triangles, MOST_PASSES)),
+            resolved: gpu.buffer("query results", (TIMESTAMPS * wgpu::QUERY_SIZE).into(), usage),
         }
     }
 
     pub fn timestamps(&self, slot: u32, passes: u32) -> Query<'_> {
         self.timestamps.as_ref().map_or(Query::None, |set| Query::Timestamps(set, slot * passes))
-    }
-
-    pub fn statistics(&self) -> Option<Query<'_>> {
-        self.statistics.as_ref().map(|set| Query::Statistics(set, 0))
     }
 
     pub fn durations(&self, gpu: &Gpu, slots: u32, passes: u32) -> Result<Vec<GpuTimes>> {
@@ -85,12 +75,8 @@ impl Queries {
         Ok(frames.collect())
     }
 
-    pub fn triangles(&self, gpu: &Gpu, passes: u32) -> Result<u64> {
-        Ok(self.read(gpu, self.statistics.as_ref().expect("a pass used it"), passes)?.iter().sum())
-    }
-
     /// Only written queries may be resolved: waiting for the others can stall for 20 s.
-    fn read(&self, gpu: &Gpu, set: &wgpu::QuerySet, count: u32) -> Result<Vec<u64>> {
+    pub fn read(&self, gpu: &Gpu, set: &wgpu::QuerySet, count: u32) -> Result<Vec<u64>> {
         let mut encoder = gpu.encoder("resolve queries");
         encoder.resolve_query_set(set, 0..count, &self.resolved, 0);
         gpu.queue.submit([encoder.finish()]);

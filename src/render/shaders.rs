@@ -1,269 +1,199 @@
-//! The source of a shader: its files, less the `#if` blocks that a pipeline does not need.
+//! A shader is a pass over a geometry with a surface. Each is a WESL module, and they are linked here.
 
-use super::atlas::CUTOUT;
-use super::upload::{DELTA_WIDTH, PALETTE_WIDTH};
-use crate::asset::{Alpha, Material};
-use crate::experiment::{Layout, MOST_VIEWS};
+use wesl::{Feature, VirtualResolver, Wesl};
+
+use super::material::{CUTOFF, MAPS, Opacity, Surface};
+use crate::experiment::MOST_VIEWS;
 use crate::scene::{Impostor, Sampling, Shading, TO_SUN};
 
-macro_rules! files {
-    ($($file:literal),*) => {
-        concat!($(include_str!(concat!("shaders/", $file))),*)
-    };
+/// How many entries lie in a row of each table.
+pub const PALETTE_WIDTH: u32 = 512;
+pub const DELTA_WIDTH: u32 = 1024;
+
+macro_rules! modules {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("shaders/", $name, ".wesl")))),*] };
 }
 
-/// The alpha that every cut-out is tested against, and that a blended material casts a shadow from.
-pub const CUTOFF: f32 = 0.5;
+const SHARED_MODULES: &[(&str, &str)] =
+    modules!("camera", "card", "cover", "instance", "light", "material", "skin", "surface");
 
-/// All that tells one pipeline from another.
+/// All that tells one pipeline from another. Values belong in uniforms, where they multiply no shader.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Program {
-    pub subject: Subject,
+pub struct PipelineKey {
+    pub geometry: Geometry,
+    pub surface: Surface,
     pub pass: Pass,
     pub windy: bool,
-    pub fades: bool,
+    pub fading: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Subject {
-    Mesh(Surface),
-    Ground(Surface, bool),
-    Card(Card),
+pub enum Geometry {
+    Static,
+    Skinned(Skin),
+    Ground { covered: bool },
+    Azimuth(Card),
+    Octahedral(Card),
     Sky,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Surface {
-    /// Which texture and cutoff it has makes no difference.
-    pub material: Material,
-    /// The most bones that any vertex follows.
-    pub pulls: usize,
+pub struct Skin {
+    pub bones_per_vertex: usize,
     pub morphs: bool,
-    /// Whether a bone may turn its triangles over.
-    pub mirrors: bool,
+    /// Whether a bone may turn triangles over.
+    pub may_mirror: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Card {
-    pub layout: Layout,
+    pub mixes_views: bool,
     pub stretched: bool,
-    pub blend: bool,
-    pub depth: bool,
-    pub unlit: bool,
+    pub upper_half: bool,
+    pub writes_depth: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pass {
+    Color(Shadows, Sampling),
     Shadow,
-    Scene { shadows: Shadows, shading: Shading, sampling: Sampling },
+    Bake(Shading),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shadows {
     Off,
     Mapped,
-    /// The same pixels as an empty map gives.
+    /// The same pixels as an empty map gives, without reading one.
     Empty,
 }
 
-impl Program {
-    pub fn surface(&self) -> Surface {
-        match self.subject {
-            Subject::Mesh(surface) | Subject::Ground(surface, _) => surface,
-            Subject::Card(Card { unlit, .. }) => Surface {
-                material: Material { alpha: CUTOUT, unlit, ..Material::default() },
-                ..Surface::default()
-            },
-            Subject::Sky => Surface::default(),
+impl Geometry {
+    pub fn skin(self) -> Skin {
+        if let Self::Skinned(skin) = self { skin } else { Skin::default() }
+    }
+
+    fn source(self) -> &'static str {
+        match self {
+            Self::Static | Self::Skinned(_) | Self::Ground { .. } => {
+                include_str!("shaders/geometry/mesh.wesl")
+            }
+            Self::Azimuth(_) => include_str!("shaders/geometry/azimuth.wesl"),
+            Self::Octahedral(_) => include_str!("shaders/geometry/octahedral.wesl"),
+            Self::Sky => include_str!("shaders/geometry/sky.wesl"),
         }
     }
 
-    pub fn sampling(&self) -> Sampling {
-        if let Pass::Scene { sampling, .. } = self.pass { sampling } else { Sampling::SINGLE }
-    }
-
-    pub fn blends(&self) -> bool {
-        self.pass != Pass::Shadow && self.surface().material.alpha == Alpha::Blend
-    }
-
-    pub fn is_to_coverage(&self) -> bool {
-        self.sampling().alpha_to_coverage && self.is_masked()
-    }
-
-    fn is_masked(&self) -> bool {
-        match self.surface().material.alpha {
-            Alpha::Mask(_) => true,
-            Alpha::Blend => self.pass == Pass::Shadow,
-            Alpha::Opaque => false,
-        }
-    }
-
-    pub fn source(&self) -> String {
-        let files = match self.subject {
-            Subject::Mesh(_) | Subject::Ground(..) => {
-                files!("common.wgsl", "light.wgsl", "skin.wgsl", "cover.wgsl", "mesh.wgsl")
-            }
-            Subject::Card(Card { layout: Layout::Azimuth, .. }) => {
-                files!("common.wgsl", "card.wgsl", "azimuth.wgsl")
-            }
-            Subject::Card(_) => files!("common.wgsl", "light.wgsl", "card.wgsl", "octahedral.wgsl"),
-            Subject::Sky => files!("sky.wgsl"),
+    fn features(self) -> Vec<(&'static str, bool)> {
+        let card = match self {
+            Self::Azimuth(card) | Self::Octahedral(card) => card,
+            _ => Card::default(),
         };
-        let flags = self.flags();
-        let switches = flags.iter().map(|(name, is_set)| (*name, is_set.to_string()));
-        let constants = switches
-            .chain(self.constants())
-            .map(|(name, value)| format!("const {name} = {value};\n"));
-        String::from_iter(constants) + &selected(files, &flags)
-    }
-
-    fn flags(&self) -> Vec<(&'static str, bool)> {
-        let Surface { material, pulls, morphs, mirrors } = self.surface();
-        let Material { texture, alpha, double_sided, unlit } = material;
-        let (shading, shadows) = match self.pass {
-            Pass::Scene { shading, shadows, .. } => (Some(shading), shadows),
-            Pass::Shadow => (None, Shadows::Off),
-        };
-        let by_pixel = shadows != Shadows::Off || double_sided;
-        let (lit, masked) = (shading == Some(Shading::Lit) && !unlit, self.is_masked());
-        let card = |has: fn(Card) -> bool| matches!(self.subject, Subject::Card(card) if has(card));
         vec![
-            ("COLORED", shading.is_some()),
-            ("LIT", lit),
-            ("LIT_BY_VERTEX", lit && !by_pixel),
-            ("LIT_BY_PIXEL", lit && by_pixel),
-            ("SHOWS_NORMAL", shading == Some(Shading::Normal)),
-            ("SHOWS_DEPTH", shading == Some(Shading::Depth)),
-            ("SHADOWED", lit && shadows == Shadows::Mapped),
-            ("CASTS", !matches!(self.subject, Subject::Ground(..))),
-            ("TEXTURED", texture.is_some() && (shading.is_some() || masked)),
-            ("SEE_THROUGH", alpha != Alpha::Opaque),
-            ("MASKED", masked),
-            ("TO_COVERAGE", self.is_to_coverage()),
-            ("BLENDED", self.blends()),
-            ("DOUBLE_SIDED", double_sided),
-            ("SKINNED", pulls > 0),
-            ("MORPHED", morphs),
-            ("FADING", self.fades),
-            ("WINDY", self.windy),
-            ("MIRRORS", mirrors),
-            ("STRETCHED", card(|card| card.stretched)),
-            ("COVERED", matches!(self.subject, Subject::Ground(_, true))),
-            ("BLENDED_VIEWS", card(|card| card.blend)),
-            ("DEEP", card(|card| card.depth)),
-            ("UPPER_HALF", card(|card| card.layout == Layout::HemiOctahedral)),
-            ("WRITES", shading.is_some() || card(|card| card.depth)),
-        ]
-    }
-
-    fn constants(&self) -> Vec<(&'static str, String)> {
-        vec![
-            ("TO_SUN", format!("vec3f({:?}, {:?}, {:?})", TO_SUN.x, TO_SUN.y, TO_SUN.z)),
-            ("CUTOFF", format!("{CUTOFF:?}")),
-            ("PULLS", self.surface().pulls.to_string()),
-            ("PALETTE_WIDTH", format!("{PALETTE_WIDTH}u")),
-            ("DELTA_WIDTH", format!("{DELTA_WIDTH}u")),
-            ("BANDS", format!("{}u", Impostor::BANDS)),
-            ("MOST_CORNERS", format!("{}u", Impostor::MOST_CORNERS)),
-            ("MOST_VIEWS", format!("{MOST_VIEWS}u")),
+            ("skinned", matches!(self, Self::Skinned(_))),
+            ("morphed", self.skin().morphs),
+            ("may_mirror", self.skin().may_mirror),
+            ("ground", matches!(self, Self::Ground { .. })),
+            ("covered", self == Self::Ground { covered: true }),
+            ("mixes_views", card.mixes_views),
+            ("stretched", card.stretched),
+            ("upper_half", card.upper_half),
+            ("writes_depth", card.writes_depth),
         ]
     }
 }
 
-fn selected(source: &str, flags: &[(&str, bool)]) -> String {
-    let (mut open, mut text) = (Vec::new(), String::new());
-    for line in source.lines() {
-        match line.split_once(' ').unwrap_or((line, "")) {
-            ("#if", name) => {
-                open.push(flags.iter().find(|(known, _)| *known == name).expect("a flag").1)
-            }
-            ("#else", _) => {
-                open.last_mut().into_iter().for_each(|is_kept: &mut bool| *is_kept = !*is_kept)
-            }
-            ("#endif", _) => drop(open.pop()),
-            _ if open.iter().all(|is_kept| *is_kept) => text.extend([line, "\n"]),
-            _ => {}
+impl Pass {
+    pub fn sampling(self) -> Sampling {
+        if let Self::Color(_, sampling) = self { sampling } else { Sampling::SINGLE }
+    }
+
+    fn source(self) -> &'static str {
+        match self {
+            Self::Color(..) => include_str!("shaders/pass/color.wesl"),
+            Self::Shadow => include_str!("shaders/pass/shadow.wesl"),
+            Self::Bake(_) => include_str!("shaders/pass/bake.wesl"),
         }
     }
-    text
 }
 
-#[cfg(test)]
-mod tests {
-    use wgpu::naga;
-
-    use super::*;
-    use crate::render::card::CardUniform;
-    use crate::render::pipelines::CameraUniform;
-
-    fn module(subject: Subject, pass: Pass, moving: bool) -> naga::Module {
-        let windy = moving && !matches!(subject, Subject::Ground(..));
-        let source = Program { subject, pass, windy, fades: moving }.source();
-        naga::front::wgsl::parse_str(&source)
-            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)))
-    }
-
-    fn cards() -> impl Iterator<Item = Subject> {
-        (0..12).map(|bits: usize| {
-            let layout = [Layout::Azimuth, Layout::Octahedral, Layout::HemiOctahedral][bits >> 2];
-            Subject::Card(Card {
-                layout,
-                stretched: bits % 3 == 0,
-                blend: bits & 1 == 1,
-                depth: bits & 2 == 2,
-                unlit: false,
-            })
-        })
-    }
-
-    #[test]
-    fn every_program_is_valid_with_no_optional_capability() {
-        let surfaces = (0..48).map(|bits: usize| {
-            let has = |bit: usize| bits >> bit & 1 == 1;
-            let alpha = [Alpha::Opaque, Alpha::Mask(0.5), Alpha::Blend][bits >> 4];
-            let material = Material {
-                texture: has(0).then_some(0),
-                alpha,
-                double_sided: has(1),
-                unlit: has(2),
-            };
-            Subject::Mesh(Surface {
-                material,
-                pulls: 4 * usize::from(has(3)),
-                morphs: has(3) && has(0),
-                mirrors: has(3) && has(2),
-            })
-        });
-        let scene = |shadows, shading, sampling| Pass::Scene { shadows, shading, sampling };
-        let baking = [Shading::Lit, Shading::Normal, Shading::Depth]
-            .map(|shading| scene(Shadows::Off, shading, Sampling::SINGLE));
-        let richest =
-            scene(Shadows::Mapped, Shading::Lit, Sampling { count: 4, alpha_to_coverage: true });
-        for subject in
-            surfaces.chain(cards()).chain([Subject::Ground(Surface::default(), true), Subject::Sky])
-        {
-            for (pass, moving) in [(Pass::Shadow, true), (richest, true)]
-                .into_iter()
-                .chain(baking.map(|pass| (pass, false)))
-            {
-                let mut validator = naga::valid::Validator::new(
-                    naga::valid::ValidationFlags::all(),
-                    naga::valid::Capabilities::empty(),
-                );
-                validator.validate(&module(subject, pass, moving)).unwrap();
-            }
+impl PipelineKey {
+    /// The surface's, except that a shadow map cannot blend.
+    pub fn opacity(&self) -> Opacity {
+        match (self.surface.opacity, self.pass) {
+            (Opacity::Blended, Pass::Shadow) => Opacity::Cutout,
+            (opacity, _) => opacity,
         }
     }
 
-    #[test]
-    fn uniforms_are_as_large_as_the_shaders_expect() {
-        let module = module(cards().next().unwrap(), Pass::Shadow, false);
-        let size = |name| {
-            let (_, ty) =
-                module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name)).unwrap();
-            ty.inner.size(module.to_ctx()) as usize
+    pub fn alpha_to_coverage(&self) -> bool {
+        self.pass.sampling().alpha_to_coverage && self.opacity() == Opacity::Cutout
+    }
+
+    /// What the modules can test with `@if`. Testing anything else is an error.
+    pub fn features(&self) -> Vec<(&'static str, bool)> {
+        let Self { geometry, surface, pass, windy, fading } = *self;
+        let (lit, shadows) = match pass {
+            Pass::Color(shadows, _) => (!surface.unlit, shadows),
+            Pass::Shadow | Pass::Bake(_) => (false, Shadows::Off),
         };
-        assert_eq!(size("Camera"), size_of::<CameraUniform>());
-        assert_eq!(size("Card"), size_of::<CardUniform>());
+        let normals_by_pixel = surface.double_sided || matches!(geometry, Geometry::Octahedral(_));
+        let by_pixel = normals_by_pixel || shadows != Shadows::Off;
+        let (colored, cutout) = (pass != Pass::Shadow, self.opacity() == Opacity::Cutout);
+        let mut features = vec![
+            ("windy", windy),
+            ("fading", fading),
+            ("cutout", cutout),
+            ("blended", self.opacity() == Opacity::Blended),
+            ("alpha_to_coverage", self.alpha_to_coverage()),
+            ("double_sided", surface.double_sided),
+            ("colored", colored),
+            ("textured", surface.maps.contains(&true) && (colored || cutout)),
+            ("lit_by_vertex", lit && !by_pixel),
+            ("lit_by_pixel", lit && by_pixel),
+            ("shadowed", lit && shadows == Shadows::Mapped),
+            ("bakes_normal", pass == Pass::Bake(Shading::Normal)),
+            ("bakes_depth", pass == Pass::Bake(Shading::Depth)),
+        ];
+        features.extend(geometry.features());
+        features.extend(MAPS.iter().map(|map| map.name).zip(surface.maps));
+        features
+    }
+
+    /// Panics if the modules do not link, which a test rules out for every key.
+    pub fn wgsl(&self) -> String {
+        let constants = self.constants();
+        let chosen = [
+            ("pass", self.pass.source()),
+            ("geometry", self.geometry.source()),
+            ("constants", &constants),
+        ];
+        let path = |name: &str| format!("package::{name}").parse().expect("a module's name");
+        let mut modules = VirtualResolver::new();
+        for &(name, source) in SHARED_MODULES.iter().chain(&chosen) {
+            modules.add_module(path(name), source.into());
+        }
+        for map in MAPS {
+            modules.add_module(path(&format!("material::{}", map.name)), map.source.into());
+        }
+        let mut linker = Wesl::new("").set_custom_resolver(modules);
+        linker.set_features(self.features()).set_missing_feature_behavior(Feature::Error);
+        let linked = linker.compile(&path("pass"));
+        linked.unwrap_or_else(|error| panic!("{self:?}: {error}")).to_string()
+    }
+
+    fn constants(&self) -> String {
+        let constants = [
+            ("TAU", std::f32::consts::TAU.to_string()),
+            ("TO_SUN", format!("vec3f({}, {}, {})", TO_SUN.x, TO_SUN.y, TO_SUN.z)),
+            ("CUTOFF", CUTOFF.to_string()),
+            ("BONES_PER_VERTEX", self.geometry.skin().bones_per_vertex.to_string()),
+            ("PALETTE_WIDTH", PALETTE_WIDTH.to_string()),
+            ("DELTA_WIDTH", DELTA_WIDTH.to_string()),
+            ("BANDS", Impostor::BANDS.to_string()),
+            ("MOST_CORNERS", Impostor::MOST_CORNERS.to_string()),
+            ("MOST_VIEWS", MOST_VIEWS.to_string()),
+        ];
+        constants.map(|(name, value)| format!("const {name} = {value};\n")).concat()
     }
 }

@@ -111,7 +111,7 @@ fn masks_are_cut_at_their_own_cutoffs_by_one_pipeline() {
             let picture = picture(renderer, &scene);
             (
                 picture.pixels().filter(|pixel| pixel[3] > 0).count() as f32,
-                renderer.pipelines.count(),
+                renderer.context.pipelines.0.len(),
             )
         };
         let ((all, _), (_, pipelines)) = (shown(0.0), shown(0.5));
@@ -152,7 +152,7 @@ fn winds_atlases_and_ground_colours_of_any_size_share_their_pipelines() {
             model.levels[0].parts[0].mesh.vertices.iter_mut().for_each(|vertex| vertex.color /= size as f32);
             scene.groups[0].model = model.into();
             staged(renderer, &scene);
-            renderer.pipelines.count()
+            renderer.context.pipelines.0.len()
         });
         assert_eq!(counts, [counts[0]; 3]);
     });

@@ -1,20 +1,21 @@
-//! These need an adapter, and run on every one that there is.
+//! All but those of shaders need an adapter, and run on every one that there is.
 
 mod cards;
 mod culling;
 mod materials;
+mod shaders;
 mod skins;
 mod techniques;
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use glam::{Vec3, vec2, vec3};
 use image::{Rgba, RgbaImage};
 
 use super::*;
-use crate::asset::{Alpha, Level, Material, Mesh, Part, Vertex};
+use crate::asset::{Alpha, Level, Material, Mesh, Model, Part, Vertex};
 use crate::scene::tests::forest;
-use crate::scene::{Impostor, Player};
+use crate::scene::{Impostor, Instance, Player, Shape};
 
 fn on_every_adapter(test: impl Fn(&mut Renderer)) {
     // Not every GL driver can be opened from two threads at once.
@@ -282,7 +283,7 @@ fn a_lost_device_is_the_machine_s_fault_and_gives_no_time_or_picture() {
     on_every_adapter(|renderer| {
         let scene = forest(&[]);
         let (mut stage, mut player) = (staged(renderer, &scene), Player::new(&scene));
-        renderer.gpu.device.destroy();
+        renderer.context.gpu.device.destroy();
         renderer.submit(&mut stage, player.advance(&scene), 0);
         assert_eq!(renderer.wait().unwrap_err().fault, crate::error::Fault::Machine);
         assert!(renderer.capture(&mut stage, player.list_at(&scene, 0)).is_err());
