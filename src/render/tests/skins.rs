@@ -124,7 +124,7 @@ fn weights_that_do_not_add_up_make_no_spikes_far_from_the_origin() {
             let count = file.json["accessors"][accessor]["count"].as_u64().unwrap() as usize;
             file.json["meshes"][0]["primitives"][0]["attributes"]["WEIGHTS_0"] =
                 file.floats("VEC4", &vec![weights; count]).into();
-            file.json["nodes"][2]["translation"] = json!([3000, 0, 0]);
+            file.animate(2, "translation", "LINEAR", &[Vec3::X * 3000.0; 2]);
             film(renderer, &lone(&file, 0.0, "terrain = false\ncamera = { eye = [3000, 4, 11], target = [3000, 4, 0], near = 0.1 }"), &[30]).remove(0)
         };
         let [half, short, first, none] =
