@@ -46,7 +46,7 @@ impl Builder {
 
 /// The model of a `.glb`, once `change` has edited its JSON.
 pub fn reloaded(bytes: &[u8], change: impl FnOnce(&mut Value)) -> Model {
-    let (mut json, binary) = container::split(bytes.to_vec()).unwrap();
+    let (mut json, binary) = container::split(bytes.into()).unwrap();
     change(&mut json);
     Builder { json, binary: binary.unwrap() }.model().unwrap()
 }
