@@ -288,13 +288,13 @@ mod tests {
             text in "(?s).*",
             [first, count] in any::<[u32; 2]>(),
             planted in prop::option::of(0.0..10.0),
-            (update_ns, gpu_ns) in any::<(u64, Option<u64>)>(),
+            (frame_ns, gpu_ns) in any::<(u64, Option<u64>)>(),
         ) {
             let capture = Request::Capture { variant: variant.clone(), capture: CaptureRequest::of(first), path: text.clone().into() };
             for request in [capture, Request::Draw { variant, first, count, planted }] {
                 prop_assert_eq!(&received(&request), &request);
             }
-            let readings = Readings::of(Metric::Update, update_ns).with(Metric::Gpu, gpu_ns);
+            let readings = Readings::of(Metric::Frame, frame_ns).with(Metric::Gpu, gpu_ns);
             let frame = FrameTiming { readings, scene_frame: count, counts: None, activity: None };
             for reply in [Reply::Frames { frames: vec![frame] }, Reply::Failed { fault: Fault::Input, message: text, help: None }] {
                 prop_assert_eq!(&received(&reply), &reply);

@@ -101,7 +101,13 @@ impl<'de> Visitor<'de> for Readings {
                 None => drop(map.next_value::<IgnoredAny>()?),
             }
         }
-        self.get(Metric::Frame).map(|_| self).ok_or_else(|| de::Error::missing_field("frame_ns"))
+        // Some of the stages would pass for the whole frame.
+        match Breakdown::Stages.parts().find(|stage| self.given(*stage).is_none()) {
+            Some(stage) if self.given(Metric::Frame).is_none() => {
+                Err(de::Error::custom(format!("a frame has neither `frame_ns` nor `{stage}_ns`")))
+            }
+            _ => Ok(self),
+        }
     }
 }
 
@@ -137,7 +143,7 @@ mod tests {
     fn a_frame_s_time_is_given_or_the_sum_of_its_stages_and_nothing_else_is_needed() {
         assert_eq!(frame_ns(r#"{"update_ns":0,"submit_ns":2,"wait_ns":5,"gpu_ns":null}"#), Some(7));
         assert_eq!(frame_ns(r#"{"frame_ns":9,"wait_ns":5,"other":[1]}"#), Some(9));
-        assert_eq!(frame_ns(r#"{"gpu_ns":5}"#), None);
+        assert_eq!(frame_ns(r#"{"update_ns":1,"wait_ns":5}"#), None);
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Takes a worker through the protocol, and tells its author what is wrong.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -54,13 +55,13 @@ fn steps(
     let engine = Rc::new(engine);
     let start = || Seekable::start(engine.clone(), &device, vec![name.clone()]);
     let mut worker = start()?;
-    let first = if worker.abilities().playback == Playback::Seek { FRAMES - 2 } else { 0 };
-    let mut counts = || -> Result<Vec<_>> {
+    let later = if worker.abilities().playback == Playback::Seek { FRAMES - 2 } else { 0 };
+    let mut counts_from = |first: u32| -> Result<BTreeMap<_, _>> {
         let frames = draw(&mut worker, &name, first..first + FRAMES, None)?;
-        Ok(frames.iter().map(|frame| frame.counts).collect())
+        Ok(frames.iter().map(|frame| (frame.scene_frame, frame.counts)).collect())
     };
     require(
-        counts()? == counts()?,
+        counts_from(0)? == counts_from(later)?,
         "a frame has other counts the second time that it is drawn",
         "make frame n depend on n alone, and reset the counts for each frame",
     )?;

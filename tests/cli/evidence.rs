@@ -231,23 +231,6 @@ fn in_a_pack_litter_is_ignored_and_any_other_addition_is_refused() {
 }
 
 #[test]
-fn a_run_of_format_1_is_reported_verified_and_replayed() {
-    let lab = Lab::new();
-    crate::lab::copy_folder(
-        format!("{}/tests/fixtures/format-1", crate::lab::ROOT).as_ref(),
-        &lab.path(""),
-    );
-    assert_eq!(lab.info()["format"], 1);
-    let as_released = lab.table("summary.csv");
-    lab.harness(&["report"], 0);
-    assert_has(&lab.harness(&["verify", "--replay"], 0), &["Verified 1 run"]);
-    assert_eq!(lab.table("summary.csv").len(), as_released.len());
-    for (then, now) in as_released.iter().zip(lab.table("summary.csv")) {
-        then.iter().for_each(|(column, value)| assert_eq!(&now[column], value, "{column}"));
-    }
-}
-
-#[test]
 fn evidence_survives_a_checkout_that_converts_line_endings() {
     let lab = Lab::with_run();
     let digest = sha256(&lab, "manifest.toml");

@@ -186,7 +186,7 @@ fn each_budget_is_a_check_and_a_variant_can_have_its_own() {
     let statuses: Vec<_> = rows.map(|row| row["status"].clone()).collect();
     assert_eq!(
         statuses,
-        ["fail", "pass", "pass", "pass", "fail", "pass", "pass", "pass", "pass", "pass"]
+        ["fail", "fail", "pass", "pass", "pass", "pass", "pass", "pass", "pass", "pass"]
     );
 }
 

@@ -19,6 +19,7 @@ mod page;
 mod released;
 mod run;
 mod schemas;
+mod sources;
 #[cfg(unix)]
 mod strangers;
 mod sweeps;

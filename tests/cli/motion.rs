@@ -64,21 +64,11 @@ fn the_experiments_in_motion_pass_their_checks() {
         "quality.every=50",
     ];
     for (name, atlases, popping, culling) in [
-        (
-            "forest-orbit",
-            "n/a pass pass pass pass pass",
-            "n/a pass pass pass pass pass",
-            "n/a n/a n/a n/a n/a n/a",
-        ),
-        (
-            "forest-transitions",
-            "n/a n/a n/a pass pass",
-            "n/a pass pass pass pass",
-            "n/a n/a n/a n/a n/a",
-        ),
-        ("forest-best", "n/a n/a pass", "n/a pass pass", "n/a n/a pass"),
-        ("meadow", "n/a n/a pass pass n/a", "n/a pass pass pass pass", "pass pass pass pass pass"),
-        ("forest-million", "pass pass", "pass pass", "pass pass"),
+        ("forest-orbit", 5, "n/a pass pass pass pass pass", 0),
+        ("forest-transitions", 2, "n/a pass pass pass pass", 0),
+        ("forest-best", 1, "n/a pass pass", 1),
+        ("meadow", 2, "n/a pass pass pass pass", 5),
+        ("forest-million", 2, "pass pass", 2),
     ] {
         let lab = Lab::new();
         let fewer = ["--set", "groups.trees={ count = 70000, spacing = 12 }"];
@@ -86,7 +76,7 @@ fn the_experiments_in_motion_pass_their_checks() {
         lab.harness(&[&["run", &shipped(name)], &brief[..], fewer].concat(), 0);
         assert_eq!(
             ["atlas-orientation", "popping", "culling-safe"].map(|check| lab.statuses(check)),
-            [atlases, popping, culling],
+            [vec!["pass"; atlases].join(" "), popping.into(), vec!["pass"; culling].join(" ")],
             "{name}"
         );
     }

@@ -1,5 +1,3 @@
-use std::collections::BTreeSet;
-
 use crate::lab::{FOREST, Lab, SMALL, assert_has};
 
 #[test]
@@ -17,21 +15,20 @@ fn the_forest_has_the_study_s_counts_and_passes_its_checks_on_every_backend() {
         assert_eq!(column("atlas_bytes"), ["0", "0", "524288", "1048576"]);
         assert_eq!(column("frames"), ["6"; 4]);
     }
-    let checks = lab.table("checks.csv");
-    assert_eq!(checks.iter().map(|row| &row["check"]).collect::<BTreeSet<_>>().len(), 10);
-    for row in checks {
-        let adapters =
-            info["backends"].as_array().unwrap().iter().map(|backend| &backend["adapter"]);
-        let adapter = { adapters }.find(|adapter| adapter["backend"] == row["backend"]).unwrap();
-        let applies = match row["check"].as_str() {
-            "atlas-orientation" => row["variant"].starts_with("impostor"),
-            "triangle-count" => adapter["pipeline_statistics"] == true,
-            "backends-agree" => lab.backends() > 1,
-            "culling-safe" | "animation-clock" | "lod-stable" | "popping" => false,
-            _ => true,
-        };
-        assert_eq!(row["status"], if applies { "pass" } else { "not-applicable" }, "{row:?}");
-    }
+    let passes = |rows: usize| vec!["pass"; rows].join(" ");
+    let adapters = info["backends"].as_array().unwrap().iter().map(|backend| &backend["adapter"]);
+    let counting = adapters.filter(|adapter| adapter["pipeline_statistics"] == true).count();
+    let rows = [
+        ("terrain-residual", 8 * lab.backends()),
+        ("atlas-orientation", 2 * lab.backends()),
+        ("picture", 4 * lab.backends()),
+        ("triangle-count", 4 * counting),
+        ("backends-agree", 8 * (lab.backends() - 1)),
+        ("repeatable", 4 * lab.backends()),
+    ];
+    rows.iter()
+        .for_each(|(check, count)| assert_eq!(lab.statuses(check), passes(*count), "{check}"));
+    assert_eq!(lab.table("checks.csv").len(), rows.iter().map(|(_, count)| count).sum::<usize>());
     let atlas = format!("atlases/{}/impostor-16/trees.png", summary[0]["backend"]);
     assert_eq!(image::image_dimensions(lab.path(&lab.in_run(&atlas))).unwrap(), (2048, 128));
     lab.harness(&["verify"], 0);

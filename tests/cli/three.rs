@@ -33,7 +33,8 @@ fn three_js_draws_our_scenes_as_we_do_or_says_what_it_lacks() {
     let output =
         lab.harness(&["run", "scenes.toml", "--engine", &format!("three={}", worker(""))], 0);
     assert_has(&output, &["(it lacks wind): windy."]);
-    assert_eq!(lab.statuses("same-scene"), ["pass"; 6].join(" "));
+    // Nearly all of `leaves` is at full detail, which is also its control.
+    assert_eq!(lab.statuses("same-scene"), "pass pass pass uninformative pass pass");
 
     let output = lab.harness(
         &["run", "scenes.toml", "--engine", &format!("three={}", worker("--webgpu-gl"))],
@@ -41,6 +42,19 @@ fn three_js_draws_our_scenes_as_we_do_or_says_what_it_lacks() {
     );
     assert_has(&output, &["(it lacks azimuth-cards): azimuth."]);
     assert_eq!(lab.statuses("same-scene"), "pass pass");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn distant_leaves_do_not_thin_out_in_three_js() {
+    let lab = Lab::new();
+    let text = "engine = 'three'\nrender.size = [160, 90]\ngroups.g.model = 'builtin:broadleaf'";
+    lab.write("leaves.toml", text);
+    lab.harness(
+        &["run", "leaves.toml", "--quick", "--engine", &format!("three={}", worker(""))],
+        0,
+    );
+    assert_eq!(lab.statuses("same-scene"), "pass");
 }
 
 #[test]
