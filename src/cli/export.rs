@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use harness::error::Result;
 use harness::experiment::{ExperimentFile, Name};
-use harness::workflow::export::{self, Target};
+use harness::workflow::export::{self, Convention};
 
 use super::Outcome;
 use super::options::OverrideOptions;
@@ -45,16 +45,16 @@ enum Engine {
 
 impl Export {
     pub fn execute(self) -> Result<Outcome> {
-        let target = match self.engine {
-            Engine::Three => Target::Three,
-            Engine::Unity => Target::Unity,
-            Engine::Godot => Target::Godot,
+        let convention = match self.engine {
+            Engine::Three => Convention::Three,
+            Engine::Unity => Convention::Unity,
+            Engine::Godot => Convention::Godot,
         };
         let job = self.overrides.job(ExperimentFile::read(&self.file)?);
         let exported = export::export(
             &job,
             self.variant.as_ref(),
-            target,
+            convention,
             self.adapter.as_deref(),
             &self.output,
         )?;

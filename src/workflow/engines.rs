@@ -38,7 +38,7 @@ pub(super) fn sources(
         if settings.groups().next().is_some() {
             let scene = folder.join(format!("scene-{index}"));
             let exported =
-                export::write(variant, &mut library, export::Target::Worker, adapter, &scene)?;
+                export::write(variant, &mut library, export::Convention::Worker, adapter, &scene)?;
             (spec.instances, spec.atlas_bytes) = (exported.instances, exported.atlas_bytes);
             spec.scene = Some(scene);
         }

@@ -6,7 +6,7 @@ use crate::record::{Activity, CullingEvidence};
 
 pub const CULLING_SAFE: Kind = Kind {
     name: "culling-safe",
-    purpose: "Culling changes no pixel along the camera's path. Control: rest-pose bounds, or for what stands still, its centre.",
+    purpose: "Culling changes no pixel along the camera's path. Control: bounds that are too tight.",
     rows: culling_safe,
 };
 

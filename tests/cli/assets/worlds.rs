@@ -25,7 +25,7 @@ fn open(lab: &Lab) -> (Experiment, Library) {
 
 fn scene(lab: &Lab) -> Scene {
     let (experiment, mut library) = open(lab);
-    Scene::new(&experiment.variants[0].settings, &mut library).unwrap()
+    Scene::new(experiment.variants[0].scene(), &mut library).unwrap()
 }
 
 /// 7 × 7 places within 25 units of the origin, off every grid.
