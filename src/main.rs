@@ -3,7 +3,7 @@ mod cli;
 use std::process::ExitCode;
 
 use clap::Parser;
-use cli::{Cli, Outcome, terminal};
+use cli::{Cli, Exit, terminal};
 
 const RUNTIME_FOLDER: &str = "XDG_RUNTIME_DIR";
 
@@ -13,19 +13,19 @@ fn main() -> ExitCode {
         // SAFETY: there is no other thread yet.
         unsafe { std::env::set_var(RUNTIME_FOLDER, "/nonexistent") };
     }
-    let outcome = match Cli::try_parse() {
+    let exit = match Cli::try_parse() {
         Ok(cli) => cli.execute(),
         Err(usage) if usage.use_stderr() => usage.exit(),
         Err(help) => {
-            terminal::note_output(help.print());
-            Ok(Outcome::Fine)
+            terminal::record_failure(help.print());
+            Ok(Exit::Fine)
         }
     };
-    let outcome = outcome.and_then(|outcome| terminal::finish_output().map(|()| outcome));
-    let outcome = outcome.unwrap_or_else(|error| {
-        let outcome = Outcome::from(error.fault);
-        terminal::show_error(error);
-        outcome
+    let exit = exit.and_then(|exit| terminal::finish_output().map(|()| exit));
+    let exit = exit.unwrap_or_else(|error| {
+        let exit = Exit::from(error.fault);
+        terminal::print_error(error);
+        exit
     });
-    ExitCode::from(outcome as u8)
+    ExitCode::from(exit as u8)
 }

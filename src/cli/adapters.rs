@@ -2,11 +2,10 @@ use clap::Args;
 use harness::error::Result;
 use harness::measure::adapters::require_any;
 use harness::measure::source::OurRenderer;
-use harness::report::overview::Grid;
 
-use super::Outcome;
+use super::Exit;
 use super::options::WorkerOptions;
-use super::terminal::show_grid;
+use super::terminal::print_table;
 
 /// List this machine's adapters, best first
 #[derive(Args)]
@@ -17,7 +16,7 @@ pub struct Adapters {
 }
 
 impl Adapters {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         let adapters = OurRenderer::adapters_of(&self.worker.launcher()?)?;
         require_any(&adapters)?;
         let has = |feature| if feature { "yes" } else { "no" }.to_owned();
@@ -32,10 +31,8 @@ impl Adapters {
                 adapter.driver,
             ]
         });
-        let columns = ["#", "backend", "name", "kind", "timestamps", "statistics", "driver"]
-            .map(String::from)
-            .into();
-        show_grid(&Grid { columns, rows: rows.collect() }, 0..1);
-        Ok(Outcome::Fine)
+        let header = ["#", "backend", "name", "kind", "timestamps", "statistics", "driver"];
+        print_table(header, rows, 0..1);
+        Ok(Exit::Fine)
     }
 }

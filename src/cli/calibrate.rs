@@ -6,8 +6,8 @@ use harness::error::Result;
 use harness::experiment::{ExperimentFile, Name};
 use harness::workflow;
 
-use super::Outcome;
-use super::measuring::Measuring;
+use super::Exit;
+use super::measuring::MeasureOptions;
 
 const FOREST: &str = include_str!("../../experiments/forest-gate.toml");
 
@@ -27,15 +27,15 @@ pub struct Calibrate {
     #[arg(long, value_name = "NAME")]
     variant: Option<Name>,
     #[command(flatten)]
-    measuring: Measuring,
+    measuring: MeasureOptions,
 }
 
 impl Calibrate {
-    pub fn execute(self) -> Result<Outcome> {
-        let file = self
-            .file
-            .as_deref()
-            .map_or(Ok(ExperimentFile::new("forest-gate.toml", FOREST)), ExperimentFile::read)?;
+    pub fn execute(self) -> Result<Exit> {
+        let file = match &self.file {
+            Some(path) => ExperimentFile::read(path)?,
+            None => ExperimentFile::new("forest-gate.toml", FOREST),
+        };
         self.measuring.execute(file, Verdict::Inconclusive, |lab, job, runner| {
             workflow::calibrate(lab, job, self.variant.as_ref(), runner)
         })

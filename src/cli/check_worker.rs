@@ -2,9 +2,9 @@ use clap::Args;
 use harness::error::{Error, Result};
 use harness::workflow;
 
-use super::Outcome;
+use super::Exit;
 use super::options::{WorkerOptions, words};
-use super::terminal::{printable, say};
+use super::terminal::{print, printable};
 
 /// Take another engine's worker through the protocol, and say what is wrong with it
 #[derive(Args)]
@@ -23,15 +23,15 @@ pub struct CheckWorker {
 }
 
 impl CheckWorker {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         let command = if let [line] = &self.command[..] {
             words(line).map_err(Error::input)?
         } else {
             self.command
         };
         let launcher = self.worker.launcher()?.for_command(&command[0], &command[1..]);
-        workflow::check_worker(&launcher, self.params, &mut |step| say(printable(&step)))?;
-        say("Nothing is wrong with it.");
-        Ok(Outcome::Fine)
+        workflow::check_worker(&launcher, self.params, &mut |step| print(printable(&step)))?;
+        print("Nothing is wrong with it.");
+        Ok(Exit::Fine)
     }
 }

@@ -2,8 +2,8 @@ use clap::{Args, CommandFactory};
 use clap_complete::Shell;
 use harness::error::Result;
 
-use super::terminal::say;
-use super::{Cli, Outcome};
+use super::terminal::print;
+use super::{Cli, Exit};
 
 /// Print a shell's completion script
 #[derive(Args)]
@@ -13,10 +13,10 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "harness", &mut script);
-        say(String::from_utf8_lossy(&script));
-        Ok(Outcome::Fine)
+        print(String::from_utf8_lossy(&script));
+        Ok(Exit::Fine)
     }
 }

@@ -5,9 +5,9 @@ use harness::error::Result;
 use harness::experiment::{ExperimentFile, Name};
 use harness::workflow::export::{self, Convention};
 
-use super::Outcome;
+use super::Exit;
 use super::options::OverrideOptions;
-use super::terminal::{printable, say};
+use super::terminal::{print, printable};
 
 /// Write a variant out for an engine: levels, impostors, switch points and placements
 #[derive(Args)]
@@ -44,25 +44,19 @@ enum Engine {
 }
 
 impl Export {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         let convention = match self.engine {
             Engine::Three => Convention::Three,
             Engine::Unity => Convention::Unity,
             Engine::Godot => Convention::Godot,
         };
         let job = self.overrides.job(ExperimentFile::read(&self.file)?);
-        let exported = export::export(
-            &job,
-            self.variant.as_ref(),
-            convention,
-            self.adapter.as_deref(),
-            &self.output,
-        )?;
-        exported.notes.iter().for_each(|note| say(printable(note)));
-        exported
-            .files
-            .iter()
-            .for_each(|file| say(format_args!("Wrote {}", self.output.join(file).display())));
-        Ok(Outcome::Fine)
+        let (variant, adapter) = (self.variant.as_ref(), self.adapter.as_deref());
+        let exported = export::export(&job, variant, convention, adapter, &self.output)?;
+        exported.notes.iter().for_each(|note| print(printable(note)));
+        for file in &exported.files {
+            print(format_args!("Wrote {}", self.output.join(file).display()));
+        }
+        Ok(Exit::Fine)
     }
 }

@@ -6,8 +6,8 @@ use harness::error::Result;
 use harness::experiment::{ExperimentFile, Name};
 use harness::workflow::{self, Against};
 
-use super::Outcome;
-use super::measuring::Measuring;
+use super::Exit;
+use super::measuring::MeasureOptions;
 
 /// Measure this build or this file in turn with a baseline, and give a verdict for CI
 #[derive(Args)]
@@ -39,7 +39,7 @@ pub struct Gate {
     #[arg(long, value_name = "SHARE", value_parser = share)]
     plant: Option<f64>,
     #[command(flatten)]
-    measuring: Measuring,
+    measuring: MeasureOptions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -56,7 +56,7 @@ fn share(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Gate {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         let against = Against {
             binary: self.against,
             engines: self.against_engine.into_iter().collect(),

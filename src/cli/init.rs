@@ -5,8 +5,8 @@ use harness::error::Result;
 use harness::evidence::Lab;
 use harness::workflow;
 
-use super::Outcome;
-use super::terminal::say;
+use super::Exit;
+use super::terminal::print;
 
 /// Start a lab with a commented experiment that compares full detail, mesh LOD and impostors
 #[derive(Args)]
@@ -21,18 +21,14 @@ pub struct Init {
 }
 
 impl Init {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         let path = workflow::init(&Lab::new(&self.folder), &self.models)?;
         let quoted = |path: &PathBuf| match path.display().to_string() {
             text if text.contains(' ') => format!("\"{text}\""),
             text => text,
         };
-        say(format_args!(
-            "Wrote {}. To measure it:\n  harness run {} --out {}",
-            path.display(),
-            quoted(&path),
-            quoted(&self.folder)
-        ));
-        Ok(Outcome::Fine)
+        print(format_args!("Wrote {}. To measure it:", path.display()));
+        print(format_args!("  harness run {} --out {}", quoted(&path), quoted(&self.folder)));
+        Ok(Exit::Fine)
     }
 }

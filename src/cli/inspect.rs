@@ -6,8 +6,8 @@ use harness::evidence::files::pretty_json;
 use harness::report::model;
 use harness::workflow;
 
-use super::Outcome;
-use super::terminal::{printable, say};
+use super::Exit;
+use super::terminal::{print, printable};
 
 /// Say what a glTF model holds, and what in it will hurt
 #[derive(Args)]
@@ -21,22 +21,22 @@ pub struct Inspect {
 }
 
 impl Inspect {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         let facts = workflow::inspect(&self.model)?;
         let advice = model::advice(&facts);
         if self.json {
             let mut json = serde_json::json!(facts);
             json["advice"] = advice.into();
-            say(pretty_json(&json).trim_end());
-            return Ok(Outcome::Fine);
+            print(pretty_json(&json).trim_end());
+            return Ok(Exit::Fine);
         }
         for (name, value) in model::facts(&facts) {
-            say(format_args!("{name:<16}{}", printable(&value)));
+            print(format_args!("{name:<16}{}", printable(&value)));
         }
         if !advice.is_empty() {
-            say("\nWhat will hurt:");
+            print("\nWhat will hurt:");
         }
-        advice.iter().for_each(|text| say(format_args!("- {}", printable(text))));
-        Ok(Outcome::Fine)
+        advice.iter().for_each(|text| print(format_args!("- {}", printable(text))));
+        Ok(Exit::Fine)
     }
 }

@@ -7,11 +7,10 @@ use harness::evidence::files::pretty_json;
 use harness::experiment::{RATIOS_RULE, are_ratios};
 use harness::report::model::FEWEST_TRIANGLES_FOR_LEVELS;
 use harness::report::numbers::{percent, whole};
-use harness::report::overview::Grid;
 use harness::workflow::{self, Levelled};
 
-use super::Outcome;
-use super::terminal::{printable, say, show_grid};
+use super::Exit;
+use super::terminal::{print, print_table, printable};
 
 /// Write a copy of a glTF model with coarser levels of its meshes
 #[derive(Args)]
@@ -42,7 +41,7 @@ pub struct Lod {
 }
 
 impl Lod {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         if !are_ratios(&self.ratios) {
             return Err(
                 Error::input("--ratios is out of range or out of order").with_help(RATIOS_RULE)
@@ -51,89 +50,63 @@ impl Lod {
         let stem = self.model.file_stem().unwrap_or_default().to_string_lossy();
         let output =
             self.output.unwrap_or_else(|| self.model.with_file_name(format!("{stem}-lod.glb")));
-        let as_text = match output.extension().map(|extension| extension.to_ascii_lowercase()) {
-            Some(extension) if extension == "glb" || extension == "gltf" => extension == "gltf",
-            _ => {
-                return Err(Error::input(format!(
-                    "{} does not end in .glb or .gltf",
-                    output.display()
-                )));
-            }
-        };
+        let extension = output.extension().unwrap_or_default().to_ascii_lowercase();
+        if extension != "glb" && extension != "gltf" {
+            let message = format!("{} does not end in .glb or .gltf", output.display());
+            return Err(Error::input(message));
+        }
         let style = if self.msft_lod { LevelStyle::MsftLod } else { LevelStyle::Siblings };
         let options = LevelOptions {
             ratios: self.ratios,
             min_triangles: self.min_triangles,
             bones: self.bones,
             style,
-            as_text,
+            as_text: extension == "gltf",
         };
         let levelled = workflow::lod(&self.model, &output, &options)?;
         if self.json {
-            say(pretty_json(&levelled).trim_end());
+            print(pretty_json(&levelled).trim_end());
         } else {
-            show(&levelled, self.bones);
-            say(format_args!("Wrote {}", output.display()));
+            print_levels(&levelled, self.bones);
+            print(format_args!("Wrote {}", output.display()));
         }
-        Ok(Outcome::Fine)
+        Ok(Exit::Fine)
     }
 }
 
-fn show(Levelled { triangles, joints, meshes }: &Levelled, bones: bool) {
-    let columns = ["mesh", "level", "triangles", "asked", "reached", "error", "note"]
-        .map(String::from)
-        .into();
-    show_grid(&Grid { columns, rows: meshes.iter().flat_map(rows).collect() }, 1..6);
+fn print_levels(Levelled { triangles, joints, meshes }: &Levelled, bones: bool) {
+    let header = ["mesh", "level", "triangles", "asked", "reached", "error", "note"];
+    print_table(header, meshes.iter().flat_map(rows), 1..6);
     let totals = |counts: &[usize]| {
         Vec::from_iter(counts.iter().map(|count| whole(*count as f64))).join(" / ")
     };
-    say(format_args!("\nThe whole model has {} triangles.", totals(triangles)));
+    print(format_args!("\nThe whole model has {} triangles.", totals(triangles)));
     match joints.as_slice() {
         _ if !bones => {}
-        [0, ..] => say("It has no skin, so --bones changes nothing."),
+        [0, ..] => print("It has no skin, so --bones changes nothing."),
         [first, .., last] if last < first => {
-            say(format_args!("Its skins have {} joints.", totals(joints)))
+            print(format_args!("Its skins have {} joints.", totals(joints)))
         }
-        _ => say("None of its joints is small enough to do without."),
+        _ => print("None of its joints is small enough to do without."),
     }
 }
 
-fn rows(mesh: &MeshReport) -> Vec<Vec<String>> {
-    let blank = String::new;
-    let full = vec![
-        printable(&mesh.name),
-        "0".into(),
-        whole(mesh.triangles as f64),
-        blank(),
-        blank(),
-        blank(),
-        mesh.skipped.clone().unwrap_or_default(),
-    ];
+fn rows(mesh: &MeshReport) -> Vec<[String; 7]> {
+    let row = |cells: [&str; 7]| cells.map(String::from);
+    let (name, triangles) = (printable(&mesh.name), whole(mesh.triangles as f64));
+    let skipped = mesh.skipped.as_deref().unwrap_or_default();
+    let mut rows = vec![row([&name, "0", &triangles, "", "", "", skipped])];
     let mut number = 0;
-    let levels = mesh.levels.iter().map(|level| {
+    for level in &mesh.levels {
         let (asked, reason) = (percent(level.ratio), level.reason.unwrap_or_default());
         if level.dropped {
-            return vec![
-                blank(),
-                blank(),
-                blank(),
-                asked,
-                blank(),
-                blank(),
-                format!("dropped: {reason}"),
-            ];
+            rows.push(row(["", "", "", &asked, "", "", &format!("dropped: {reason}")]));
+            continue;
         }
         number += 1;
+        let (triangles, reached) = (whole(level.triangles as f64), percent(level.reached));
         let error = format!("{:.2}%", level.error * 100.0);
-        vec![
-            blank(),
-            number.to_string(),
-            whole(level.triangles as f64),
-            asked,
-            percent(level.reached),
-            error,
-            reason.to_owned(),
-        ]
-    });
-    [full].into_iter().chain(levels).collect()
+        rows.push(row(["", &number.to_string(), &triangles, &asked, &reached, &error, reason]));
+    }
+    rows
 }

@@ -13,12 +13,12 @@ use harness::report::ci::{self, Results};
 use harness::report::{finding, overview};
 use harness::workflow::{Finished, Job, Runner};
 
-use super::Outcome;
+use super::Exit;
 use super::options::{EngineOptions, LabOption, OverrideOptions};
-use super::terminal::{ProgressDisplay, printable, remark, say, show_grid, unless_reader_left};
+use super::terminal::{ProgressDisplay, eprint, ignore_broken_pipe, print, print_table, printable};
 
 #[derive(Args)]
-pub struct Measuring {
+pub struct MeasureOptions {
     #[command(flatten)]
     overrides: OverrideOptions,
     /// A smoke run of a few frames, marked as one and kept out of trends
@@ -56,23 +56,21 @@ struct Outputs {
 }
 
 pub fn seconds(text: &str) -> Result<f64, &'static str> {
-    let seconds = text
-        .parse()
-        .ok()
-        .or_else(|| Some(text.parse::<jiff::SignedDuration>().ok()?.as_secs_f64()));
+    let with_unit = || Some(text.parse::<jiff::SignedDuration>().ok()?.as_secs_f64());
+    let seconds = text.parse().ok().or_else(with_unit);
     seconds
         .filter(|seconds| (0.001..=1e6).contains(seconds))
         .ok_or("expected a time such as 90, 90s or 10m")
 }
 
-impl Measuring {
+impl MeasureOptions {
     /// Runs `measure` on `file`, shows its result, and counts an inconclusive one as `policy`.
     pub fn execute(
         &self,
         file: ExperimentFile,
         policy: Verdict,
         measure: impl FnOnce(&Lab, &Job, &Runner<'_>) -> Result<Finished>,
-    ) -> Result<Outcome> {
+    ) -> Result<Exit> {
         let mut job = Job { quick: self.quick, ..self.overrides.job(file) };
         job.overrides
             .extend(self.max_time.map(|seconds| format!("trials.max_seconds={seconds:?}")));
@@ -85,19 +83,19 @@ impl Measuring {
         let Finished { run, tables, .. } = &finished;
         let results = Results { run, tables, policy };
         if self.outputs.json {
-            say(ci::json::render(results).trim_end());
+            print(ci::json::render(results).trim_end());
         } else {
-            show(results);
-            say(format_args!("Report: {}", finished.page.display()));
+            print_results(results);
+            print(format_args!("Report: {}", finished.page.display()));
         }
         for problem in &finished.refused {
-            remark(format_args!("warning: an earlier run is left out of the index: {problem}"));
+            eprint(format_args!("warning: an earlier run is left out of the index: {problem}"));
         }
         self.outputs.write(results)?;
         Ok(match results.counted() {
-            Verdict::Pass => Outcome::Fine,
-            Verdict::Fail => Outcome::Failed,
-            Verdict::Inconclusive => Outcome::Inconclusive,
+            Verdict::Pass => Exit::Fine,
+            Verdict::Fail => Exit::Failed,
+            Verdict::Inconclusive => Exit::Inconclusive,
         })
     }
 }
@@ -117,49 +115,42 @@ impl Outputs {
 
     /// One that fails does not keep the others from being written.
     fn write(&self, results: Results<'_>) -> Result<()> {
-        let mut outcomes = Vec::new();
+        let mut written = Vec::new();
         for (path, render) in self.files() {
-            outcomes.push(write(
-                path,
-                File::options().write(true).truncate(true),
-                &render(results),
-            ));
+            written.push(write(path, File::options().write(true).truncate(true), &render(results)));
         }
-        if let Some(path) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty())
-        {
-            outcomes.push(write(
-                path.as_ref(),
-                File::options().append(true),
-                &ci::markdown::render(results),
-            ));
+        let step_summary = std::env::var_os("GITHUB_STEP_SUMMARY").unwrap_or_default();
+        if !step_summary.is_empty() {
+            let text = ci::markdown::render(results);
+            written.push(write(step_summary.as_ref(), File::options().append(true), &text));
         }
-        outcomes.into_iter().collect()
+        written.into_iter().collect()
     }
 }
 
 fn write(path: &Path, options: &mut OpenOptions, text: &str) -> Result<()> {
     files::create_parent(path)?;
     let written = files::open(path, options.create(true))?.write_all(text.as_bytes());
-    unless_reader_left(written)
+    ignore_broken_pipe(written)
         .map_err(|cause| Error::machine(format!("cannot write {}: {cause}", path.display())))
 }
 
-pub fn show(results: Results<'_>) {
+pub fn print_results(results: Results<'_>) {
     let Results { run, tables, .. } = results;
     for adapter in run.info.adapters() {
-        say(format_args!("\n{adapter}\n"));
+        print(format_args!("\n{adapter}\n"));
         let standings = overview::standings(tables, adapter.backend);
         for grid in [overview::results(&standings)].into_iter().chain(overview::crowd(&standings)) {
-            show_grid(&grid, 1..grid.columns.len());
-            say("");
+            print_table(&grid.columns, &grid.rows, 1..grid.columns.len());
+            print("");
         }
-        finding::sentences(run, tables, adapter.backend).iter().for_each(say);
+        finding::sentences(run, tables, adapter.backend).iter().for_each(print);
     }
-    run.info.notes.iter().for_each(|note| say(printable(note)));
-    say(format_args!("\nChecks: {}", overview::check_counts(tables)));
+    run.info.notes.iter().for_each(|note| print(printable(note)));
+    print(format_args!("\nChecks: {}", overview::check_counts(tables)));
     for check in tables.failed_checks() {
-        say(format_args!("  {}", overview::check_line(check)));
+        print(format_args!("  {}", overview::check_line(check)));
     }
-    finding::warnings(run, tables).iter().for_each(say);
-    results.headline().iter().for_each(say);
+    finding::warnings(run, tables).iter().for_each(print);
+    results.headline().iter().for_each(print);
 }

@@ -65,9 +65,9 @@ enum Command {
     Worker,
 }
 
-/// Each is its exit code.
+/// How a command ends, and its exit code.
 #[derive(Clone, Copy)]
-pub enum Outcome {
+pub enum Exit {
     Fine = 0,
     Failed = 1,
     BadInput = 2,
@@ -77,7 +77,7 @@ pub enum Outcome {
     Interrupted = 130,
 }
 
-impl From<Fault> for Outcome {
+impl From<Fault> for Exit {
     fn from(fault: Fault) -> Self {
         match fault {
             Fault::Evidence => Self::Failed,
@@ -90,7 +90,7 @@ impl From<Fault> for Outcome {
 }
 
 impl Cli {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         // A worker's files are its coordinator's to remove.
         let is_worker = matches!(self.command, Command::Worker);
         let _cleanup = (!is_worker).then(Launcher::guarantee_cleanup);
@@ -112,7 +112,7 @@ impl Cli {
             Command::Schema(command) => command.execute(),
             Command::Completions(command) => command.execute(),
             Command::Worker => {
-                worker::serve(std::io::stdin().lock(), std::io::stdout()).map(|()| Outcome::Fine)
+                worker::serve(std::io::stdin().lock(), std::io::stdout()).map(|()| Exit::Fine)
             }
         }
     }

@@ -106,10 +106,7 @@ impl WorkerOptions {
     pub fn launcher(&self) -> Result<Launcher> {
         let program = std::env::current_exe()
             .map_err(|cause| Error::machine(format!("cannot find this program: {cause}")))?;
-        Ok(Launcher::new(
-            program,
-            Duration::from_secs(self.worker_timeout),
-            super::signals::catch()?,
-        ))
+        let timeout = Duration::from_secs(self.worker_timeout);
+        Ok(Launcher::new(program, timeout, super::signals::catch()?))
     }
 }

@@ -4,9 +4,9 @@ use clap::Args;
 use harness::error::Result;
 use harness::workflow;
 
-use super::Outcome;
+use super::Exit;
 use super::options::LabOption;
-use super::terminal::{printable, remark, say};
+use super::terminal::{eprint, print, printable};
 
 /// Make one zip of a run, its report and its inputs, for a reviewer
 #[derive(Args)]
@@ -25,17 +25,14 @@ pub struct Pack {
 }
 
 impl Pack {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         let packed =
             workflow::pack(&self.lab.lab(), &self.run, self.output.as_deref(), !self.no_assets)?;
-        for name in &packed.left_out {
-            remark(format_args!(
-                "{} has absolute paths, so only its resolved form is packed",
-                printable(name)
-            ));
+        for name in packed.left_out.iter().map(|name| printable(name)) {
+            eprint(format_args!("{name} has absolute paths, so only its resolved form is packed"));
         }
-        say(packed.path.display());
-        say(format_args!("Manifest SHA-256: {}", packed.digest));
-        Ok(Outcome::Fine)
+        print(packed.path.display());
+        print(format_args!("Manifest SHA-256: {}", packed.digest));
+        Ok(Exit::Fine)
     }
 }

@@ -5,12 +5,11 @@ use harness::analysis::checks::OFF_THE_GROUND;
 use harness::error::Result;
 use harness::experiment::ExperimentFile;
 use harness::report::numbers::{bytes, counted, optional};
-use harness::report::overview::Grid;
 use harness::workflow::{self, Previewed};
 
-use super::Outcome;
+use super::Exit;
 use super::options::{EngineOptions, LabOption, OverrideOptions};
-use super::terminal::{printable, remark, say, show_grid};
+use super::terminal::{eprint, print, print_table, printable};
 
 /// Draw one frame of each variant into preview/, and print its counts
 #[derive(Args)]
@@ -32,29 +31,24 @@ pub struct Preview {
 }
 
 impl Preview {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         let runner = self.device.runner(&|_| {})?;
-        let (previews, notes) = workflow::preview(
-            &self.lab.lab(),
-            &self.overrides.job(ExperimentFile::read(&self.file)?),
-            self.frame,
-            &runner,
-        )?;
+        let job = self.overrides.job(ExperimentFile::read(&self.file)?);
+        let (previews, notes) = workflow::preview(&self.lab.lab(), &job, self.frame, &runner)?;
         for previews in previews.chunk_by(|a, b| a.adapter == b.adapter) {
-            say(format_args!("\n{}\n", previews[0].adapter));
-            let columns =
-                ["variant", "triangles", "draws", "atlases", "picture"].map(String::from).into();
-            show_grid(&Grid { columns, rows: previews.iter().map(row).collect() }, 1..4);
+            print(format_args!("\n{}\n", previews[0].adapter));
+            let header = ["variant", "triangles", "draws", "atlases", "picture"];
+            print_table(header, previews.iter().map(row), 1..4);
         }
-        notes.iter().for_each(|note| say(printable(note)));
+        notes.iter().for_each(|note| print(printable(note)));
         if let Some(preview) = previews.iter().find(|preview| preview.off_the_ground > 0) {
             let instances = counted(preview.off_the_ground as usize, "instance");
-            remark(format_args!(
+            eprint(format_args!(
                 "warning: {} has {instances} off the ground, which fails a run; {OFF_THE_GROUND}",
                 preview.arm.label()
             ));
         }
-        Ok(Outcome::Fine)
+        Ok(Exit::Fine)
     }
 }
 

@@ -4,9 +4,9 @@ use harness::evidence::Lab;
 use harness::report::numbers::counted;
 use harness::workflow;
 
-use super::Outcome;
+use super::Exit;
 use super::options::LabOption;
-use super::terminal::say;
+use super::terminal::print;
 
 /// Derive the CSV files, charts, pages and manifest of a lab's runs, with no GPU
 #[derive(Args)]
@@ -20,21 +20,21 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         let lab = self.lab.lab();
         let reported = workflow::report(&lab, self.force)?;
         for key in &reported.derived {
-            say(lab.path(&key.page()).display());
+            print(lab.path(&key.page()).display());
         }
         for problem in &reported.refused {
-            say(format_args!("refused  {problem}"));
+            print(format_args!("refused  {problem}"));
         }
         let derived = counted(reported.derived.len(), "run");
-        say(format_args!(
+        print(format_args!(
             "{derived} derived, {} already current. Index: {}",
             reported.current,
             lab.path(Lab::INDEX).display()
         ));
-        Ok(if reported.refused.is_empty() { Outcome::Fine } else { Outcome::Failed })
+        Ok(if reported.refused.is_empty() { Exit::Fine } else { Exit::Failed })
     }
 }

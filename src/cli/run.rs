@@ -6,8 +6,8 @@ use harness::error::Result;
 use harness::experiment::ExperimentFile;
 use harness::workflow;
 
-use super::Outcome;
-use super::measuring::Measuring;
+use super::Exit;
+use super::measuring::MeasureOptions;
 
 /// Measure an experiment, seal its evidence and write its report
 #[derive(Args)]
@@ -18,15 +18,12 @@ pub struct Run {
     /// The experiment, a TOML file
     file: PathBuf,
     #[command(flatten)]
-    measuring: Measuring,
+    measuring: MeasureOptions,
 }
 
 impl Run {
-    pub fn execute(self) -> Result<Outcome> {
-        self.measuring.execute(
-            ExperimentFile::read(&self.file)?,
-            Verdict::Inconclusive,
-            workflow::run,
-        )
+    pub fn execute(self) -> Result<Exit> {
+        let file = ExperimentFile::read(&self.file)?;
+        self.measuring.execute(file, Verdict::Inconclusive, workflow::run)
     }
 }

@@ -4,18 +4,18 @@ use harness::evidence::files;
 use harness::experiment;
 use harness::measure::protocol;
 
-use super::Outcome;
-use super::terminal::say;
+use super::Exit;
+use super::terminal::print;
 
 /// Print a JSON Schema
 #[derive(Args)]
 #[command(after_help = "Example:\n  harness schema experiment > experiment.schema.json")]
 pub struct Schema {
-    of: Subject,
+    of: SchemaKind,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Subject {
+enum SchemaKind {
     /// The experiment file, for editors
     Experiment,
     /// A line of the worker protocol
@@ -23,12 +23,12 @@ enum Subject {
 }
 
 impl Schema {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         let schema = match self.of {
-            Subject::Experiment => experiment::schema(),
-            Subject::Worker => protocol::schema(),
+            SchemaKind::Experiment => experiment::schema(),
+            SchemaKind::Worker => protocol::schema(),
         };
-        say(files::pretty_json(&schema).trim_end());
-        Ok(Outcome::Fine)
+        print(files::pretty_json(&schema).trim_end());
+        Ok(Exit::Fine)
     }
 }

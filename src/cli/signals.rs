@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use harness::error::{Error, Result};
 
-use super::Outcome;
+use super::Exit;
 
 /// Signals this close together are one request: `timeout` sends to the process and to its group.
 const SAME_REQUEST: Duration = Duration::from_millis(500);
@@ -35,7 +35,7 @@ pub fn catch() -> Result<Arc<AtomicBool>> {
 }
 
 fn exit() -> ! {
-    std::process::exit(Outcome::Interrupted as i32)
+    std::process::exit(Exit::Interrupted as i32)
 }
 
 /// A signal that `nohup` or a shell's background job ignores is still ignored after `install`.

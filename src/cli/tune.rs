@@ -11,10 +11,10 @@ use harness::report::numbers::{bytes, counted, figure, percent};
 use harness::workflow::tune::{self, Budget, Choice, Conclusion, Reading, Tuned};
 use harness::workflow::{Finished, Job};
 
-use super::Outcome;
-use super::measuring::{seconds, show};
+use super::Exit;
+use super::measuring::{print_results, seconds};
 use super::options::{DeviceOptions, LabOption, OverrideOptions};
-use super::terminal::{ProgressDisplay, printable, say};
+use super::terminal::{ProgressDisplay, print, printable};
 
 /// Find each group's cheapest ratios, switch points and impostors within a quality budget
 #[derive(Args)]
@@ -69,7 +69,7 @@ fn size(text: &str) -> Result<u64, &'static str> {
 }
 
 impl Tune {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         let job =
             Job { quick: self.quick, ..self.overrides.job(ExperimentFile::read(&self.file)?) };
         let budget = Budget { flip: self.max_flip, pop: self.max_pop, bytes: self.max_bytes };
@@ -81,14 +81,9 @@ impl Tune {
         let Tuned { budget, screened, confirmation, conclusion } = {
             let display = ProgressDisplay::new();
             let progress = |progress: &_| display.show(progress);
-            tune::tune(
-                &self.lab.lab(),
-                &job,
-                &self.device.runner(&progress)?,
-                budget,
-                cost,
-                Duration::from_secs_f64(self.max_time),
-            )?
+            let (runner, time) =
+                (self.device.runner(&progress)?, Duration::from_secs_f64(self.max_time));
+            tune::tune(&self.lab.lab(), &job, &runner, budget, cost, time)?
         };
         let describe = |Reading { cost, flip, pop, bytes: atlases }: &Reading| {
             let pop =
@@ -100,13 +95,13 @@ impl Tune {
                 bytes(*atlases)
             )
         };
-        say(format_args!("Screened {}.", counted(screened, "setting")));
+        print(format_args!("Screened {}.", counted(screened, "setting")));
         if let Some(Finished { run, tables, page, .. }) = &confirmation {
-            say(
+            print(
                 "These were then run in fresh trials, from camera positions that the search did not see.",
             );
-            show(Results { run, tables, policy: Verdict::Inconclusive });
-            say(format_args!("Report: {}", page.display()));
+            print_results(Results { run, tables, policy: Verdict::Inconclusive });
+            print(format_args!("Report: {}", page.display()));
         }
         match conclusion {
             Conclusion::Recommended(choices) => {
@@ -115,29 +110,29 @@ impl Tune {
                     self.lab.lab().path(&RunKey::of(&run.info).results()).join("captures");
                 for Choice { arm, reading, toml, .. } in &choices {
                     let picture = captures.join(arm.file_stem() + ".png");
-                    say(format_args!("\n# {}: {}", arm.variant, describe(reading)));
-                    say(format_args!("# {}", printable(&picture.to_string_lossy())));
-                    say(toml.trim_end());
+                    print(format_args!("\n# {}: {}", arm.variant, describe(reading)));
+                    print(format_args!("# {}", printable(&picture.to_string_lossy())));
+                    print(toml.trim_end());
                 }
-                Ok(Outcome::Fine)
+                Ok(Exit::Fine)
             }
             Conclusion::Undecided => {
-                say(
+                print(
                     "\nNo verdict, so nothing is recommended: the trials could not show that any finalist is faster than full detail.",
                 );
                 let longer = if self.quick { "Leave out --quick" } else { "Raise --max-time" };
-                say(format_args!("{longer}, use a quieter machine, or use --cost triangles."));
-                Ok(Outcome::Inconclusive)
+                print(format_args!("{longer}, use a quieter machine, or use --cost triangles."));
+                Ok(Exit::Inconclusive)
             }
             Conclusion::NothingCheaper(nearest) => {
-                say(match budget.is_set() {
+                print(match budget.is_set() {
                     true => "\nNothing that costs less than full detail meets the budget.",
                     false => "\nNothing was found that costs less than full detail.",
                 });
                 if let Some(reading) = nearest {
-                    say(format_args!("The nearest has {}.", describe(&reading)));
+                    print(format_args!("The nearest has {}.", describe(&reading)));
                 }
-                Ok(Outcome::Failed)
+                Ok(Exit::Failed)
             }
         }
     }

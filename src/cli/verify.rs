@@ -6,9 +6,9 @@ use harness::evidence::Lab;
 use harness::report::numbers::counted;
 use harness::workflow::{self, VerifyOptions};
 
-use super::Outcome;
+use super::Exit;
 use super::options::{DeviceOptions, LabOption};
-use super::terminal::say;
+use super::terminal::print;
 
 /// Check every hash of some evidence, and recompute all that was derived
 #[derive(Args)]
@@ -39,40 +39,35 @@ fn digest(text: &str) -> Result<String, &'static str> {
 }
 
 impl Verify {
-    pub fn execute(self) -> Result<Outcome> {
+    pub fn execute(self) -> Result<Exit> {
         let runner = self.replay.then(|| self.device.runner(&|_| {})).transpose()?;
         let path = self.path.unwrap_or_else(|| self.lab.lab().root);
-        let found = workflow::verify(
-            &path,
-            &VerifyOptions {
-                expect: self.expect,
-                inputs: self.inputs.map(Lab::new),
-                replay: runner.as_ref(),
-            },
-        )?;
-        found.notes.iter().for_each(say);
+        let inputs = self.inputs.map(Lab::new);
+        let options = VerifyOptions { expect: self.expect, inputs, replay: runner.as_ref() };
+        let found = workflow::verify(&path, &options)?;
+        found.notes.iter().for_each(print);
         for problem in &found.unverified {
-            say(format_args!("unverified  {problem}"));
+            print(format_args!("unverified  {problem}"));
         }
         for problem in &found.failures {
-            say(format_args!("FAILED  {problem}"));
+            print(format_args!("FAILED  {problem}"));
         }
         if let Some(digest) = &found.digest {
-            say(format_args!("Manifest SHA-256: {digest}"));
+            print(format_args!("Manifest SHA-256: {digest}"));
         }
         let scope = format!("{} and {}", counted(found.runs, "run"), counted(found.files, "file"));
-        let (outcome, verdict) = match (found.failures.len(), found.unverified.len()) {
-            (0, 0) => (Outcome::Fine, format!("Verified {scope}.")),
-            (0, _) => (
-                Outcome::Inconclusive,
-                format!("The hashes of {scope} hold, but what is listed above is unverified."),
-            ),
-            (count, _) => (
-                Outcome::Failed,
-                format!("Verification failed: {} in {scope}.", counted(count, "problem")),
-            ),
-        };
-        say(verdict);
-        Ok(outcome)
+        if !found.failures.is_empty() {
+            let problems = counted(found.failures.len(), "problem");
+            print(format_args!("Verification failed: {problems} in {scope}."));
+            return Ok(Exit::Failed);
+        }
+        if !found.unverified.is_empty() {
+            print(format_args!(
+                "The hashes of {scope} hold, but what is listed above is unverified."
+            ));
+            return Ok(Exit::Inconclusive);
+        }
+        print(format_args!("Verified {scope}."));
+        Ok(Exit::Fine)
     }
 }

@@ -8,7 +8,7 @@ use zip::write::SimpleFileOptions;
 use zip::{ZipArchive, ZipWriter};
 
 use super::lab::is_plain_relative;
-use super::listing::is_litter;
+use super::listing::is_ignored;
 use super::{Manifest, files};
 use crate::error::{Error, Fault, FileContext, Result};
 
@@ -66,7 +66,7 @@ pub fn unpack(path: &Path, folder: &Path) -> Result<PathBuf> {
         // Older Windows tools write backslashes.
         let name = entry.name().reading(path, Fault::Evidence)?.replace('\\', "/");
         let name = name.trim_start_matches("./");
-        if entry.is_dir() || name.split('/').any(is_litter) {
+        if entry.is_dir() || name.split('/').any(is_ignored) {
             continue;
         }
         if entry.is_symlink() || !is_plain_relative(name) {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Stamp {
+pub struct Derivation {
     pub analysis: u32,
     /// The SHA-256 of the run's seal.
     pub seal: String,

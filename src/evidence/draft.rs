@@ -1,4 +1,4 @@
-//! A run while it grows. It is marked incomplete on disk until the moment that it is sealed.
+//! A run while it is measured. It is marked incomplete on disk until the moment that it is sealed.
 
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -17,7 +17,7 @@ use crate::experiment::Experiment;
 use crate::record::{Arm, Observation, PicturePath, Raycast, RunInfo, Sample, Status};
 
 /// Uncompressed, so that whatever was written survives a kill.
-const GROWING_SAMPLES: &str = "samples.jsonl";
+const PARTIAL_SAMPLES: &str = "samples.jsonl";
 
 pub struct Draft {
     pub info: RunInfo,
@@ -25,7 +25,7 @@ pub struct Draft {
     raycasts: Vec<Raycast>,
     folder: PathBuf,
     /// The folders above it that were made for it, from the nearest.
-    made: Vec<PathBuf>,
+    new_folders: Vec<PathBuf>,
     samples: File,
     /// The first path of each distinct picture, by its size and the hash of its pixels.
     pictures: HashMap<(u32, String), PicturePath>,
@@ -42,21 +42,21 @@ impl Draft {
     pub fn begin(lab: &Lab, info: RunInfo, experiment: &Experiment) -> Result<Self> {
         let folder = lab.path(&RunKey::of(&info).under(Lab::INCOMPLETE));
         let above = folder.ancestors().skip(1).take(2);
-        let made = above.filter(|folder| !folder.exists()).map(PathBuf::from).collect();
+        let new_folders = above.filter(|folder| !folder.exists()).map(PathBuf::from).collect();
         {
             // Another run that is tidying up must not take the folders above this one.
             let _lock = lab.lock()?;
             files::write(&folder.join(INFO), files::pretty_json(&info))?;
         }
         files::write(&folder.join(EXPERIMENT), experiment.to_toml())?;
-        let path = folder.join(GROWING_SAMPLES);
+        let path = folder.join(PARTIAL_SAMPLES);
         Ok(Self {
             samples: File::create(&path).writing(&path)?,
             info,
             observations: Vec::new(),
             raycasts: Vec::new(),
             folder,
-            made,
+            new_folders,
             pictures: HashMap::new(),
             started: Instant::now(),
         })
@@ -69,7 +69,7 @@ impl Draft {
     pub fn add_samples(&mut self, samples: &[Sample]) -> Result<()> {
         self.samples
             .write_all(&files::json_lines(samples))
-            .writing(&self.folder.join(GROWING_SAMPLES))
+            .writing(&self.folder.join(PARTIAL_SAMPLES))
     }
 
     /// Returns its index, which identical raycasts share.
@@ -121,7 +121,7 @@ impl Draft {
     pub fn complete(mut self, lab: &Lab) -> Result<RunKey> {
         self.info.status = Status::Complete;
         let key = RunKey::of(&self.info);
-        let made = std::mem::take(&mut self.made);
+        let new_folders = std::mem::take(&mut self.new_folders);
         let folder = self.seal()?;
         let destination = lab.path(&key.results());
         files::move_folder(&folder, &destination).map_err(|error| {
@@ -131,7 +131,7 @@ impl Draft {
                 destination.display()
             ))
         })?;
-        for emptied in made {
+        for emptied in new_folders {
             // It fails, as it should, on a folder that holds other runs.
             let _ = fs::remove_dir(emptied);
         }
@@ -148,23 +148,17 @@ impl Draft {
     }
 
     fn seal(mut self) -> Result<PathBuf> {
-        let growing = self.folder.join(GROWING_SAMPLES);
-        files::write_gzip(
-            &self.folder.join(SAMPLES),
-            File::open(&growing).reading(&growing, Fault::Machine)?,
-        )?;
-        files::write_gzip(
-            &self.folder.join(OBSERVATIONS),
-            files::json_lines(&self.observations).as_slice(),
-        )?;
-        files::write_gzip(
-            &self.folder.join(RAYCASTS),
-            files::json_lines(&self.raycasts).as_slice(),
-        )?;
+        let partial = self.folder.join(PARTIAL_SAMPLES);
+        let samples = File::open(&partial).reading(&partial, Fault::Machine)?;
+        let observations = files::json_lines(&self.observations);
+        let raycasts = files::json_lines(&self.raycasts);
+        files::write_gzip(&self.folder.join(SAMPLES), samples)?;
+        files::write_gzip(&self.folder.join(OBSERVATIONS), observations.as_slice())?;
+        files::write_gzip(&self.folder.join(RAYCASTS), raycasts.as_slice())?;
         self.save_info()?;
         drop(self.samples);
-        // If it stays held, it is sealed with the rest and does no harm.
-        let _ = files::remove(&growing);
+        // If another program holds it open, it is sealed with the rest and does no harm.
+        let _ = files::remove(&partial);
         seal::write(&self.folder)?;
         Ok(self.folder)
     }

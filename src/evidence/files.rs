@@ -75,13 +75,14 @@ pub fn replace(path: &Path, fill: impl FnOnce(&mut File) -> Result<()>) -> Resul
     create_parent(path)?;
     let folder = path.parent().unwrap_or(Path::new("."));
     // `File::create_new` gives the usual permissions, where a temporary file's are private.
-    let mut draft =
-        tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft)).writing(path)?;
-    fill(draft.as_file_mut())?;
-    draft.as_file().sync_all().writing(path)?;
-    let mut draft = draft.into_temp_path();
-    retry::moving(|| fs::rename(&draft, path)).writing(path)?;
-    draft.disable_cleanup(true);
+    let mut temporary = tempfile::Builder::new()
+        .make_in(folder, |temporary| File::create_new(temporary))
+        .writing(path)?;
+    fill(temporary.as_file_mut())?;
+    temporary.as_file().sync_all().writing(path)?;
+    let mut temporary = temporary.into_temp_path();
+    retry::moving(|| fs::rename(&temporary, path)).writing(path)?;
+    temporary.disable_cleanup(true);
     Ok(())
 }
 
@@ -90,15 +91,15 @@ pub fn replace_with(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     replace(path, |file| file.write_all(bytes.as_ref()).writing(path))
 }
 
-/// Renames a folder, or copies it if it stays held or `to` is on another disk.
-pub fn move_folder(from: &Path, to: &Path) -> Result<()> {
+/// Renames a folder, or copies it if another program holds it or `to` is on another disk.
+pub(super) fn move_folder(from: &Path, to: &Path) -> Result<()> {
     create_parent(to)?;
     if retry::moving(|| fs::rename(from, to)).is_ok() {
         return Ok(());
     }
     fs::create_dir(to).writing(to)?;
     let copied = copy_folder(from, to);
-    // Whichever cannot be removed is only a spare.
+    // One of the two is complete, so a failure to remove the other loses nothing.
     let _ = fs::remove_dir_all(if copied.is_ok() { from } else { to });
     copied
 }

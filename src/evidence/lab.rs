@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
+use std::iter::successors;
 use std::path::{Path, PathBuf};
 
 use super::listing::GIT_ATTRIBUTES;
@@ -35,7 +36,7 @@ impl RunKey {
     }
 
     /// Whether a name has the form of a run's, such as `20270101T000000Z-0123abcd`.
-    pub fn is_id(name: &str) -> bool {
+    pub(super) fn is_id(name: &str) -> bool {
         const FORM: &str = "00000000T000000Z-xxxxxxxx";
         let fits = |(found, wanted): (char, char)| match wanted {
             '0' => found.is_ascii_digit(),
@@ -85,7 +86,8 @@ impl Lab {
     pub const RESULTS: &str = "results";
     pub const CHARTS: &str = "charts";
     pub const INDEX: &str = "charts/index.html";
-    pub const TRENDS: &str = "charts/~trends";
+    /// The folder of the index's charts, in [`Self::CHARTS`].
+    pub const TRENDS: &str = "~trends";
     /// Only a packed run has this folder.
     pub const INPUTS: &str = "inputs";
     /// Where a run grows, and where it stays if it does not finish.
@@ -118,8 +120,11 @@ impl Lab {
     pub fn remove(&self, relative: &str) -> Result<()> {
         let path = self.path(relative);
         files::remove(&path)?;
-        let folders = path.ancestors().skip(1).take(relative.matches('/').count() - 1);
-        folders.take_while(|folder| std::fs::remove_dir(folder).is_ok()).for_each(drop);
+        for folder in path.ancestors().skip(1).take(relative.matches('/').count() - 1) {
+            if std::fs::remove_dir(folder).is_err() {
+                break;
+            }
+        }
         Ok(())
     }
 
@@ -175,8 +180,10 @@ impl Lab {
     /// is not ours.
     pub fn lock_for_reading(&self) -> Option<File> {
         let path = self.path(Self::PRIVATE).join("lock");
-        let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
-        file.lock_shared().ok().map(|()| file)
+        if !path.is_file() {
+            return None;
+        }
+        File::open(path).ok().filter(|file| file.lock_shared().is_ok())
     }
 
     /// Keeps a copy of an input, so that a run can be packed after the file has been edited, and
@@ -191,16 +198,13 @@ impl Lab {
 
     /// Where `input` may be now: in a pack, in the lab, or where it was read from.
     pub fn places_of(&self, input: &Input) -> Vec<PathBuf> {
-        let origin = std::fs::read_to_string(self.copy_of(input).with_extension("origin"))
-            .map(PathBuf::from);
+        let mut places = vec![self.path(Self::INPUTS).join(&input.path)];
         // The folder that a reviewer names may be any of those above the file.
-        let ends =
-            std::iter::successors(Some(input.path.as_str()), |path| Some(path.split_once('/')?.1));
-        [self.path(Self::INPUTS).join(&input.path)]
-            .into_iter()
-            .chain(ends.map(|end| self.path(end)))
-            .chain(origin)
-            .collect()
+        let suffixes = successors(Some(input.path.as_str()), |path| Some(path.split_once('/')?.1));
+        places.extend(suffixes.map(|suffix| self.path(suffix)));
+        let origin = std::fs::read_to_string(self.copy_of(input).with_extension("origin"));
+        places.extend(origin.map(PathBuf::from));
+        places
     }
 
     pub fn copy_of(&self, input: &Input) -> PathBuf {

@@ -28,7 +28,7 @@ impl Entry {
     }
 }
 
-pub const GIT_ATTRIBUTES: &str = ".gitattributes";
+pub(super) const GIT_ATTRIBUTES: &str = ".gitattributes";
 
 pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
@@ -48,19 +48,21 @@ pub fn sha256_of_file(path: &Path) -> std::io::Result<Entry> {
 
 /// The first of `places` that is a file with this hash.
 pub fn find_by_hash(places: &[PathBuf], sha256: &str) -> Option<PathBuf> {
-    places
-        .iter()
-        .find(|path| {
-            path.is_file() && sha256_of_file(path).is_ok_and(|entry| entry.sha256 == sha256)
-        })
-        .cloned()
+    let has_hash = |path: &Path| sha256_of_file(path).is_ok_and(|entry| entry.sha256 == sha256);
+    places.iter().find(|path| path.is_file() && has_hash(path)).cloned()
 }
 
 /// What file managers leave in folders and archives, and what we leave for git.
-pub(super) fn is_litter(name: &str) -> bool {
+pub(super) fn is_ignored(name: &str) -> bool {
     const NAMES: [&str; 6] =
         [GIT_ATTRIBUTES, ".DS_Store", "__MACOSX", "Thumbs.db", "desktop.ini", ".directory"];
-    name.starts_with("._") || NAMES.iter().any(|litter| litter.eq_ignore_ascii_case(name))
+    name.starts_with("._") || NAMES.iter().any(|ignored| ignored.eq_ignore_ascii_case(name))
+}
+
+/// The path from `root` down to `path`, with `/` between its parts.
+pub(super) fn relative_path(path: &Path, root: &Path) -> String {
+    let parts = path.strip_prefix(root).expect("it lies under the root").iter();
+    Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/")
 }
 
 /// Entries by relative path, with `/` between its parts.
@@ -68,7 +70,7 @@ pub(super) fn is_litter(name: &str) -> bool {
 pub struct Listing(pub BTreeMap<String, Entry>);
 
 impl Listing {
-    /// Hashes all but the litter under each of `folders`, where `""` is `root` itself.
+    /// Hashes every file that is not [ignored](is_ignored) under each of `folders`, where `""` is `root` itself.
     pub fn scan(root: &Path, folders: &[&str]) -> Result<Self> {
         let mut paths = Vec::new();
         // With a dot at its end, a link that the user named as the root is followed.
@@ -79,7 +81,7 @@ impl Listing {
             for entry in walk.filter_entry(|entry| {
                 entry.depth() == 0
                     || entry.path_is_symlink()
-                    || !is_litter(&entry.file_name().to_string_lossy())
+                    || !is_ignored(&entry.file_name().to_string_lossy())
             }) {
                 let entry = entry.reading(&folder, Fault::Evidence)?;
                 if entry.file_type().is_file() {
@@ -91,9 +93,7 @@ impl Listing {
             }
         }
         let entries = paths.par_iter().map(|path| {
-            let parts = path.strip_prefix(root).expect("found under it").iter();
-            let relative = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-            Ok((relative, sha256_of_file(path).reading(path, Fault::Evidence)?))
+            Ok((relative_path(path, root), sha256_of_file(path).reading(path, Fault::Evidence)?))
         });
         entries.collect::<Result<_>>().map(Self)
     }
@@ -106,11 +106,8 @@ impl Listing {
 
     /// The entries under `folder`, by their paths within it.
     pub fn within(&self, folder: &str) -> Self {
-        Self(
-            self.under(folder)
-                .map(|(path, entry)| (path[folder.len() + 1..].to_owned(), entry.clone()))
-                .collect(),
-        )
+        let shorten = |path: &str| path[folder.len() + 1..].to_owned();
+        self.under(folder).map(|(path, entry)| (shorten(path), entry.clone())).collect()
     }
 
     pub fn sha256(&self, path: &str) -> Option<&str> {

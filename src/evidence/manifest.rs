@@ -15,14 +15,14 @@ pub struct Manifest {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Document {
+struct ManifestFile {
     format: u32,
     analysis: u32,
-    files: Vec<File>,
+    files: Vec<ManifestEntry>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct File {
+struct ManifestEntry {
     path: String,
     size: u64,
     sha256: String,
@@ -32,17 +32,16 @@ impl Manifest {
     pub const NAME: &str = "manifest.toml";
 
     pub fn to_toml(&self) -> String {
-        let files = self.files.0.clone().into_iter().map(|(path, Entry { size, sha256 })| File {
-            path,
-            size,
-            sha256,
-        });
-        let document = Document { format: FORMAT, analysis: self.analysis, files: files.collect() };
+        let entries = self.files.0.clone().into_iter();
+        let files =
+            entries.map(|(path, Entry { size, sha256 })| ManifestEntry { path, size, sha256 });
+        let document =
+            ManifestFile { format: FORMAT, analysis: self.analysis, files: files.collect() };
         HEADING.to_owned() + &toml::to_string(&document).expect("plain values")
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
-        let Document { format, analysis, files } = toml::from_str(text)
+        let ManifestFile { format, analysis, files } = toml::from_str(text)
             .map_err(|error| format!("not a harness manifest ({})", error.message()))?;
         if format > FORMAT {
             return Err(format!("its format is {format}, which takes a newer harness"));
@@ -50,7 +49,7 @@ impl Manifest {
         let count = files.len();
         let files: Listing = files
             .into_iter()
-            .map(|File { path, size, sha256 }| (path, Entry { size, sha256 }))
+            .map(|ManifestEntry { path, size, sha256 }| (path, Entry { size, sha256 }))
             .collect();
         if files.0.len() < count {
             return Err("it lists a file twice".into());

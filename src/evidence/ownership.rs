@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::lab::is_plain_relative;
-use super::listing::{GIT_ATTRIBUTES, is_litter};
+use super::listing::{GIT_ATTRIBUTES, is_ignored, relative_path};
 use super::{Lab, Listing, Manifest, RunKey, files};
 use crate::error::{Error, Fault, Result};
 
@@ -21,10 +21,10 @@ pub struct Contents {
 
 impl Lab {
     /// Whether a path in the lab is, or lies in, a run's folder, the index or one of its trends.
-    pub fn owns(path: &str) -> bool {
+    fn owns(path: &str) -> bool {
         match *path.split('/').collect::<Vec<_>>() {
             [Self::RESULTS | Self::CHARTS, _, id, ..] if RunKey::is_id(id) => true,
-            [_, _, name] => path.starts_with(Self::TRENDS) && is_trend(name),
+            [Self::CHARTS, Self::TRENDS, name] => is_trend(name),
             _ => path == Self::INDEX,
         }
     }
@@ -58,18 +58,21 @@ impl Lab {
         Listing::scan(&self.root, &Vec::from_iter(ours.iter().map(String::as_str)))
     }
 
+    /// Hashes the files of one run.
+    pub fn scan_run(&self, key: &RunKey) -> Result<Listing> {
+        Listing::scan(&self.root, &[&key.results(), &key.charts()])
+    }
+
     /// Refuses a lab in which reporting its runs would write over or through something of the user's.
     pub fn require_room_to_report(&self) -> Result<()> {
         let check = || {
             if self.root.exists() && !self.root.is_dir() {
-                return Err(Error::input(format!(
-                    "the lab {} is not a folder",
-                    self.root.display()
-                )));
+                let message = format!("the lab {} is not a folder", self.root.display());
+                return Err(Error::input(message));
             }
             self.manifest()?;
             self.require_folder(Self::PRIVATE)?;
-            self.require_folder(Self::TRENDS)?;
+            self.require_folder(&format!("{}/{}", Self::CHARTS, Self::TRENDS))?;
             for path in self.contents()?.ours {
                 if let [Self::RESULTS, experiment, _] = *path.split('/').collect::<Vec<_>>() {
                     self.require_folder(&format!("{}/{experiment}", Self::CHARTS))?;
@@ -96,7 +99,7 @@ impl Lab {
         check().map_err(|error| error.with_fault(Fault::Input).with_help(MOVE_IT))
     }
 
-    /// It need not exist.
+    /// Refuses a link or a file where a folder belongs. The folder need not exist.
     fn require_folder(&self, relative: &str) -> Result<()> {
         let path = self.path(relative);
         refuse_link(&path)?;
@@ -106,11 +109,11 @@ impl Lab {
         Ok(())
     }
 
-    /// None for a file, or for a folder that may not be read.
+    /// Empty for a file, or for a folder that may not be read.
     fn children(&self, folder: &str) -> Vec<String> {
         let entries = fs::read_dir(self.path(folder)).into_iter().flatten().flatten();
         let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
-        names.filter(|name| !is_litter(name)).map(|name| format!("{folder}/{name}")).collect()
+        names.filter(|name| !is_ignored(name)).map(|name| format!("{folder}/{name}")).collect()
     }
 }
 
@@ -124,8 +127,7 @@ pub fn is_beside_runs(path: &str) -> bool {
 pub fn require_outside_evidence(output: &Path) -> Result<()> {
     let resolved = files::resolved(output);
     let is_evidence = resolved.ancestors().skip(1).any(|root| {
-        let relative = resolved.strip_prefix(root).expect("an ancestor").iter();
-        let relative = Vec::from_iter(relative.map(|part| part.to_string_lossy())).join("/");
+        let relative = relative_path(&resolved, root);
         let is_lab = || Lab::new(root).manifest().is_ok_and(|manifest| manifest.is_some());
         (Lab::owns(&relative) || relative == Manifest::NAME) && is_lab()
     });

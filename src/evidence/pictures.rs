@@ -43,21 +43,18 @@ fn encode(picture: &DynamicImage, effort: Effort) -> image::ImageResult<Vec<u8>>
 }
 
 /// An animated PNG, slow enough to follow.
-pub fn write_clip(path: &Path, frames: &[RgbImage]) -> Result<()> {
+pub(super) fn write_clip(path: &Path, frames: &[RgbImage]) -> Result<()> {
     const FRAMES_A_SECOND: u16 = 4;
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, frames[0].width(), frames[0].height());
     encoder.set_color(png::ColorType::Rgb);
-    encoder
-        .set_animated(frames.len() as u32, 0)
-        .and_then(|()| encoder.set_frame_delay(1, FRAMES_A_SECOND))
-        .writing(path)?;
+    encoder.set_animated(frames.len() as u32, 0).writing(path)?;
+    encoder.set_frame_delay(1, FRAMES_A_SECOND).writing(path)?;
     let mut writer = encoder.write_header().writing(path)?;
-    frames
-        .iter()
-        .try_for_each(|frame| writer.write_image_data(frame))
-        .and_then(|()| writer.finish())
-        .writing(path)?;
+    for frame in frames {
+        writer.write_image_data(frame).writing(path)?;
+    }
+    writer.finish().writing(path)?;
     files::write(path, bytes)
 }
 

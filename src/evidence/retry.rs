@@ -22,10 +22,10 @@ fn is_held(error: &Error) -> bool {
     error.kind() == ErrorKind::ResourceBusy || cfg!(windows) && is_windows_code
 }
 
-fn retry<T>(mut attempt: impl FnMut() -> Result<T>, may_pass: fn(&Error) -> bool) -> Result<T> {
+fn retry<T>(mut attempt: impl FnMut() -> Result<T>, is_transient: fn(&Error) -> bool) -> Result<T> {
     for pause in PAUSES_MS {
         match attempt() {
-            Err(error) if may_pass(&error) => std::thread::sleep(Duration::from_millis(pause)),
+            Err(error) if is_transient(&error) => std::thread::sleep(Duration::from_millis(pause)),
             outcome => return outcome,
         }
     }

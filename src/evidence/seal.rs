@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use super::{Discrepancy, Listing, SEAL, STAMP, TABLES, files};
+use super::{DERIVATION, Discrepancy, Listing, SEAL, TABLES, files};
 use crate::error::Result;
 
 pub fn write(folder: &Path) -> Result<()> {
@@ -11,11 +11,10 @@ pub fn write(folder: &Path) -> Result<()> {
     let lines: String = hashes.iter().map(|(path, sha256)| format!("{sha256}  {path}\n")).collect();
     files::write(&folder.join(SEAL), lines)?;
     // A power cut must not leave a sealed run with empty files.
-    hashes
-        .keys()
-        .map(String::as_str)
-        .chain([SEAL])
-        .try_for_each(|name| files::sync(&folder.join(name)))
+    for name in hashes.keys() {
+        files::sync(&folder.join(name))?;
+    }
+    files::sync(&folder.join(SEAL))
 }
 
 /// How the files `found` in a run's `folder` differ from its seal.
@@ -27,7 +26,7 @@ pub fn check(folder: &Path, found: &Listing) -> Vec<Discrepancy> {
         return vec![Discrepancy::new(SEAL, "not a list of hashes")];
     };
     let mut raw = found.hashes();
-    raw.retain(|path, _| ![SEAL, STAMP].iter().chain(&TABLES).any(|name| name == path));
+    raw.retain(|path, _| ![SEAL, DERIVATION].iter().chain(&TABLES).any(|name| name == path));
     Discrepancy::between(&sealed, &raw)
 }
 

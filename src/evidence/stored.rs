@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::lab::is_plain_relative;
 use super::{
-    Discrepancy, EXPERIMENT, INFO, Lab, Listing, OBSERVATIONS, RAYCASTS, RunKey, SAMPLES, SEAL,
-    STAMP, Stamp, files, pictures, seal,
+    DERIVATION, Derivation, Discrepancy, EXPERIMENT, INFO, Lab, Listing, OBSERVATIONS, RAYCASTS,
+    RunKey, SAMPLES, SEAL, files, pictures, seal,
 };
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::experiment::{Experiment, ExperimentFile, NoAssets};
@@ -41,10 +41,8 @@ impl StoredRun {
             Vec::from_iter(problems.into_iter().map(|problem| problem.under(&folder)))
         })?;
         if stored.key() != *key {
-            return Err(vec![Discrepancy::new(
-                folder,
-                format!("belongs at {}", stored.key().results()),
-            )]);
+            let what = format!("belongs at {}", stored.key().results());
+            return Err(vec![Discrepancy::new(folder, what)]);
         }
         Ok(stored)
     }
@@ -64,8 +62,8 @@ impl StoredRun {
     }
 
     /// `None` if nothing was derived, or if that was cut short.
-    pub fn stamp(&self) -> Option<Stamp> {
-        files::read_json(&self.folder.join(STAMP)).ok()
+    pub fn derivation(&self) -> Option<Derivation> {
+        files::read_json(&self.folder.join(DERIVATION)).ok()
     }
 
     pub fn file(&self) -> Result<ExperimentFile> {
@@ -109,13 +107,8 @@ fn read_info(path: &Path) -> Result<RunInfo, String> {
     }
     let info: RunInfo = files::read_json(path).map_err(|error| error.message)?;
     let id_is_plain = info.id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-    if !id_is_plain
-        || !is_plain_relative(&info.id)
-        || !info
-            .inputs
-            .iter()
-            .all(|input| is_plain_relative(&input.path) && is_plain_relative(&input.sha256))
-    {
+    let paths = info.inputs.iter().flat_map(|input| [&input.path, &input.sha256]);
+    if !id_is_plain || !paths.chain([&info.id]).all(|path| is_plain_relative(path)) {
         return Err("it holds a path that leads out of the lab".into());
     }
     match info.status {

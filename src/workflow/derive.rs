@@ -4,8 +4,7 @@ use crate::analysis::{self, Tables};
 use crate::error::{Error, Result};
 use crate::evidence::{Lab, StoredRun, TABLES, files};
 use crate::record::Run;
-use crate::report::{self, heat_map, tables};
-use crate::report::{Listed, index};
+use crate::report::{self, Listed, heat_map, index, tables};
 
 /// A file's path in the lab, and its content.
 pub type Derived = (String, Vec<u8>);

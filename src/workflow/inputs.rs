@@ -36,7 +36,7 @@ impl LoadedExperiment {
     /// Keeps the files in `lab`, and returns them with the experiment that names them as recorded.
     ///
     /// A file is named from the lab, or from the experiment's folder if that is outside the lab.
-    /// A path to anywhere else would say whose machine it was, so only its end is kept.
+    /// A path to anywhere else can hold a user's name, so only its end is kept.
     pub fn record(&self, lab: &Lab, is_baseline: bool) -> Result<(Experiment, Vec<Input>)> {
         std::fs::create_dir_all(&lab.root).writing(&lab.root)?;
         let absolute = |folder: &Path| {
@@ -74,10 +74,9 @@ impl LoadedExperiment {
                 };
                 let content = std::fs::read(&file.path).reading(&file.path, Fault::Input)?;
                 if sha256(&content) != input.sha256 {
-                    return Err(Error::input(format!(
-                        "{} changed while it was being read",
-                        file.path.display()
-                    )));
+                    let message =
+                        format!("{} changed while it was being read", file.path.display());
+                    return Err(Error::input(message));
                 }
                 lab.keep_input(&input, &file.path, &content)?;
                 inputs.push(input);
@@ -97,23 +96,14 @@ impl LoadedExperiment {
 fn outside(files: &[ReadFile]) -> (String, PathBuf) {
     let mut hashes: Vec<&str> = files.iter().map(|file| file.sha256.as_str()).collect();
     hashes.sort_unstable();
-    let root = files[0]
-        .path
-        .ancestors()
-        .skip(1)
-        .find(|folder| files.iter().all(|file| file.path.starts_with(folder)));
-    (
-        format!("outside/{}/", &sha256(hashes.concat().as_bytes())[..8]),
-        root.unwrap_or(Path::new("")).to_owned(),
-    )
+    let prefix = format!("outside/{}/", &sha256(hashes.concat().as_bytes())[..8]);
+    let has_all = |folder: &&Path| files.iter().all(|file| file.path.starts_with(folder));
+    let root = files[0].path.ancestors().skip(1).find(has_all);
+    (prefix, root.unwrap_or(Path::new("")).to_owned())
 }
 
 fn name(prefix: &str, root: &Path, path: &Path) -> String {
-    let parts: Vec<_> = path
-        .strip_prefix(root)
-        .unwrap_or(path)
-        .iter()
-        .map(|part| part.to_string_lossy().replace(['\\', ':'], "_"))
-        .collect();
-    format!("{prefix}{}", parts.join("/"))
+    let parts = path.strip_prefix(root).unwrap_or(path).iter();
+    let parts = parts.map(|part| part.to_string_lossy().replace(['\\', ':'], "_"));
+    format!("{prefix}{}", Vec::from_iter(parts).join("/"))
 }

@@ -3,12 +3,9 @@
 use std::path::Path;
 
 use crate::asset::Files;
-use crate::asset::gltf::{Document, Facts, LevelOptions, MeshReport};
+use crate::asset::gltf::{Document, Facts, LevelOptions, MeshReport, has_added_levels};
 use crate::error::{Fault, FileContext, Result};
 use crate::evidence::{files, ownership};
-
-/// The key in `asset.extras` by which a file says that `lod` wrote it.
-const LOD_MARK: &[u8] = b"\"harnessLod\"";
 
 pub fn inspect(model: &Path) -> Result<Facts> {
     Document::open(&Files::new(model))
@@ -34,8 +31,7 @@ pub fn lod(model: &Path, output: &Path, options: &LevelOptions) -> Result<Levell
     ownership::require_no_input(output, &inputs)?;
     ownership::require_outside_evidence(output)?;
     files::require_replaceable(output, |path| {
-        let has_mark = |old: &[u8]| old.windows(LOD_MARK.len()).any(|part| part == LOD_MARK);
-        std::fs::read(path).is_ok_and(|old| old == bytes || has_mark(&old))
+        std::fs::read(path).is_ok_and(|old| old == bytes || has_added_levels(&old))
     })?;
     files::replace_with(output, &bytes)?;
     let (triangles, joints) = levels.iter().map(|level| (level.triangles, level.joints)).unzip();

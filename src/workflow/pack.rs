@@ -8,8 +8,7 @@ use crate::analysis;
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::archive::{self, Content};
 use crate::evidence::{
-    Entry, Lab, Listing, Manifest, RunKey, StoredRun, files, find_by_hash, ownership, sha256,
-    sha256_of_file,
+    Entry, Lab, Manifest, RunKey, StoredRun, files, find_by_hash, ownership, sha256, sha256_of_file,
 };
 use crate::experiment::Name;
 
@@ -17,7 +16,7 @@ pub struct Packed {
     pub path: PathBuf,
     /// The SHA-256 of the manifest in the zip, to publish beside it.
     pub digest: String,
-    /// Experiment files that would have said whose machine it was.
+    /// Experiment files with absolute paths, which can hold a user's name.
     pub left_out: Vec<String>,
 }
 
@@ -33,20 +32,17 @@ pub fn pack(lab: &Lab, run: &Path, output: Option<&Path>, with_inputs: bool) -> 
     }
     let stored = StoredRun::at(&folder)?;
 
-    let mut files = Listing::scan(&lab.root, &[&key.results(), &key.charts()])?;
+    let mut files = lab.scan_run(&key)?;
     let mut entries: Vec<_> =
         files.0.keys().map(|path| (path.clone(), Content::File(lab.path(path)))).collect();
     let mut left_out = Vec::new();
-    for input in stored.info.inputs.iter().filter(|_| with_inputs) {
-        let path =
-            find_by_hash(&[vec![lab.copy_of(input)], lab.places_of(input)].concat(), &input.sha256)
-                .ok_or_else(|| {
-                    Error::input(format!(
-                        "the input {} is gone, or has changed since the run",
-                        input.path
-                    ))
-                    .with_help("put it back as it was, or pack with --no-assets")
-                })?;
+    let inputs = if with_inputs { stored.info.inputs.as_slice() } else { &[] };
+    for input in inputs {
+        let places = [vec![lab.copy_of(input)], lab.places_of(input)].concat();
+        let path = find_by_hash(&places, &input.sha256).ok_or_else(|| {
+            Error::input(format!("the input {} is gone, or has changed since the run", input.path))
+                .with_help("put it back as it was, or pack with --no-assets")
+        })?;
         if input.path.ends_with(".toml") {
             let text = std::fs::read_to_string(&path).reading(&path, Fault::Input)?;
             if toml::from_str(&text).is_ok_and(|value| has_absolute_path(&value)) {

@@ -2,12 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::derive::{self, Derived};
+use super::derive;
 use crate::analysis;
 use crate::error::{Error, Fault, Result};
 use crate::evidence::{
-    Discrepancy, Entry, Lab, Listing, Manifest, RunKey, SEAL, STAMP, Stamp, StoredRun, TABLES,
-    files,
+    DERIVATION, Derivation, Discrepancy, Entry, Lab, Listing, Manifest, RunKey, SEAL, StoredRun,
+    TABLES, files,
 };
 use crate::report::Listed;
 
@@ -26,7 +26,7 @@ pub fn report(lab: &Lab, force: bool) -> Result<Reported> {
         return Err(Error::input(format!("{} has no results folder", lab.root.display()))
             .with_help("make a run with `harness run FILE`, or name the lab with --out"));
     }
-    // Even the lock is a file to write.
+    // Checked first, since taking the lock writes a file.
     lab.require_room_to_report()?;
     let _lock = lab.lock()?;
     report_locked(lab, force)
@@ -52,11 +52,7 @@ pub(super) fn report_locked(lab: &Lab, force: bool) -> Result<Reported> {
             Update::Derived(run) => {
                 reported.derived.push(key.clone());
                 listed.push(run);
-                own_entries(
-                    lab,
-                    &key,
-                    &Listing::scan(&lab.root, &[&key.results(), &key.charts()])?,
-                )?
+                own_entries(lab, &key, &lab.scan_run(&key)?)?
             }
             // The manifest keeps what it knew of the run, so that `verify` names the damage.
             Update::Refused(problems) => {
@@ -78,11 +74,11 @@ pub(super) fn report_locked(lab: &Lab, force: bool) -> Result<Reported> {
     let deleted = RunKey::all_in(&before)
         .into_iter()
         .filter(|key| files.under(&key.results()).next().is_none());
-    for folder in deleted.map(|key| key.charts()).chain([Lab::TRENDS.into()]).collect::<Vec<_>>() {
-        let is_stale = |(path, entry): &(&String, &Entry)| {
-            !index.0.contains_key(*path) && files.0.get(*path) == Some(entry)
-        };
-        for (path, _) in before.under(&folder).filter(is_stale).collect::<Vec<_>>() {
+    let mut folders = Vec::from_iter(deleted.map(|key| key.charts()));
+    folders.push(format!("{}/{}", Lab::CHARTS, Lab::TRENDS));
+    for (path, entry) in folders.iter().flat_map(|folder| before.under(folder)) {
+        let is_unchanged = files.0.get(path) == Some(entry);
+        if is_unchanged && !index.0.contains_key(path) {
             files.0.remove(path);
             lab.remove(path)?;
         }
@@ -95,9 +91,11 @@ pub(super) fn report_locked(lab: &Lab, force: bool) -> Result<Reported> {
 /// A run's entries among `found`, without whatever someone has put among its charts. So `verify`
 /// names such a file, and it is never taken for one of ours and removed.
 fn own_entries(lab: &Lab, key: &RunKey, found: &Listing) -> Result<Listing> {
-    let stamp: Stamp = files::read_json(&lab.path(&key.results()).join(STAMP))?;
+    let derivation: Derivation = files::read_json(&lab.path(&key.results()).join(DERIVATION))?;
     let mut entries = key.select(found);
-    entries.0.retain(|path, _| path.starts_with(Lab::RESULTS) || stamp.files.contains_key(path));
+    entries
+        .0
+        .retain(|path, _| path.starts_with(Lab::RESULTS) || derivation.files.contains_key(path));
     Ok(entries)
 }
 
@@ -119,25 +117,24 @@ fn update(
         Ok(stored) => stored,
         Err(problems) => return Ok(Update::Refused(problems)),
     };
-    let (stamp, seal) = (stored.stamp(), format!("{folder}/{SEAL}"));
-    let mut known_seals = stamp.iter().map(|stamp| stamp.seal.as_str()).chain(before.sha256(&seal));
+    let (derivation, seal) = (stored.derivation(), format!("{folder}/{SEAL}"));
+    let mut known_seals =
+        derivation.iter().map(|derivation| derivation.seal.as_str()).chain(before.sha256(&seal));
     if known_seals.any(|known| known != stored.seal()) {
-        return Ok(Update::Refused(vec![Discrepancy::new(
-            seal,
-            "changed since the run was first reported",
-        )]));
+        let problem = Discrepancy::new(seal, "changed since the run was first reported");
+        return Ok(Update::Refused(vec![problem]));
     }
-    let is_current = stamp.as_ref().is_some_and(|stamp| {
+    let is_current = derivation.as_ref().is_some_and(|derivation| {
         let is_intact = |(path, sha256): (&String, &String)| files.sha256(path) == Some(sha256);
         !force
-            && stamp.analysis == analysis::VERSION
-            && stamp.files.contains_key(&key.page())
-            && stamp.files.iter().all(is_intact)
+            && derivation.analysis == analysis::VERSION
+            && derivation.files.contains_key(&key.page())
+            && derivation.files.iter().all(is_intact)
     });
     let update = if is_current {
         derive::listed(&stored).map(Update::Current)
     } else {
-        rederive(lab, &stored, stamp, files)
+        rederive(lab, &stored, derivation, files)
             .and_then(|()| derive::listed(&stored))
             .map(Update::Derived)
     };
@@ -149,32 +146,29 @@ fn update(
     }
 }
 
-fn rederive(lab: &Lab, stored: &StoredRun, old: Option<Stamp>, found: &Listing) -> Result<()> {
+fn rederive(lab: &Lab, stored: &StoredRun, old: Option<Derivation>, found: &Listing) -> Result<()> {
     let (key, run) = (stored.key(), stored.load()?);
     let figures = derive::figures(stored, &run)?;
     let pages = derive::pages(stored, &run, &figures.tables)?;
     let tables = TABLES.iter().map(|name| format!("{}/{name}", key.results())).zip(figures.tables);
-    let written = write_all(lab, tables.chain(figures.heat_maps).chain(pages))?;
+    let mut written = Listing::default();
+    for (path, content) in tables.chain(figures.heat_maps).chain(pages) {
+        files::write(&lab.path(&path), &content)?;
+        written.0.insert(path, Entry::of(&content));
+    }
 
-    let was_derived = |path: &str| old.as_ref().is_some_and(|stamp| stamp.files.contains_key(path));
-    for (path, _) in found
-        .under(&key.charts())
-        .filter(|(path, _)| was_derived(path) && !written.0.contains_key(*path))
-    {
-        lab.remove(path)?;
+    let was_derived =
+        |path: &str| old.as_ref().is_some_and(|derivation| derivation.files.contains_key(path));
+    for (path, _) in found.under(&key.charts()) {
+        if was_derived(path) && !written.0.contains_key(path) {
+            lab.remove(path)?;
+        }
     }
     // Last, so that work that is cut short is done again.
-    let stamp = Stamp {
+    let derivation = Derivation {
         analysis: analysis::VERSION,
         seal: stored.seal().to_owned(),
         files: written.hashes(),
     };
-    files::write(&stored.folder.join(STAMP), files::pretty_json(&stamp))
-}
-
-fn write_all(lab: &Lab, derived: impl IntoIterator<Item = Derived>) -> Result<Listing> {
-    let write = |(path, content): Derived| {
-        files::write(&lab.path(&path), &content).map(|()| (path, Entry::of(&content)))
-    };
-    derived.into_iter().map(write).collect()
+    files::write(&stored.folder.join(DERIVATION), files::pretty_json(&derivation))
 }

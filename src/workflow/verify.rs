@@ -7,11 +7,10 @@ use super::{Runner, derive, replay};
 use crate::analysis;
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::{
-    self, Discrepancy, Lab, Listing, Manifest, RunKey, STAMP, StoredRun, TABLES, archive, files,
-    ownership,
+    self, DERIVATION, Discrepancy, Lab, Listing, Manifest, RunKey, StoredRun, TABLES, archive,
+    files, ownership,
 };
-use crate::report::Listed;
-use crate::report::{heat_map, tables};
+use crate::report::{Listed, heat_map, tables};
 
 const NOT_DERIVED: &str = "not what the raw data give";
 
@@ -56,7 +55,7 @@ pub fn verify(path: &Path, options: &VerifyOptions<'_>) -> Result<Verification> 
         Lab::around(path).filter(|(lab, _)| lab.path(Manifest::NAME).exists())
     {
         let _lock = lab.lock_for_reading();
-        let files = Listing::scan(&lab.root, &[&key.results(), &key.charts()])?;
+        let files = lab.scan_run(&key)?;
         verifier.manifest(&lab, &files, |listed| key.select(listed))?;
         verifier.run_in_lab(&lab, &key, &files)?;
     } else if is_lab {
@@ -64,24 +63,13 @@ pub fn verify(path: &Path, options: &VerifyOptions<'_>) -> Result<Verification> 
     } else if has_any(&[evidence::SEAL, evidence::INFO]) {
         verifier.lone_run(path)?;
     } else {
-        return Err(Error::input(format!(
-            "{} is not a lab, a run or a packed zip",
-            path.display()
-        )));
+        let message = format!("{} is not a lab, a run or a packed zip", path.display());
+        return Err(Error::input(message));
     }
-    let mut found = verifier.found;
-    if let Some(expected) = &options.expect
-        && !found.digest.as_ref().is_some_and(|digest| digest.eq_ignore_ascii_case(expected))
-    {
-        let actual = found
-            .digest
-            .as_ref()
-            .map_or("there is none".into(), |digest| format!("its SHA-256 is {digest}"));
-        found
-            .failures
-            .insert(Discrepancy::new(Manifest::NAME, format!("not the one expected: {actual}")));
+    if let Some(expected) = &options.expect {
+        verifier.expected_digest(expected);
     }
-    Ok(found)
+    Ok(verifier.found)
 }
 
 struct Verifier<'a> {
@@ -94,6 +82,15 @@ struct Verifier<'a> {
 impl Verifier<'_> {
     fn fail(&mut self, path: impl ToString, what: impl ToString) {
         self.found.failures.insert(Discrepancy::new(path, what));
+    }
+
+    fn expected_digest(&mut self, expected: &str) {
+        let actual = match &self.found.digest {
+            Some(digest) if digest.eq_ignore_ascii_case(expected) => return,
+            Some(digest) => format!("its SHA-256 is {digest}"),
+            None => "there is none".into(),
+        };
+        self.fail(Manifest::NAME, format!("not the one expected: {actual}"));
     }
 
     /// Compares `files` with the part of the manifest that `select` picks.
@@ -123,13 +120,11 @@ impl Verifier<'_> {
             files.0.extend(Listing::scan(&lab.root, &[Lab::INPUTS])?.0);
         }
         if let [first, others @ ..] = &lab.contents()?.theirs[..] {
-            let more = if others.is_empty() {
-                String::new()
-            } else {
-                format!(" and {} more", others.len())
+            let paths = match others.len() {
+                0 => first.clone(),
+                more => format!("{first} and {more} more"),
             };
-            let note =
-                Discrepancy::new(format!("{first}{more}"), "not part of any run, so not checked");
+            let note = Discrepancy::new(paths, "not part of any run, so not checked");
             self.found.notes.push(note.to_string());
         }
         self.whole_lab(lab, &files, |path| !ownership::is_beside_runs(path))
@@ -153,7 +148,7 @@ impl Verifier<'_> {
         if manifest.analysis != analysis::VERSION {
             self.found.unverified.insert(other_analysis(Lab::INDEX, manifest.analysis));
         } else if self.found.failures.is_empty() {
-            self.exact(derive::index_pages(&runs), files);
+            self.same_bytes(derive::index_pages(&runs), files);
         }
         let is_sound = self.found.failures.is_empty() && self.found.unverified.is_empty();
         for path in files.0.keys().filter(|path| is_sound && !self.accounted.contains(*path)) {
@@ -232,19 +227,25 @@ impl Verifier<'_> {
         let in_run = |name: &str, what: &str| Discrepancy::new(name, what).under(shown);
         let missing: Vec<_> = TABLES
             .iter()
-            .chain([&STAMP])
+            .chain([&DERIVATION])
             .filter(|name| stored.files.sha256(name).is_none())
             .collect();
         if !missing.is_empty() {
             self.found.failures.extend(missing.iter().map(|name| in_run(name, "missing")));
             return Ok(());
         }
-        let Some(stamp) = stored.stamp().filter(|stamp| stamp.seal == stored.seal()) else {
-            self.found.failures.insert(in_run(STAMP, "not that of this run as it is sealed now"));
+        let Some(derivation) =
+            stored.derivation().filter(|derivation| derivation.seal == stored.seal())
+        else {
+            self.found
+                .failures
+                .insert(in_run(DERIVATION, "not that of this run as it is sealed now"));
             return Ok(());
         };
-        if stamp.analysis != analysis::VERSION {
-            self.found.unverified.insert(other_analysis(STAMP, stamp.analysis).under(shown));
+        if derivation.analysis != analysis::VERSION {
+            self.found
+                .unverified
+                .insert(other_analysis(DERIVATION, derivation.analysis).under(shown));
             return Ok(());
         }
 
@@ -266,11 +267,11 @@ impl Verifier<'_> {
             }
             self.accounted.insert(path);
         }
-        self.exact(derive::pages(stored, &run, tables)?, files);
+        self.same_bytes(derive::pages(stored, &run, tables)?, files);
         Ok(())
     }
 
-    fn exact(&mut self, fresh: Vec<derive::Derived>, files: &Listing) {
+    fn same_bytes(&mut self, fresh: Vec<derive::Derived>, files: &Listing) {
         for (path, content) in fresh {
             match files.sha256(&path) {
                 None => self.fail(&path, "missing"),
@@ -286,10 +287,8 @@ impl Verifier<'_> {
 
 fn other_analysis(path: &str, version: u32) -> Discrepancy {
     let ours = analysis::VERSION;
-    Discrepancy::new(
-        path,
-        format!(
-            "derived by analysis {version}, which analysis {ours} cannot repeat; `harness report` derives it anew"
-        ),
-    )
+    let what = format!(
+        "derived by analysis {version}, which analysis {ours} cannot repeat; `harness report` derives it anew"
+    );
+    Discrepancy::new(path, what)
 }

@@ -30,6 +30,7 @@ use std::sync::{Arc, OnceLock};
 pub use add_levels::{LevelOptions, LevelStyle, MeshReport};
 pub use compose::{Composer, Placed};
 pub use facts::{Facts, LevelFacts, MaterialFacts};
+pub use writer::has_added_levels;
 
 use super::{Files, Outcome};
 use accessor::Attribute;

@@ -29,6 +29,12 @@ pub struct Writer {
     binary: Vec<u8>,
 }
 
+/// Whether the bytes of a file have the mark that adding levels leaves.
+pub fn has_added_levels(file: &[u8]) -> bool {
+    let key = format!("\"{MARK}\"");
+    file.windows(key.len()).any(|part| part == key.as_bytes())
+}
+
 /// The entries of a list that may be missing.
 pub fn entries<'a>(object: &'a mut Value, key: &str) -> &'a mut [Value] {
     object.get_mut(key).and_then(Value::as_array_mut).map_or(&mut [], Vec::as_mut_slice)
