@@ -50,17 +50,11 @@ export async function loadExport(folder) {
   if (layout.ground) {
     const parts = meshesOf((await loadModel(locate(layout.ground))).scene);
     // Instances hide much of it, so it is drawn after them.
-    const ground = parts.map(
-      (part) => new THREE.Mesh(part.geometry, matte(part)),
-    );
-    object.add(
-      ...ground.map((mesh) => Object.assign(mesh, { renderOrder: 100 })),
-    );
+    const ground = parts.map((part) => new THREE.Mesh(part.geometry, matte(part)));
+    object.add(...ground.map((mesh) => Object.assign(mesh, { renderOrder: 100 })));
   }
   const groups = await Promise.all(
-    layout.groups.map((group) =>
-      addGroup(instances, group, locate, sun.position),
-    ),
+    layout.groups.map((group) => addGroup(instances, group, locate, sun.position)),
   );
   return {
     layout,
@@ -68,8 +62,7 @@ export async function loadExport(folder) {
     instances,
     lights: [sun, sky],
     /** @param {THREE.PerspectiveCamera} camera */
-    update: (camera, seconds = 0) =>
-      groups.forEach((group) => group.update(camera, seconds)),
+    update: (camera, seconds = 0) => groups.forEach((group) => group.update(camera, seconds)),
     /** Forgets the levels that hysteresis holds on to. */
     rewind: () => groups.forEach((group) => group.rewind()),
   };
@@ -82,9 +75,7 @@ function loadModel(url) {
 
 /** @param {THREE.Object3D | undefined} root */
 function meshesOf(root) {
-  return /** @type {THREE.Mesh[]} */ (
-    root?.getObjectsByProperty("isMesh", true) ?? []
-  );
+  return /** @type {THREE.Mesh[]} */ (root?.getObjectsByProperty("isMesh", true) ?? []);
 }
 
 /**
@@ -92,10 +83,7 @@ function meshesOf(root) {
  * @param {THREE.Mesh} mesh
  */
 function matte({ material, geometry }) {
-  if (
-    material instanceof THREE.MeshStandardMaterial ||
-    material instanceof THREE.MeshBasicMaterial
-  )
+  if (material instanceof THREE.MeshStandardMaterial || material instanceof THREE.MeshBasicMaterial)
     replaceMips(material, geometry);
   if (!(material instanceof THREE.MeshStandardMaterial)) return material;
   const { map, side, alphaTest, transparent, depthWrite } = material;
@@ -111,53 +99,35 @@ function matte({ material, geometry }) {
  * @param {THREE.Vector3} toSun
  */
 async function addGroup(parent, group, locate, toSun) {
-  const files = [group.model, group.instances].map((name) =>
-    loadModel(locate(name)),
-  );
+  const files = [group.model, group.instances].map((name) => loadModel(locate(name)));
   const [model, instanced] = await Promise.all(files);
   const instances = instancesOf(
     group,
     /** @type {THREE.InstancedMesh} */ (meshesOf(instanced.scene)[0]),
   );
   const card = group.atlas ? await loadCard(group.atlas, locate, toSun) : null;
-  const pose = group.is_skinned
-    ? await addBodies(parent, group, model, instances, locate)
-    : null;
+  const pose = group.is_skinned ? await addBodies(parent, group, model, instances, locate) : null;
   const levels = group.levels.map(({ node, is_card }, renderOrder) => {
     const matrices = new THREE.InstancedBufferAttribute(
       new Float32Array(instances.length * 16),
       16,
     );
-    const own =
-      node && !pose ? meshesOf(model.scene.getObjectByName(node)) : [];
+    const own = node && !pose ? meshesOf(model.scene.getObjectByName(node)) : [];
     const meshes = (is_card && card ? [card] : own).map((part) => {
-      const mesh = new THREE.InstancedMesh(
-        part.geometry,
-        matte(part),
-        instances.length,
-      );
-      return Object.assign(mesh, {
-        instanceMatrix: matrices,
-        frustumCulled: false,
-        renderOrder,
-      });
+      const mesh = new THREE.InstancedMesh(part.geometry, matte(part), instances.length);
+      return Object.assign(mesh, { instanceMatrix: matrices, frustumCulled: false, renderOrder });
     });
     meshes.forEach((mesh) => parent.add(mesh));
-    const isBlended = meshes.some(
-      ({ material }) => [material].flat()[0].transparent,
-    );
+    const isBlended = meshes.some(({ material }) => [material].flat()[0].transparent);
     return { matrices, meshes, isBlended, count: 0 };
   });
 
   const byDistance = group.switches_by === "distance";
   const starts = group.levels
     .slice(1)
-    .map((level) =>
-      byDistance ? level.distance : 1 / Number(level.screen_height),
-    );
+    .map((level) => (byDistance ? level.distance : 1 / Number(level.screen_height)));
   /** @param {number} remoteness */
-  const passed = (remoteness) =>
-    starts.reduce((sum, start) => sum + +(remoteness >= start), 0);
+  const passed = (remoteness) => starts.reduce((sum, start) => sum + +(remoteness >= start), 0);
   const [eye, frustum, clipFromWorld] = [
     new THREE.Vector3(),
     new THREE.Frustum(),
@@ -165,16 +135,10 @@ async function addGroup(parent, group, locate, toSun) {
   ];
   const order = [...instances];
   const hasBlended = levels.some((level) => level.isBlended);
-  const update = (
-    /** @type {THREE.PerspectiveCamera} */ camera,
-    /** @type {number} */ seconds,
-  ) => {
+  const update = (/** @type {THREE.PerspectiveCamera} */ camera, /** @type {number} */ seconds) => {
     camera.getWorldPosition(eye);
     frustum.setFromProjectionMatrix(
-      clipFromWorld.multiplyMatrices(
-        camera.projectionMatrix,
-        camera.matrixWorldInverse,
-      ),
+      clipFromWorld.multiplyMatrices(camera.projectionMatrix, camera.matrixWorldInverse),
       camera.coordinateSystem,
     );
     const span = 2 * Math.tan(THREE.MathUtils.degToRad(camera.fov) / 2);
@@ -184,10 +148,7 @@ async function addGroup(parent, group, locate, toSun) {
       const remoteness = byDistance
         ? Math.hypot(middle.x - eye.x, middle.z - eye.z)
         : (instance.distance * span) / height;
-      const kept = Math.min(
-        instance.level,
-        passed(remoteness * group.hysteresis),
-      );
+      const kept = Math.min(instance.level, passed(remoteness * group.hysteresis));
       instance.level = Math.max(kept, passed(remoteness));
       instance.isSeen = !group.culling || frustum.intersectsSphere(sphere);
     }
@@ -195,32 +156,20 @@ async function addGroup(parent, group, locate, toSun) {
     // From near to far, so that hidden pixels are not shaded.
     order.sort((a, b) => a.distance - b.distance);
     levels.forEach((level) => (level.count = 0));
-    const add = (
-      /** @type {(typeof order)[0]} */ { matrix, level, isSeen },
-    ) => {
-      if (isSeen)
-        matrix.toArray(
-          levels[level].matrices.array,
-          16 * levels[level].count++,
-        );
+    const add = (/** @type {(typeof order)[0]} */ { matrix, level, isSeen }) => {
+      if (isSeen) matrix.toArray(levels[level].matrices.array, 16 * levels[level].count++);
     };
-    for (const instance of order)
-      if (!levels[instance.level].isBlended) add(instance);
+    for (const instance of order) if (!levels[instance.level].isBlended) add(instance);
     // What is blended must go the other way.
     for (let at = hasBlended ? order.length : 0; at-- > 0;) {
       if (levels[order[at].level].isBlended) add(order[at]);
     }
     for (const { matrices, meshes, count } of levels) {
       matrices.needsUpdate = true;
-      meshes.forEach((mesh) =>
-        Object.assign(mesh, { count, visible: count > 0 }),
-      );
+      meshes.forEach((mesh) => Object.assign(mesh, { count, visible: count > 0 }));
     }
   };
-  return {
-    update,
-    rewind: () => instances.forEach((instance) => (instance.level = 0)),
-  };
+  return { update, rewind: () => instances.forEach((instance) => (instance.level = 0)) };
 }
 
 /**
@@ -232,14 +181,10 @@ function instancesOf(group, placed) {
   // A clip can take a body well past its rest pose.
   const radius = group.radius * (group.is_skinned ? 2 : 1);
   return Array.from({ length: placed.count }, (_, index) => {
-    const matrix = new THREE.Matrix4().fromArray(
-      placed.instanceMatrix.array,
-      16 * index,
+    const matrix = new THREE.Matrix4().fromArray(placed.instanceMatrix.array, 16 * index);
+    const sphere = new THREE.Sphere(new THREE.Vector3(0, group.middle, 0), radius).applyMatrix4(
+      matrix,
     );
-    const sphere = new THREE.Sphere(
-      new THREE.Vector3(0, group.middle, 0),
-      radius,
-    ).applyMatrix4(matrix);
     const scale = judges ? judges.getW(index) : matrix.getMaxScaleOnAxis();
     const middle = new THREE.Vector3().setFromMatrixPosition(matrix);
     if (judges) middle.fromBufferAttribute(judges, index);
@@ -264,20 +209,11 @@ function instancesOf(group, placed) {
  * @param {ReturnType<typeof instancesOf>} instances
  * @param {Locate} locate
  */
-async function addBodies(
-  parent,
-  group,
-  { scene, animations },
-  instances,
-  locate,
-) {
+async function addBodies(parent, group, { scene, animations }, instances, locate) {
   meshesOf(scene).forEach((mesh) =>
     Object.assign(mesh, { material: matte(mesh), frustumCulled: false }),
   );
-  const rows = (await (await fetch(locate(group.placements))).text())
-    .trim()
-    .split("\n")
-    .slice(1);
+  const rows = (await (await fetch(locate(group.placements))).text()).trim().split("\n").slice(1);
   const bodies = instances.map((instance, index) => {
     const [clip, start, speed] = rows[index].split(",").slice(5).map(Number);
     const body = clone(scene);
@@ -297,9 +233,7 @@ async function addBodies(
         continue;
       }
       if (!body.parent) parent.add(body);
-      levels.forEach(
-        (node, level) => node && (node.visible = level === instance.level),
-      );
+      levels.forEach((node, level) => node && (node.visible = level === instance.level));
       mixer.setTime(start + speed * seconds);
     }
   };
@@ -322,13 +256,9 @@ async function loadCard(name, locate, toSun) {
     atlas,
   );
   colors.colorSpace = THREE.SRGBColorSpace;
-  const shapeMips = shapeViews?.map((view, at) =>
-    mipsOf(view, alphasOf(colorViews[at]), 1),
-  );
+  const shapeMips = shapeViews?.map((view, at) => mipsOf(view, alphasOf(colorViews[at]), 1));
   const shapes = shapeMips ? layered(shapeMips, atlas) : colors;
-  const rows = new Float32Array(
-    atlas.views.flatMap((view) => view.cell_from_model).flat(),
-  );
+  const rows = new Float32Array(atlas.views.flatMap((view) => view.cell_from_model).flat());
   const cells = new THREE.DataTexture(
     rows,
     3,
@@ -340,13 +270,8 @@ async function loadCard(name, locate, toSun) {
 
   const corners = atlas.outlines[0].length;
   const geometry = new THREE.BufferGeometry();
-  geometry.setAttribute(
-    "position",
-    new THREE.BufferAttribute(new Float32Array(3 * corners), 3),
-  );
-  geometry.setIndex(
-    [...Array(corners - 2).keys()].flatMap((at) => [0, at + 1, at + 2]),
-  );
+  geometry.setAttribute("position", new THREE.BufferAttribute(new Float32Array(3 * corners), 3));
+  geometry.setIndex([...Array(corners - 2).keys()].flatMap((at) => [0, at + 1, at + 2]));
   const values = {
     colors,
     shapes,
@@ -357,17 +282,13 @@ async function loadCard(name, locate, toSun) {
     grid: [atlas.columns, atlas.rows],
     toSun,
     modelFromCard: new THREE.Matrix3().fromArray(atlas.model_from_card),
-    cardFromModel: new THREE.Matrix3()
-      .fromArray(atlas.model_from_card)
-      .invert(),
+    cardFromModel: new THREE.Matrix3().fromArray(atlas.model_from_card).invert(),
     texelsPerUnit: atlas.texels_per_unit,
     viewport: new THREE.Vector4(),
     lights: [SUNLIGHT, SKYLIGHT, GROUNDLIGHT],
   };
   const material = new THREE.ShaderMaterial({
-    uniforms: Object.fromEntries(
-      Object.entries(values).map(([key, value]) => [key, { value }]),
-    ),
+    uniforms: Object.fromEntries(Object.entries(values).map(([key, value]) => [key, { value }])),
     defines: {
       CORNERS: corners,
       BANDS: atlas.outlines.length,
@@ -379,8 +300,7 @@ async function loadCard(name, locate, toSun) {
     vertexShader: SHARED + VERTEX,
     fragmentShader: SHARED + FRAGMENT,
   });
-  material.onBeforeRender = (renderer) =>
-    void renderer.getCurrentViewport(values.viewport);
+  material.onBeforeRender = (renderer) => void renderer.getCurrentViewport(values.viewport);
   return new THREE.Mesh(geometry, material);
 }
 
@@ -393,10 +313,7 @@ async function loadViews(url, { views, columns, cell }) {
   const loader = new THREE.ImageBitmapLoader();
   const sheet = readPicture(await loader.loadAsync(url));
   return views.map((_, view) => {
-    const [left, top] = [
-      (view % columns) * cell,
-      Math.floor(view / columns) * cell,
-    ];
+    const [left, top] = [(view % columns) * cell, Math.floor(view / columns) * cell];
     const data = new Uint8Array(4 * cell * cell);
     for (let row = 0; row < cell; row++) {
       const start = 4 * ((top + row) * sheet.width + left);
@@ -419,17 +336,10 @@ function layered(views, { cell, filter, layout }) {
   });
   // Despite its name it takes plain RGBA, and no other array texture takes mips.
   const format = /** @type {any} */ (THREE.RGBAFormat);
-  const texture = new THREE.CompressedArrayTexture(
-    mipmaps,
-    cell,
-    cell,
-    views.length,
-    format,
-  );
+  const texture = new THREE.CompressedArrayTexture(mipmaps, cell, cell, views.length, format);
   texture.magFilter = filter ? THREE.LinearFilter : THREE.NearestFilter;
   if (!filter) texture.minFilter = THREE.NearestMipmapNearestFilter;
-  else if (layout !== "azimuth")
-    texture.minFilter = THREE.LinearMipmapNearestFilter;
+  else if (layout !== "azimuth") texture.minFilter = THREE.LinearMipmapNearestFilter;
   texture.needsUpdate = true;
   return texture;
 }
@@ -451,19 +361,8 @@ function replaceMips(material, geometry) {
     const picture = readPicture(/** @type {ImageBitmap} */ (map.image));
     const mipmaps = colorMips(picture, alphaTest / opacityOf(geometry));
     const { wrapS, wrapT, magFilter, minFilter, colorSpace } = map;
-    texture = new THREE.DataTexture(
-      picture.data,
-      picture.width,
-      picture.height,
-    );
-    Object.assign(texture, {
-      mipmaps,
-      wrapS,
-      wrapT,
-      magFilter,
-      minFilter,
-      colorSpace,
-    });
+    texture = new THREE.DataTexture(picture.data, picture.width, picture.height);
+    Object.assign(texture, { mipmaps, wrapS, wrapT, magFilter, minFilter, colorSpace });
     texture.needsUpdate = true;
     replacements.set(map, texture);
   }
@@ -477,8 +376,7 @@ function replaceMips(material, geometry) {
 function opacityOf({ attributes: { color } }) {
   if (color?.itemSize !== 4) return 1;
   let most = 0.01;
-  for (let at = 0; at < color.count; at++)
-    most = Math.max(most, color.getW(at));
+  for (let at = 0; at < color.count; at++) most = Math.max(most, color.getW(at));
   return most;
 }
 
@@ -498,13 +396,7 @@ function readPicture(image) {
   gl.bindTexture(gl.TEXTURE_2D, texture);
   gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, image);
   gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
-  gl.framebufferTexture2D(
-    gl.FRAMEBUFFER,
-    gl.COLOR_ATTACHMENT0,
-    gl.TEXTURE_2D,
-    texture,
-    0,
-  );
+  gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, texture, 0);
   const data = new Uint8Array(4 * width * height);
   gl.readPixels(0, 0, width, height, gl.RGBA, gl.UNSIGNED_BYTE, data);
   gl.deleteFramebuffer(framebuffer);
@@ -514,9 +406,7 @@ function readPicture(image) {
 
 /** @param {Picture} picture */
 function alphasOf({ data }) {
-  return new Float32Array(data.length / 4).map(
-    (_, at) => data[4 * at + 3] / 255,
-  );
+  return new Float32Array(data.length / 4).map((_, at) => data[4 * at + 3] / 255);
 }
 
 /**
@@ -526,23 +416,15 @@ function alphasOf({ data }) {
  */
 function colorMips(picture, cutoff) {
   const full = alphasOf(picture);
-  const share =
-    full.reduce((sum, alpha) => sum + +(alpha >= Math.fround(cutoff)), 0) /
-    full.length;
-  return mipsOf(picture, full, 2.2).map(
-    ({ data, width, height, alphas }, level) => {
-      if (level > 0) {
-        const isMask = cutoff > 0 && share > 0;
-        const bytes = isMask
-          ? covering(alphas, cutoff, share)
-          : alphas.map(toByte);
-        bytes.forEach(
-          (byte, at) => (data[4 * at + 3] = Math.max(byte, +(alphas[at] > 0))),
-        );
-      }
-      return { data, width, height };
-    },
-  );
+  const share = full.reduce((sum, alpha) => sum + +(alpha >= Math.fround(cutoff)), 0) / full.length;
+  return mipsOf(picture, full, 2.2).map(({ data, width, height, alphas }, level) => {
+    if (level > 0) {
+      const isMask = cutoff > 0 && share > 0;
+      const bytes = isMask ? covering(alphas, cutoff, share) : alphas.map(toByte);
+      bytes.forEach((byte, at) => (data[4 * at + 3] = Math.max(byte, +(alphas[at] > 0))));
+    }
+    return { data, width, height };
+  });
 }
 
 /** @param {number} value */
@@ -558,16 +440,11 @@ function toByte(value) {
  */
 function covering(alphas, cutoff, share) {
   // Fine patterns leave many texels with the same alpha, and a test could only take all or none.
-  const varied = alphas.map(
-    (alpha, at) => alpha * (1 + 0.05 * ((at * 0.618034) % 1)),
-  );
+  const varied = alphas.map((alpha, at) => alpha * (1 + 0.05 * ((at * 0.618034) % 1)));
   const passing = Math.max(Math.round(share * varied.length), 1);
   const ranked = varied.slice().sort().reverse();
   const faintest = Math.max(ranked[passing - 1], 1e-30);
-  const gain = Math.max(
-    Math.min(cutoff / (ranked[passing] ?? 0), 1),
-    cutoff / faintest,
-  );
+  const gain = Math.max(Math.min(cutoff / (ranked[passing] ?? 0), 1), cutoff / faintest);
   // Rounding must not move a texel across the cutoff.
   const edge = Math.ceil(cutoff * 255);
   return varied.map((alpha) => {
@@ -589,9 +466,7 @@ function mipsOf(picture, alphas, gamma) {
   let valueAt = (/** @type {number} */ at) => linear[picture.data[at]];
   while (mips[mips.length - 1].alphas.length > 1) {
     const { values, ...half } = halved(mips[mips.length - 1], valueAt);
-    const data = new Uint8Array(
-      values.map((value) => toByte(value ** (1 / gamma))),
-    );
+    const data = new Uint8Array(values.map((value) => toByte(value ** (1 / gamma))));
     mips.push({ ...half, data });
     valueAt = (at) => values[at];
   }
@@ -612,10 +487,7 @@ function mipsOf(picture, alphas, gamma) {
  * @param {(at: number) => number} valueAt Its linear values, four to a texel.
  */
 function halved(mip, valueAt) {
-  const size = {
-    width: Math.max(mip.width >> 1, 1),
-    height: Math.max(mip.height >> 1, 1),
-  };
+  const size = { width: Math.max(mip.width >> 1, 1), height: Math.max(mip.height >> 1, 1) };
   const count = size.width * size.height;
   const [weights, areas] = [new Float32Array(count), new Uint8Array(count)];
   const sums = new Float32Array(4 * count);

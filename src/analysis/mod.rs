@@ -33,7 +33,7 @@ use summary::Summary;
 use timings::Timings;
 
 /// Rises with any change to what is derived from the same raw evidence, charts and pages included.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 /// Loads a run's picture by its path.
 pub type Pictures<'a> = &'a (dyn Fn(&str) -> Result<RgbImage> + Sync);

@@ -67,7 +67,9 @@ pub fn interval(row: &Comparison) -> String {
 }
 
 /// Its heading, and a row's cell. A cell that was not measured is `None`.
-struct Column<'a, Row>(String, Box<dyn Fn(&Row) -> Option<String> + 'a>);
+struct Column<'a, Row>(String, Box<Cell<'a, Row>>);
+
+type Cell<'a, Row> = dyn Fn(&Row) -> Option<String> + 'a;
 
 fn column<'a, Row>(heading: &str, cell: impl Fn(&Row) -> Option<String> + 'a) -> Column<'a, Row> {
     Column(heading.to_owned(), Box::new(cell))

@@ -21,7 +21,7 @@ fn run(name: &str) -> Lab {
 #[test]
 fn the_crowd_records_its_work_and_each_technique_cuts_its_own_share() {
     let lab = run("crowd");
-    assert_eq!(lab.statuses("culling-safe"), "n/a pass pass pass pass pass");
+    assert_eq!(lab.statuses("culling-safe"), "pass pass pass pass pass");
     assert_eq!(lab.statuses("animation-clock"), "n/a n/a n/a n/a pass pass pass pass pass pass");
     assert_eq!(lab.statuses("lod-stable"), "pass pass pass pass pass pass");
 
@@ -66,10 +66,7 @@ fn culling_leaves_nothing_of_a_crowd_behind_the_camera() {
     let lab = run("crowd-offscreen");
     let culled = &lab.table("summary.csv")[1];
     assert_eq!([&culled["triangles"], &culled["joints"], &culled["culled"]], ["8193", "0", "24"]);
-    assert_eq!(
-        [lab.statuses("picture"), lab.statuses("culling-safe")],
-        ["n/a n/a", "n/a uninformative"]
-    );
+    assert_eq!([lab.statuses("picture"), lab.statuses("culling-safe")], ["n/a n/a", "pass"]);
 }
 
 #[test]
@@ -77,7 +74,7 @@ fn the_tour_loses_no_body() {
     let lab = run("crowd-tour");
     assert_eq!(
         [lab.statuses("culling-safe"), lab.statuses("lod-stable")],
-        ["n/a pass pass", "n/a pass pass"]
+        ["pass pass", "n/a pass pass"]
     );
 }
 
