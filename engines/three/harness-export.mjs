@@ -88,7 +88,8 @@ function matte({ material, geometry }) {
   if (!(material instanceof THREE.MeshStandardMaterial)) return material;
   const { map, side, alphaTest, transparent, depthWrite } = material;
   const kept = { map, side, alphaTest, transparent, depthWrite };
-  return materials.lambert({ ...kept, vertexColors: true });
+  // Two passes would put the backs of all instances behind the fronts of all.
+  return materials.lambert({ ...kept, vertexColors: true, forceSinglePass: true });
 }
 
 /**
@@ -107,7 +108,7 @@ async function addGroup(parent, group, locate, toSun) {
   );
   const card = group.atlas ? await loadCard(group.atlas, locate, toSun) : null;
   const pose = group.is_skinned ? await addBodies(parent, group, model, instances, locate) : null;
-  const levels = group.levels.map(({ node, is_card }, renderOrder) => {
+  const levels = group.levels.map(({ node, is_card }, level) => {
     const matrices = new THREE.InstancedBufferAttribute(
       new Float32Array(instances.length * 16),
       16,
@@ -115,6 +116,7 @@ async function addGroup(parent, group, locate, toSun) {
     const own = node && !pose ? meshesOf(model.scene.getObjectByName(node)) : [];
     const meshes = (is_card && card ? [card] : own).map((part) => {
       const mesh = new THREE.InstancedMesh(part.geometry, matte(part), instances.length);
+      const renderOrder = [mesh.material].flat()[0].transparent ? -level : level;
       return Object.assign(mesh, { instanceMatrix: matrices, frustumCulled: false, renderOrder });
     });
     meshes.forEach((mesh) => parent.add(mesh));

@@ -59,6 +59,7 @@ serve({
       backdrop.scale.set(half * camera.aspect, half, 1);
       update(camera, frame / 60);
     };
+    const draw = !webgpu && isBlended(object) ? inLinearLight(width, height) : onCanvas;
     let next = 0;
     return {
       seek(frame) {
@@ -69,11 +70,42 @@ serve({
         while (next < frame) show(next++);
       },
       update: () => show(next++),
-      render: () => void renderer.render(scene, camera),
+      render: () => void draw(scene, camera),
       showInstances: (shown) => (instances.visible = shown),
     };
   },
 });
+
+/** @typedef {(scene: THREE.Scene, camera: THREE.Camera) => unknown} Draw */
+
+/** @type {Draw} */
+const onCanvas = (scene, camera) => renderer.render(scene, camera);
+
+/** @param {THREE.Object3D} object */
+function isBlended(object) {
+  const meshes = /** @type {THREE.Mesh[]} */ (object.getObjectsByProperty("isMesh", true));
+  return meshes.flatMap((mesh) => mesh.material).some((material) => material.transparent);
+}
+
+/**
+ * A WebGL canvas blends encoded colours. An sRGB target blends light, as ours does.
+ * @param {number} width
+ * @param {number} height
+ * @returns {Draw}
+ */
+function inLinearLight(width, height) {
+  const target = new THREE.WebGLRenderTarget(width, height, { colorSpace: THREE.SRGBColorSpace });
+  const material = new THREE.MeshBasicMaterial({ map: target.texture, depthTest: false });
+  const copy = new THREE.Mesh(new THREE.PlaneGeometry(2, 2), material);
+  const flat = new THREE.OrthographicCamera(-1, 1, 1, -1, -1, 1);
+  const webgl = /** @type {THREE.WebGLRenderer} */ (renderer);
+  return (scene, camera) => {
+    webgl.setRenderTarget(target);
+    webgl.render(scene, camera);
+    webgl.setRenderTarget(null);
+    webgl.render(copy, flat);
+  };
+}
 
 /** A gradient over the whole picture, drawn last so that only what shows of it is shaded. */
 function sky() {

@@ -37,7 +37,8 @@ pub fn optional(value: Option<f64>) -> String {
 pub fn percent(share: f64) -> String {
     let tenths = (share * 1000.0).round();
     let tenths = if 0.0 < share && share < 1.0 { tenths.clamp(1.0, 999.0) } else { tenths };
-    format!("{}%", tenths / 10.0)
+    // Adding zero takes the sign off a negative one.
+    format!("{}%", tenths / 10.0 + 0.0)
 }
 
 pub fn ratio(value: f64) -> String {

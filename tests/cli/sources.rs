@@ -58,7 +58,10 @@ fn frame_times_alone_make_a_whole_run_however_the_source_can_play() {
         assert_eq!(columns.map(|column| two[column].as_str()), [frames, "0.001", "", "", ""]);
         assert!(lab.table("checks.csv").is_empty() && lab.table("quality.csv").is_empty());
         let page = lab.read(&format!("{}/report.html", lab.newest("charts")));
-        assert!(["terrain", "tlas", "stages-"].iter().all(|word| !page.contains(word)), "{page}");
+        assert!(
+            ["terrain", "Atlas", "atlases", "stages-"].iter().all(|word| !page.contains(word)),
+            "{page}"
+        );
         lab.harness(&["verify"], 0);
     }
 }

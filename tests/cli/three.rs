@@ -2,6 +2,9 @@
 
 use std::fs;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+
 use crate::lab::{Lab, ROOT, assert_has};
 
 fn worker(argument: &str) -> String {
@@ -55,6 +58,38 @@ fn distant_leaves_do_not_thin_out_in_three_js() {
         0,
     );
     assert_eq!(lab.statuses("same-scene"), "pass");
+}
+
+/// One two-sided triangle, with these corners and this alpha mode.
+fn sheet(corners: [[f32; 3]; 3], mode: &str) -> String {
+    let data = BASE64_STANDARD.encode(bytemuck::bytes_of(&corners));
+    let color = json!({ "baseColorFactor": [0.9, 0.1, 0.05, 0.5] });
+    let file = json!({
+        "asset": { "version": "2.0" },
+        "scenes": [{ "nodes": [0] }],
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "material": 0 }] }],
+        "materials": [{ "alphaMode": mode, "doubleSided": true, "pbrMetallicRoughness": color }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3" }],
+        "bufferViews": [{ "buffer": 0, "byteLength": 36 }],
+        "buffers": [{ "byteLength": 36, "uri": format!("data:application/octet-stream;base64,{data}") }],
+    });
+    file.to_string()
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn three_js_blends_as_we_do_and_sees_all_of_a_field_of_flat_models() {
+    let lab = Lab::new();
+    lab.write("glass.gltf", sheet([[-1.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 3.0, 0.0]], "BLEND"));
+    lab.write("pad.gltf", sheet([[-1.0, 0.0, 1.0], [1.0, 0.0, 1.0], [0.0, 0.0, -1.0]], "OPAQUE"));
+    for group in ["model = 'glass.gltf', count = 36", "model = 'pad.gltf', sink = -0.1"] {
+        let text = format!("engine = 'three'\nrender.size = [160, 90]\ngroups.g = {{ {group} }}");
+        lab.write("sheets.toml", text);
+        let engine = format!("three={}", worker(""));
+        lab.harness(&["run", "sheets.toml", "--quick", "--engine", &engine], 0);
+        assert_eq!(lab.statuses("same-scene"), "uninformative");
+    }
 }
 
 #[test]
