@@ -42,7 +42,7 @@ fn a_frame_of_100_000_instances_allocates_less_than_a_byte_for_each() {
         groups.bots = { model = \"builtin:bot\", count = 40, animation = { interpolate = true } }";
     let (experiment, mut library) =
         Library::open(&ExperimentFile::new("large.toml", text), Cache::default()).unwrap();
-    let mut scene = Scene::new(&experiment.settings, &mut library).unwrap();
+    let mut scene = Scene::new(&experiment.scene, &mut library).unwrap();
     for group in scene
         .groups
         .iter_mut()
@@ -55,14 +55,14 @@ fn a_frame_of_100_000_instances_allocates_less_than_a_byte_for_each() {
         render::adapters().into_iter().next().expect("no adapter: `make setup` installs one");
     let mut renderer = Renderer::open(&adapter, 0).unwrap();
     let atlases: Vec<_> = scene.groups.iter().map(|group| renderer.bake(group).unwrap()).collect();
-    let mut stage = renderer.stage(&scene, &atlases).unwrap();
+    let mut gpu_scene = renderer.upload(&scene, &atlases).unwrap();
 
     let (control, mut player) = bytes_during(|| Player::new(&scene));
     assert!(control > 1_000_000, "the counter must see a scene-sized allocation");
     for slot in 0..3 {
         let (update, list) = bytes_during(|| player.advance(&scene));
         let (draw, ()) = bytes_during(|| {
-            renderer.submit(&mut stage, list, slot);
+            renderer.submit(&mut gpu_scene, list, slot);
             renderer.wait().unwrap();
         });
         assert!(list.activity.levels.0.iter().sum::<u32>() > 50_000);

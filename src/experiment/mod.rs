@@ -15,6 +15,7 @@ mod resolved;
 mod scene;
 mod schema;
 mod settings;
+mod spec;
 mod sweep;
 #[cfg(test)]
 mod tests;
@@ -28,11 +29,12 @@ pub use defaults::tidy;
 pub use detail::*;
 pub use file::ExperimentFile;
 pub use limits::{Budgets, Gate, Margins};
-pub use name::Name;
+pub use name::{Name, toml_key};
 pub use resolved::{Experiment, Variant};
 pub use scene::*;
 pub use schema::schema;
 pub use settings::*;
+pub use spec::*;
 pub use sweep::Point;
 pub use validate::{
     FARTHEST, LARGEST_COORDINATE, MOST_GROUND_COLORS, MOST_INSTANCES, MOST_VIEWS, RATIOS_RULE,

@@ -40,6 +40,12 @@ impl Name {
     }
 }
 
+/// `key` as TOML writes it: bare if it can be, and else in quotes.
+pub fn toml_key(key: &str) -> String {
+    let is_bare = key.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    if is_bare { key.to_owned() } else { toml::Value::from(key).to_string() }
+}
+
 fn is_windows_device(name: &str) -> bool {
     let stem = name.split('.').next().unwrap_or(name).to_ascii_lowercase();
     let port = stem.strip_suffix(|c: char| c.is_numeric());

@@ -22,9 +22,9 @@ struct Site {
     shortest: f64,
 }
 
-/// Fills in each `origin`, and makes a backdrop of a ground that `files` do not ask for, if
-/// placements have heights of their own. Variants at one site share their origin.
-pub fn fill(all: &mut [Settings], files: &[&DeTable<'_>], assets: &mut dyn Assets) {
+/// Fills in each `origin` and returns them. Variants at one site share theirs. If placements have
+/// heights of their own, a ground that `files` do not ask for becomes a backdrop.
+pub fn fill(all: &mut [Settings], files: &[&DeTable<'_>], assets: &mut dyn Assets) -> Vec<DVec3> {
     let mut origins: Vec<DVec3> = Vec::new();
     for (settings, file) in all.iter_mut().zip(files) {
         // A file that does not load is reported when the other defaults are fitted.
@@ -39,9 +39,8 @@ pub fn fill(all: &mut [Settings], files: &[&DeTable<'_>], assets: &mut dyn Asset
             settings.origin = Some(origin.into());
         }
     }
-    for settings in all {
-        settings.origin.get_or_insert(origins.first().copied().unwrap_or_default().into());
-    }
+    let first = origins.first().copied().unwrap_or_default();
+    all.iter_mut().map(|settings| (*settings.origin.get_or_insert(first.into())).into()).collect()
 }
 
 impl Site {

@@ -3,10 +3,12 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::defaults::Fit;
 use super::overrides::{self, as_table_mut};
 use super::problem::{Problem, read};
 use super::settings::EXPERIMENT_KEYS;
-use super::{Assets, Experiment, Settings, Variant, defaults, origin, validate, variants};
+use super::variants::{self, VariantTable};
+use super::{Assets, Experiment, SceneSpec, Settings, Variant, origin, validate};
 
 /// `layers` are the file and then each `--set`.
 pub fn experiment(
@@ -30,40 +32,41 @@ pub fn experiment(
     let (variants, baseline) = variants::expand(&top, variants, baseline)?;
     let tables: Vec<_> =
         [&top].into_iter().chain(variants.iter().map(|variant| &variant.table)).collect();
-    let mut settings = settle(&tables, assets)?;
-    let is_ours = settings[1..].iter().any(|settings| settings.engine.foreign().is_none());
-    if is_ours && settings.iter().all(|settings| settings.groups().next().is_none()) {
+    let mut all = complete(&tables, assets)?;
+    let (settings, scene) = all.remove(0);
+    let is_ours = all.iter().any(|(settings, _)| settings.engine.foreign().is_none());
+    if is_ours && scene.groups.is_empty() && all.iter().all(|(_, scene)| scene.groups.is_empty()) {
         let help = "add one:\n[groups.trees]\nmodel = \"builtin:conifer\"";
         return Err(Problem::new(None, "the experiment has no group to draw", help));
     }
-    validate::length(&settings[0].trials, variants.len(), &top)?;
-    let top = settings.remove(0);
-    let variants = variants.into_iter().zip(settings).map(
-        |(variants::VariantTable { name, against, point, .. }, settings)| Variant {
-            name,
-            against,
-            point,
-            settings,
-        },
-    );
-    Ok(Experiment { name, baseline, settings: top, variants: variants.collect() })
+    validate::length(&settings.trials, variants.len(), &top)?;
+    let variants = variants.into_iter().zip(all).map(|(variant, (settings, scene))| {
+        let VariantTable { name, against, point, .. } = variant;
+        Variant { name, against, point, settings, scene }
+    });
+    Ok(Experiment { name, baseline, settings, scene, variants: variants.collect() })
 }
 
 /// Reads each table, fills in its defaults and checks it.
-fn settle(tables: &[&DeTable<'_>], assets: &mut dyn Assets) -> Result<Vec<Settings>, Problem> {
+fn complete(
+    tables: &[&DeTable<'_>],
+    assets: &mut dyn Assets,
+) -> Result<Vec<(Settings, SceneSpec)>, Problem> {
     let read_table = |table: &DeTable<'_>| read(Spanned::new(0..0, DeValue::Table(table.clone())));
     let mut all: Vec<Settings> =
         tables.iter().copied().map(read_table).collect::<Result<_, _>>()?;
-    origin::fill(&mut all, tables, assets);
-    let mut fit = defaults::Fit::default();
-    all.iter()
-        .zip(tables)
-        .try_for_each(|(settings, table)| fit.include(settings, table, assets))?;
-    for (settings, table) in all.iter_mut().zip(tables) {
-        fit.fill(settings);
-        validate::settings(settings, table)?;
+    let origins = origin::fill(&mut all, tables, assets);
+    let mut fit = Fit::default();
+    for ((settings, table), origin) in all.iter().zip(tables).zip(&origins) {
+        fit.include(settings, *origin, table, assets)?;
     }
-    Ok(all)
+    let completed =
+        all.into_iter().zip(tables).zip(origins).map(|((mut settings, table), origin)| {
+            let scene = fit.fill(&mut settings, origin, table)?;
+            validate::settings(&settings, table)?;
+            Ok((settings, scene))
+        });
+    completed.collect()
 }
 
 /// Moves `variants.NAME.key = value` out of `layer` and into the variant of that name.

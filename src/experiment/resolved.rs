@@ -2,7 +2,7 @@
 
 use toml::{Table, Value};
 
-use super::{Name, Point, Settings, overrides};
+use super::{Name, Point, SceneSpec, Settings, overrides};
 
 /// An experiment file with its overrides applied and its defaults filled in.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,6 +12,7 @@ pub struct Experiment {
     pub baseline: Name,
     /// The top of the file, which every variant starts from.
     pub settings: Settings,
+    pub scene: SceneSpec,
     pub variants: Vec<Variant>,
 }
 
@@ -22,6 +23,8 @@ pub struct Variant {
     pub against: Option<Name>,
     pub point: Option<Point>,
     pub settings: Settings,
+    /// What `settings` resolved to.
+    pub(super) scene: SceneSpec,
 }
 
 impl Experiment {
@@ -69,7 +72,7 @@ impl Experiment {
 }
 
 impl Variant {
-    pub fn scene(&self) -> &Settings {
-        &self.settings
+    pub fn scene(&self) -> &SceneSpec {
+        &self.scene
     }
 }

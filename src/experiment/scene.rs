@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::values::{exactly, point};
 use super::{Animation, Auto, Culling, GroundColor, Impostor, Lod, ModelRef, ModelSource, Switch};
 
+pub const DEFAULT_FOV: f64 = 50.0;
+
 /// It has one of `eye`, `orbit` and `keys`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -23,7 +25,7 @@ pub struct Camera {
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { eye: None, target: None, fov: 50.0, near: None, orbit: None, keys: None }
+        Self { eye: None, target: None, fov: DEFAULT_FOV, near: None, orbit: None, keys: None }
     }
 }
 
@@ -132,7 +134,7 @@ impl Default for Terrain {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Waves {
     pub height: f64,

@@ -62,11 +62,6 @@ impl Settings {
         self.groups.iter().filter_map(|(name, group)| Some((name, group.get()?)))
     }
 
-    /// One of those.
-    pub fn group(&self, name: &Name) -> &Group {
-        self.groups[name].get().expect("it is switched on")
-    }
-
     /// Every path in them.
     pub fn paths_mut(&mut self) -> Vec<&mut String> {
         let mut paths = Vec::new();

@@ -211,11 +211,6 @@ fn terrain(terrain: &Terrain, section: &Section<'_>) -> Checked {
 }
 
 fn group(group: &Group, section: &Section<'_>) -> Checked {
-    section.require(
-        group.model.is_some(),
-        "has no model",
-        "add: model = \"tree.glb\", or \"builtin:conifer\"",
-    )?;
     let files = group.model.iter().flat_map(|source| &source.0).count();
     let fits = (1..=MOST_LEVELS).contains(&files);
     section.at("model").require(fits, "must list 1 to 8 levels", "list the finest first")?;

@@ -5,17 +5,15 @@ use image::{Rgba, RgbaImage};
 
 use super::atlas::Atlas;
 use super::context::Context;
+use super::gpu_scene::GpuScene;
 use super::material::CUTOFF;
-use super::mesh::CoversUniform;
+use super::mesh::GroundColorsUniform;
 use super::pass;
-use super::stage::Stage;
 use crate::asset::Alpha;
 use crate::asset::texture::{Sampling, Texture, linear};
 use crate::error::Result;
 use crate::experiment::{self, Layout};
-use crate::scene::{
-    DrawList, Group, Impostor, Instance, LevelRule, Scene, Shading, Shape, portrait,
-};
+use crate::scene::{DrawList, Group, Impostor, LevelRule, Scene, Shading, Shape, close_up};
 
 pub fn atlas(context: &mut Context, group: &Group, impostor: &Impostor) -> Result<Atlas> {
     let mut textures = |shading| -> Result<Vec<Texture>> {
@@ -32,17 +30,13 @@ pub fn atlas(context: &mut Context, group: &Group, impostor: &Impostor) -> Resul
 }
 
 /// How each group that becomes the colour of the ground looks from afar. `None` if no group does.
-pub fn covers(context: &mut Context, scene: &Scene) -> Result<Option<CoversUniform>> {
+pub fn ground_colors(context: &mut Context, scene: &Scene) -> Result<Option<GroundColorsUniform>> {
     // Eight views from the horizon, around one from above.
-    let spec = experiment::Impostor {
-        layout: Layout::HemiOctahedral,
-        views: 3,
-        from_level: Some(0),
-        ..Default::default()
-    };
-    let mut covers = CoversUniform::default();
-    for (slot, cover) in scene.covers.iter().enumerate() {
-        let group = &scene.groups[cover.group];
+    let spec =
+        experiment::Impostor { layout: Layout::HemiOctahedral, views: 3, ..Default::default() };
+    let mut uniform = GroundColorsUniform::default();
+    for (slot, color) in scene.ground_colors.iter().enumerate() {
+        let group = &scene.groups[color.group];
         let impostor = Impostor::unstretched(&group.model.at_rest(), &spec);
         let mut colors = Vec4::ZERO;
         for (view, picture) in (0..).zip(views(context, group, &impostor, Shading::Lit)?) {
@@ -52,9 +46,9 @@ pub fn covers(context: &mut Context, scene: &Scene) -> Result<Option<CoversUnifo
                 [0, 1].map(|row| 2.0 / clip_from_model.row(row).truncate().length());
             let area = width * height * solid().count() as f32 / picture.pixels().len() as f32;
             if impostor.direction(view).y > 0.5 {
-                covers.top_areas[slot] = area;
+                uniform.top_areas[slot] = area;
             } else {
-                covers.side_areas[slot] += area / 8.0;
+                uniform.side_areas[slot] += area / 8.0;
             }
             for (_, row, Rgba([red, green, blue, _])) in solid() {
                 // In a crowd of them, the tops hide the feet.
@@ -62,10 +56,10 @@ pub fn covers(context: &mut Context, scene: &Scene) -> Result<Option<CoversUnifo
                 colors += Vec4::new(linear(*red), linear(*green), linear(*blue), 1.0) * weight;
             }
         }
-        covers.colors[slot] = colors / colors.w.max(f32::MIN_POSITIVE);
-        covers.is_horizontal[slot] = f32::from(matches!(group.levels, LevelRule::Distance(_)));
+        uniform.colors[slot] = colors / colors.w.max(f32::MIN_POSITIVE);
+        uniform.is_horizontal[slot] = f32::from(matches!(group.levels, LevelRule::Distance(_)));
     }
-    Ok((!scene.covers.is_empty()).then_some(covers))
+    Ok((!scene.ground_colors.is_empty()).then_some(uniform))
 }
 
 fn views(
@@ -74,12 +68,11 @@ fn views(
     impostor: &Impostor,
     shading: Shading,
 ) -> Result<Vec<RgbaImage>> {
-    let scene = Scene { shading, ..portrait::scene(group, impostor.cell, false) };
-    let mut stage = Stage::new(context, &scene, &[None], None)?;
+    let scene = Scene { shading, ..close_up::scene(group, impostor.cell) };
+    let mut gpu_scene = GpuScene::new(context, &scene, &[None], None)?;
     let view = |index| {
-        let list =
-            DrawList::of(impostor.baking_view(index), Instance::AT_ORIGIN, [(0, Shape::Mesh(0))]);
-        pass::capture(&context.gpu, &mut stage, &list).map(unblended)
+        let list = DrawList::of(impostor.baking_view(index), [(0, Shape::Mesh(0))]);
+        pass::capture(&context.gpu, &mut gpu_scene, &list).map(unblended)
     };
     (0..impostor.view_count()).map(view).collect()
 }

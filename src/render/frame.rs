@@ -26,9 +26,9 @@ pub struct CameraUniform {
     shadow_from_world: Mat4,
     eye: Vec3,
     shadow_texel: f32,
-    chooser: Vec3,
+    card_eye: Vec3,
     seconds: f32,
-    cover_distances: [f32; 4],
+    ground_color_distances: [f32; 4],
     pixels_per_unit: f32,
     padding: [f32; 3],
 }
@@ -106,7 +106,7 @@ impl FrameData {
                 encoder.copy_buffer_to_buffer(block.buffer(), block.offset(), buffer, 0, size);
             }
         };
-        let mut aim = |camera: &Camera, View { clip_from_world, eye, .. }, chooser| {
+        let mut aim = |camera: &Camera, View { clip_from_world, eye, .. }, card_eye| {
             let uniform = CameraUniform {
                 clip_from_world,
                 shadow_from_world: list
@@ -114,16 +114,16 @@ impl FrameData {
                     .map_or(Mat4::IDENTITY, |sun| sun.view.clip_from_world),
                 eye,
                 shadow_texel: list.shadow.map_or(0.0, |sun| sun.texel),
-                chooser,
+                card_eye,
                 seconds: list.seconds,
-                cover_distances: list.covers.unwrap_or([f32::MAX; 4]),
+                ground_color_distances: list.ground_color_distances.unwrap_or([f32::MAX; 4]),
                 pixels_per_unit: clip_from_world.row(1).truncate().length() * camera.height as f32
                     / 2.0,
                 padding: [0.0; 3],
             };
             copy(&camera.uniform, bytemuck::bytes_of(&uniform));
         };
-        aim(&self.eye, list.view, list.chooser);
+        aim(&self.eye, list.view, list.card_eye);
         if let Some(sun) = list.shadow {
             aim(&self.sun, sun.view, sun.view.eye);
         }

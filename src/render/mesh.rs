@@ -14,7 +14,7 @@ use crate::asset::rig::{Delta, Influence};
 use crate::asset::{self, Model, Vertex};
 use crate::error::Result;
 use crate::experiment::MOST_GROUND_COLORS;
-use crate::scene::Cover;
+use crate::scene::GroundColor;
 
 const VERTEX: &[VertexAttribute] =
     &vertex_attr_array![4 => Float32x3, 5 => Float32x3, 6 => Float32x4, 7 => Float32x2];
@@ -22,10 +22,10 @@ const INFLUENCE: &[VertexAttribute] =
     &vertex_attr_array![8 => Uint16x4, 9 => Float32x4, 10 => Uint32x2];
 const DENSITIES: &[VertexAttribute] = &vertex_attr_array![8 => Float32x4];
 
-/// See `Covers` in `cover.wesl`.
+/// See `GroundColors` in `ground_color.wesl`.
 #[repr(C)]
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
-pub struct CoversUniform {
+pub struct GroundColorsUniform {
     pub colors: [Vec4; MOST_GROUND_COLORS],
     pub side_areas: Vec4,
     pub top_areas: Vec4,
@@ -81,21 +81,21 @@ fn upload_deltas(gpu: &Gpu, deltas: &[Delta]) -> Result<Bindings> {
     Ok(Bindings::new(gpu, "deltas", &[(0, table)]))
 }
 
-/// Lets a part of the ground, which has `vertices`, take the colour of `covers`.
-pub fn cover(
+/// Lets a part of the ground, which has `vertices`, take `colors`.
+pub fn tint(
     gpu: &Gpu,
     part: &mut Part,
     vertices: &[Vertex],
-    covers: &[Cover],
-    uniform: &CoversUniform,
+    colors: &[GroundColor],
+    uniform: &GroundColorsUniform,
 ) -> Result<()> {
     let mut densities = vec![Vec4::ZERO; vertices.len()];
     for (densities, vertex) in densities.iter_mut().zip(vertices) {
-        for (index, cover) in covers.iter().enumerate() {
-            densities[index] = cover.density(vertex.position);
+        for (index, color) in colors.iter().enumerate() {
+            densities[index] = color.density(vertex.position);
         }
     }
-    let uniform = Resource::uniform(gpu, "covers", uniform)?;
-    part.geometry_data = Some(Bindings::new(gpu, "covers", &[(0, uniform)]));
+    let uniform = Resource::uniform(gpu, "ground colours", uniform)?;
+    part.geometry_data = Some(Bindings::new(gpu, "ground colours", &[(0, uniform)]));
     part.add_vertices(gpu, &densities, DENSITIES)
 }

@@ -7,6 +7,7 @@ mod card;
 mod context;
 mod frame;
 mod gpu;
+mod gpu_scene;
 mod material;
 mod mesh;
 mod part;
@@ -14,16 +15,15 @@ mod pass;
 mod pipelines;
 mod queries;
 mod shaders;
-mod stage;
 #[cfg(test)]
 mod tests;
 mod textures;
 
 pub use atlas::Atlas;
 pub use gpu::adapters;
+pub use gpu_scene::GpuScene;
 pub use pass::Submitted;
 pub use queries::TIMED_FRAMES;
-pub use stage::Stage;
 
 use image::RgbaImage;
 
@@ -57,16 +57,22 @@ impl Renderer {
     }
 
     /// Puts a scene on the GPU, with an atlas for each group that has an impostor.
-    pub fn stage(&mut self, scene: &Scene, atlases: &[Option<Atlas>]) -> Result<Stage> {
-        let covers = bake::covers(&mut self.context, scene)?;
-        let mut stage = Stage::new(&mut self.context, scene, atlases, covers.as_ref())?;
-        pass::warm_up(&self.context.gpu, &mut stage, scene)?;
-        Ok(stage)
+    pub fn upload(&mut self, scene: &Scene, atlases: &[Option<Atlas>]) -> Result<GpuScene> {
+        let ground_colors = bake::ground_colors(&mut self.context, scene)?;
+        let mut gpu_scene =
+            GpuScene::new(&mut self.context, scene, atlases, ground_colors.as_ref())?;
+        pass::warm_up(&self.context.gpu, &mut gpu_scene, scene)?;
+        Ok(gpu_scene)
     }
 
     /// Encodes and submits a frame, whose GPU time goes into `slot`, below [`TIMED_FRAMES`].
-    pub fn submit(&self, stage: &mut Stage, list: &DrawList, slot: u32) -> Submitted {
-        pass::submit(&self.context.gpu, stage, list, self.queries.timestamps(slot, stage.passes()))
+    pub fn submit(&self, gpu_scene: &mut GpuScene, list: &DrawList, slot: u32) -> Submitted {
+        pass::submit(
+            &self.context.gpu,
+            gpu_scene,
+            list,
+            self.queries.timestamps(slot, gpu_scene.passes()),
+        )
     }
 
     /// Blocks until the GPU has finished all that was submitted.
@@ -74,21 +80,25 @@ impl Renderer {
         self.context.gpu.wait()
     }
 
-    /// The GPU time of the first `slots` slots, all of which must have been submitted for `stage`.
-    pub fn gpu_times(&self, stage: &Stage, slots: u32) -> Result<Vec<GpuTimes>> {
-        self.queries.durations(&self.context.gpu, slots, stage.passes())
+    /// The GPU time of the first `slots` slots, all of which must have been submitted for `gpu_scene`.
+    pub fn gpu_times(&self, gpu_scene: &GpuScene, slots: u32) -> Result<Vec<GpuTimes>> {
+        self.queries.durations(&self.context.gpu, slots, gpu_scene.passes())
     }
 
-    pub fn capture(&self, stage: &mut Stage, list: &DrawList) -> Result<RgbaImage> {
-        pass::capture(&self.context.gpu, stage, list)
+    pub fn capture(&self, gpu_scene: &mut GpuScene, list: &DrawList) -> Result<RgbaImage> {
+        pass::capture(&self.context.gpu, gpu_scene, list)
     }
 
     /// Our counts of a frame and the triangles that the driver counted, if it can.
-    pub fn tally(&self, stage: &mut Stage, list: &DrawList) -> Result<Option<(Counts, u64)>> {
+    pub fn tally(
+        &self,
+        gpu_scene: &mut GpuScene,
+        list: &DrawList,
+    ) -> Result<Option<(Counts, u64)>> {
         let Some(set) = &self.queries.statistics else { return Ok(None) };
         let gpu = &self.context.gpu;
-        let counts = pass::submit(gpu, stage, list, Query::Statistics(set, 0)).counts;
-        let by_pass = self.queries.read(gpu, set, stage.passes())?;
+        let counts = pass::submit(gpu, gpu_scene, list, Query::Statistics(set, 0)).counts;
+        let by_pass = self.queries.read(gpu, set, gpu_scene.passes())?;
         Ok(Some((counts, by_pass.iter().sum())))
     }
 }

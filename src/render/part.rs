@@ -16,7 +16,7 @@ pub struct Part {
     pub index_count: u32,
     pub vertices: Vec<(wgpu::Buffer, VertexBufferLayout<'static>)>,
     pub maps: Option<Bindings>,
-    /// What its geometry reads: an atlas, morph targets, or the covers of the ground.
+    /// What its geometry reads: an atlas, morph targets, or the ground's colours.
     pub geometry_data: Option<Bindings>,
     pub wind: Option<Bindings>,
 }

@@ -8,12 +8,12 @@ use wgpu::{LoadOp, Operations, StoreOp};
 
 use super::frame::Camera;
 use super::gpu::Gpu;
+use super::gpu_scene::{Draw, Drawable, GpuScene};
 use super::queries::Query;
-use super::stage::{Draw, Drawable, Stage};
 use super::textures::Framebuffer;
 use crate::error::Result;
 use crate::record::Counts;
-use crate::scene::{Batch, DrawList, Instance, Scene, Shape};
+use crate::scene::{Batch, DrawList, Scene, Shape};
 
 pub struct Submitted {
     pub counts: Counts,
@@ -21,18 +21,23 @@ pub struct Submitted {
     pub skin_time: Duration,
 }
 
-pub fn submit(gpu: &Gpu, stage: &mut Stage, list: &DrawList, mut query: Query<'_>) -> Submitted {
+pub fn submit(
+    gpu: &Gpu,
+    gpu_scene: &mut GpuScene,
+    list: &DrawList,
+    mut query: Query<'_>,
+) -> Submitted {
     let mut encoder = gpu.encoder("frame");
-    let skin_time = stage.frame.write(&mut encoder, list);
-    if let Some(map) = &stage.shadow_map {
+    let skin_time = gpu_scene.frame.write(&mut encoder, list);
+    if let Some(map) = &gpu_scene.shadow_map {
         // With no instance, nothing but the ground is drawn, and it does not read the map.
         let is_idle = list.casters.is_empty() && list.batches.is_empty();
-        let map = if is_idle { &stage.idle_map } else { map };
+        let map = if is_idle { &gpu_scene.idle_map } else { map };
         let pass = begin(&mut encoder, "shadows", &[], map, StoreOp::Store, query);
-        encode(pass, &stage.frame.sun, stage.shadow_draws(list), query);
+        encode(pass, &gpu_scene.frame.sun, gpu_scene.shadow_draws(list), query);
         query = query.next();
     }
-    let Framebuffer { color, multisampled, depth } = &stage.framebuffer;
+    let Framebuffer { color, multisampled, depth } = &gpu_scene.framebuffer;
     let (view, resolve_target, store) = match multisampled {
         Some(samples) => (samples, Some(color), StoreOp::Discard),
         None => (color, None, StoreOp::Store),
@@ -40,29 +45,29 @@ pub fn submit(gpu: &Gpu, stage: &mut Stage, list: &DrawList, mut query: Query<'_
     let ops = Operations { load: LoadOp::Clear(wgpu::Color::TRANSPARENT), store };
     let color = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target, ops };
     let pass = begin(&mut encoder, "scene", &[Some(color)], depth, StoreOp::Discard, query);
-    encode(pass, &stage.frame.eye, stage.scene_draws(list), query);
+    encode(pass, &gpu_scene.frame.eye, gpu_scene.scene_draws(list), query);
     gpu.queue.submit([encoder.finish()]);
-    Submitted { counts: stage.counts(list), skin_time }
+    Submitted { counts: gpu_scene.counts(list), skin_time }
 }
 
-pub fn capture(gpu: &Gpu, stage: &mut Stage, list: &DrawList) -> Result<RgbaImage> {
-    submit(gpu, stage, list, Query::None);
-    stage.framebuffer.read(gpu)
+pub fn capture(gpu: &Gpu, gpu_scene: &mut GpuScene, list: &DrawList) -> Result<RgbaImage> {
+    submit(gpu, gpu_scene, list, Query::None);
+    gpu_scene.framebuffer.read(gpu)
 }
 
 /// Draws with every pipeline. Drivers compile shaders on first use, which must not fall in a timed frame.
-pub fn warm_up(gpu: &Gpu, stage: &mut Stage, scene: &Scene) -> Result<()> {
+pub fn warm_up(gpu: &Gpu, gpu_scene: &mut GpuScene, scene: &Scene) -> Result<()> {
     let shapes = scene.groups.iter().enumerate().flat_map(|(index, group)| {
         let meshes = (0..group.model.levels.len() as u8).map(Shape::Mesh);
         meshes.chain([Shape::Card]).map(move |shape| (index, shape))
     });
-    let mut list = DrawList::of(scene.view(0), Instance::AT_ORIGIN, shapes);
+    let mut list = DrawList::of(scene.view(0), shapes);
     list.batches.extend(list.blended.iter().map(|batch| Batch { fades: true, ..batch.clone() }));
     list.blended.clone_from(&list.batches);
     list.casters.clone_from(&list.batches);
     list.shadow = scene.background(0).shadow;
-    submit(gpu, stage, &list, Query::None);
-    submit(gpu, stage, &list.without_instances(), Query::None);
+    submit(gpu, gpu_scene, &list, Query::None);
+    submit(gpu, gpu_scene, &list.without_instances(), Query::None);
     gpu.wait()
 }
 

@@ -4,7 +4,7 @@ use wesl::{Feature, VirtualResolver, Wesl};
 
 use super::material::{CUTOFF, MAPS, Opacity, Surface};
 use crate::experiment::MOST_VIEWS;
-use crate::scene::{Impostor, Sampling, Shading, TO_SUN};
+use crate::scene::{Impostor, Multisampling, Shading, TO_SUN};
 
 /// How many entries lie in a row of each table.
 pub const PALETTE_WIDTH: u32 = 512;
@@ -15,7 +15,7 @@ macro_rules! modules {
 }
 
 const SHARED_MODULES: &[(&str, &str)] =
-    modules!("camera", "card", "cover", "instance", "light", "material", "skin", "surface");
+    modules!("camera", "card", "ground_color", "instance", "light", "material", "skin", "surface");
 
 /// All that tells one pipeline from another. Values belong in uniforms, where they multiply no shader.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +31,7 @@ pub struct PipelineKey {
 pub enum Geometry {
     Static,
     Skinned(Skin),
-    Ground { covered: bool },
+    Ground { tinted: bool },
     Azimuth(Card),
     Octahedral(Card),
     Sky,
@@ -55,13 +55,13 @@ pub struct Card {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pass {
-    Color(Shadows, Sampling),
+    Color(ShadowMode, Multisampling),
     Shadow,
     Bake(Shading),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shadows {
+pub enum ShadowMode {
     Off,
     Mapped,
     /// The same pixels as an empty map gives, without reading one.
@@ -94,7 +94,7 @@ impl Geometry {
             ("morphed", self.skin().morphs),
             ("may_mirror", self.skin().may_mirror),
             ("ground", matches!(self, Self::Ground { .. })),
-            ("covered", self == Self::Ground { covered: true }),
+            ("tinted", self == Self::Ground { tinted: true }),
             ("mixes_views", card.mixes_views),
             ("stretched", card.stretched),
             ("upper_half", card.upper_half),
@@ -104,8 +104,8 @@ impl Geometry {
 }
 
 impl Pass {
-    pub fn sampling(self) -> Sampling {
-        if let Self::Color(_, sampling) = self { sampling } else { Sampling::SINGLE }
+    pub fn sampling(self) -> Multisampling {
+        if let Self::Color(_, sampling) = self { sampling } else { Multisampling::SINGLE }
     }
 
     fn source(self) -> &'static str {
@@ -135,10 +135,10 @@ impl PipelineKey {
         let Self { geometry, surface, pass, windy, fading } = *self;
         let (lit, shadows) = match pass {
             Pass::Color(shadows, _) => (!surface.unlit, shadows),
-            Pass::Shadow | Pass::Bake(_) => (false, Shadows::Off),
+            Pass::Shadow | Pass::Bake(_) => (false, ShadowMode::Off),
         };
         let normals_by_pixel = surface.double_sided || matches!(geometry, Geometry::Octahedral(_));
-        let by_pixel = normals_by_pixel || shadows != Shadows::Off;
+        let by_pixel = normals_by_pixel || shadows != ShadowMode::Off;
         let (colored, cutout) = (pass != Pass::Shadow, self.opacity() == Opacity::Cutout);
         let mut features = vec![
             ("windy", windy),
@@ -151,7 +151,7 @@ impl PipelineKey {
             ("textured", surface.maps.contains(&true) && (colored || cutout)),
             ("lit_by_vertex", lit && !by_pixel),
             ("lit_by_pixel", lit && by_pixel),
-            ("shadowed", lit && shadows == Shadows::Mapped),
+            ("shadowed", lit && shadows == ShadowMode::Mapped),
             ("bakes_normal", pass == Pass::Bake(Shading::Normal)),
             ("bakes_depth", pass == Pass::Bake(Shading::Depth)),
         ];

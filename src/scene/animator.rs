@@ -1,18 +1,19 @@
 //! A crowd from frame to frame: every clock runs, and only bodies that show are posed.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::choice::{Choice, Layer};
-use super::crowd::{Body, Crowd, SLACK};
-use super::list::Poses;
-use super::sight::{Seen, Sight};
-use super::{Culling, DrawList, Group, Instance, Shape, Terrain};
-use crate::asset::rig::{BoneBox, Poser, Scratch, Skinning};
+use super::crowd::{Crowd, SLACK};
+use super::fade::{FadeLayer, LevelState};
+use super::frustums::{Frustums, Visibility};
+use super::{DrawList, Group, Instance, Poses, Shape, Terrain};
+use crate::asset::rig::{BoneBox, Scratch, Skinning};
 
 /// Bodies are posed this many at a time, so that their joints are still in the cache when skinned.
 const BATCH: usize = 8;
 
 pub(super) struct Animator {
+    pub crowd: Arc<Crowd>,
     /// Where the bodies are now.
     pub instances: Vec<Instance>,
     pub clocks: Vec<Clock>,
@@ -20,14 +21,14 @@ pub(super) struct Animator {
     pub fired: Vec<u32>,
     frame: i32,
     /// For each layer of each body, what its two palettes hold, and where the frame has its bones.
-    held: Vec<[Option<Pose>; 2]>,
+    held: Vec<[Option<HeldPose>; 2]>,
     first_bones: Vec<u32>,
     layers: usize,
     /// Where the palettes start in the store, how long each is, and how many entries a layer has.
     first: usize,
     length: usize,
     stride: usize,
-    jobs: Vec<Job>,
+    jobs: Vec<PoseJob>,
     scratch: Vec<Scratch>,
 }
 
@@ -40,52 +41,37 @@ pub(super) struct Clock {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Pose {
+struct HeldPose {
     ticks: i32,
     level: u8,
 }
 
-struct Job {
+struct PoseJob {
     body: usize,
-    pose: Pose,
+    pose: HeldPose,
     start: usize,
 }
 
-fn crowd(group: &Group) -> &Crowd {
-    group.crowd.as_ref().expect("it is animated")
-}
-
-impl Crowd {
-    fn poser(&self, body: &Body, level: u8) -> &Poser {
-        &self.acts[body.act].posers[usize::from(level)]
-    }
-
-    /// How many frames ago it was a body's turn to be posed.
-    #[inline]
-    fn since_turn(&self, body: &Body, level: u8, frame: i32) -> i32 {
-        match self.intervals[usize::from(level)] as i32 {
-            1 => 0,
-            interval => (frame + body.turn as i32).rem_euclid(interval),
-        }
-    }
-}
-
 impl Animator {
-    pub fn new(group: &Group, first: usize) -> Self {
-        let (crowd, count) = (crowd(group), group.instances.len());
+    /// Makes room for its palettes in `poses`.
+    pub fn new(group: &Group, crowd: &Arc<Crowd>, poses: &mut Poses) -> Self {
+        let (first, places) = (poses.store.len(), group.most_drawn());
+        poses.store.resize(first + places * crowd.entries_held(), Skinning::IDENTITY);
+        poses.drawn.reserve(poses.drawn.capacity() + places);
         Self {
+            crowd: crowd.clone(),
             instances: group.instances.clone(),
-            clocks: vec![Clock::default(); count],
+            clocks: vec![Clock::default(); group.instances.len()],
             fired: vec![0; crowd.events.len()],
             frame: 0,
-            held: vec![[None; 2]; count * group.layers()],
-            first_bones: vec![0; count * group.layers()],
+            held: vec![[None; 2]; places],
+            first_bones: vec![0; places],
             layers: group.layers(),
             first,
             length: crowd.entries(),
             stride: crowd.entries_held(),
-            jobs: Vec::with_capacity(2 * count * group.layers()),
-            scratch: vec![Scratch::new(group.rig()); BATCH],
+            jobs: Vec::with_capacity(2 * places),
+            scratch: vec![Scratch::new(&crowd.rig); BATCH],
         }
     }
 
@@ -95,33 +81,30 @@ impl Animator {
         self.held.fill([None; 2]);
     }
 
-    /// Runs clocks, events and root motion, which no level thins. `choices` are the last frame's.
+    /// Runs clocks, events and root motion, at full rate whatever the level. `levels` are the last frame's.
     pub fn tick(
         &mut self,
         group: &Group,
         terrain: Option<&Terrain>,
         frame: i32,
-        choices: &[Choice],
+        levels: &[LevelState],
         list: &mut DrawList,
     ) {
-        let (crowd, started) = (crowd(group), Instant::now());
+        let (crowd, started) = (&*self.crowd, Instant::now());
         self.frame = frame;
         self.fired.fill(0);
         for (index, (body, clock)) in crowd.bodies.iter().zip(&mut self.clocks).enumerate() {
             // A body that changes level must not go back to an earlier pose than it has shown.
-            let level = choices[index].level;
+            let level = levels[index].level;
             if frame >= 0 {
                 clock.posed =
                     clock.posed.max(clock.ticks - crowd.since_turn(body, level, frame - 1));
             }
-            if crowd.clocks_stop && crowd.since_turn(body, level, frame) > 0 {
-                continue;
-            }
             clock.ticks += 1;
-            let act = &crowd.acts[body.act];
-            for &(time, event) in &act.events {
+            let clip = &crowd.clips[body.clip];
+            for &(time, event) in &clip.events {
                 let [before, now] = [clock.ticks - 1, clock.ticks]
-                    .map(|ticks| act.gait.lap(body.clock(ticks) - time).0);
+                    .map(|ticks| clip.gait.lap(body.clock(ticks) - time).0);
                 self.fired[event] += (now - before) as u32;
             }
             self.instances[index].position =
@@ -132,26 +115,28 @@ impl Animator {
     }
 
     /// By bounds that hold in every pose, so that a body far out of view needs no pose at all.
-    pub fn cull(&self, group: &Group, sight: &Sight, seen: &mut [Seen]) {
-        let crowd = crowd(group);
-        for ((body, instance), seen) in crowd.bodies.iter().zip(&self.instances).zip(seen) {
-            *seen = sight.of_sphere(instance.position, crowd.acts[body.act].reach * instance.scale);
+    pub fn cull(&self, frustums: &Frustums, visibility: &mut [Visibility]) {
+        for (body, visibility) in visibility.iter_mut().enumerate() {
+            *visibility = frustums.of_sphere(self.instances[body].position, self.reach(body));
         }
+    }
+
+    fn reach(&self, body: usize) -> f32 {
+        self.crowd.clips[self.crowd.bodies[body].clip].reach * self.instances[body].scale
     }
 
     /// Poses the bodies that may be seen, culls them by their joints, and lists the palettes of the rest.
     pub fn pose(
         &mut self,
         group: &Group,
-        choices: &[Choice],
-        seen: &mut [Seen],
-        sight: &Sight,
+        levels: &[LevelState],
+        visibility: &mut [Visibility],
+        frustums: &Frustums,
         list: &mut DrawList,
     ) {
-        let crowd = crowd(group);
-        let is_mesh = |layer: &Layer| matches!(group.shape(layer.level), Some(Shape::Mesh(_)));
-        let layers = |body: usize, seen: Seen| {
-            choices[body].layers(body).filter(move |layer| seen.at_all() && is_mesh(layer))
+        let is_mesh = |layer: &FadeLayer| matches!(group.shape(layer.level), Some(Shape::Mesh(_)));
+        let layers = |body: usize, seen: Visibility| {
+            levels[body].layers(body).filter(move |layer| seen.at_all() && is_mesh(layer))
         };
         let mut watch = Instant::now();
         let mut lap = |time: &mut Duration| {
@@ -159,65 +144,57 @@ impl Animator {
             *time += watch - started;
         };
         self.jobs.clear();
-        for (body, seen) in seen.iter().enumerate() {
+        for (body, seen) in visibility.iter().enumerate() {
             // What is not needed is dropped, so that a frame's work depends on the frame before it
             // and on no earlier one.
             let own = &mut self.held[body * self.layers..][..self.layers];
             let before = [0, own.len() - 1].map(|layer| std::mem::take(&mut own[layer]));
             layers(body, *seen)
-                .for_each(|layer| self.plan(crowd, layer, before[usize::from(layer.is_leaving)]));
+                .for_each(|layer| self.plan(layer, before[usize::from(layer.is_leaving)]));
         }
-        let Poses { store, animate_time, skin_time, .. } = &mut list.poses;
+        let (crowd, Poses { store, animate_time, skin_time, .. }) = (&*self.crowd, &mut list.poses);
         for jobs in self.jobs.chunks(BATCH) {
-            for (Job { body, pose, .. }, scratch) in jobs.iter().zip(&mut self.scratch) {
-                let body = &crowd.bodies[*body];
-                let (_, seconds) = crowd.acts[body.act].gait.lap(body.clock(pose.ticks));
-                crowd.poser(body, pose.level).animate(seconds, scratch);
-                list.activity.joints += crowd.poser(body, pose.level).joints() as u32;
+            for (PoseJob { body, pose, .. }, scratch) in jobs.iter().zip(&mut self.scratch) {
+                let poser = crowd.poser(*body, pose.level);
+                poser.animate(crowd.lap(*body, pose.ticks).1, scratch);
+                list.activity.joints += poser.joints() as u32;
             }
             lap(animate_time);
-            for (Job { body, pose, start }, scratch) in jobs.iter().zip(&self.scratch) {
-                crowd.poser(&crowd.bodies[*body], pose.level).skin(scratch, &mut store[*start..]);
+            for (PoseJob { body, pose, start }, scratch) in jobs.iter().zip(&self.scratch) {
+                crowd.poser(*body, pose.level).skin(scratch, &mut store[*start..]);
             }
             lap(skin_time);
         }
         lap(animate_time);
         if crowd.interpolate {
-            for (body, seen) in seen.iter().enumerate() {
-                layers(body, *seen).for_each(|layer| self.interpolate(crowd, layer, store));
+            for (body, seen) in visibility.iter().enumerate() {
+                layers(body, *seen).for_each(|layer| self.interpolate(layer, store));
             }
             lap(skin_time);
         }
-        for (body, seen) in seen.iter_mut().enumerate().filter(|(_, seen)| seen.at_all()) {
-            let (choice, instance) = (choices[body], &self.instances[body]);
-            let reach = crowd.acts[crowd.bodies[body].act].reach * instance.scale;
-            let layer = Layer { body, level: choice.level, is_leaving: false };
-            if group.culling == Culling::On
-                && is_mesh(&layer)
-                && !choice.is_fading()
-                && !sight.holds_sphere(instance.position, reach)
-            {
-                let extent = BoneBox::around(
-                    &crowd.boxes[group.mesh(layer.level)],
-                    self.matrices(group, layer, &list.poses),
-                );
-                *seen = sight.of_box(instance, &BoneBox { half: extent.half * SLACK, ..extent });
+        for (body, seen) in visibility.iter_mut().enumerate().filter(|(_, seen)| seen.at_all()) {
+            let (state, instance) = (levels[body], &self.instances[body]);
+            let layer = FadeLayer { body, level: state.level, is_leaving: false };
+            let can_cull = group.culling.is_on() && is_mesh(&layer) && !state.is_fading();
+            if can_cull && !frustums.holds_sphere(instance.position, self.reach(body)) {
+                let boxes = &self.crowd.boxes[group.mesh(layer.level)];
+                let extent = BoneBox::around(boxes, self.matrices(layer, &list.poses));
+                *seen = frustums.of_box(instance, &BoneBox { half: extent.half * SLACK, ..extent });
             }
-            layers(body, *seen).for_each(|layer| self.show(crowd, layer, &mut list.poses));
+            layers(body, *seen).for_each(|layer| self.show(layer, &mut list.poses));
         }
     }
 
     /// Adds a job for each pose that a layer needs and did not hold `before`.
-    fn plan(&mut self, crowd: &Crowd, layer: Layer, before: [Option<Pose>; 2]) {
-        let Layer { body, level, .. } = layer;
+    fn plan(&mut self, layer: FadeLayer, before: [Option<HeldPose>; 2]) {
+        let (crowd, FadeLayer { body, level, .. }) = (&*self.crowd, layer);
         let Clock { ticks, posed } = self.clocks[body];
         let due = ticks - crowd.since_turn(&crowd.bodies[body], level, self.frame);
         let interval = crowd.intervals[usize::from(level)] as i32;
         let can_blend = || {
-            let (body, act) = (&crowd.bodies[body], &crowd.acts[crowd.bodies[body].act]);
-            let [first, second] =
-                [due, due + interval].map(|ticks| act.gait.lap(body.clock(ticks)).0);
-            act.is_smooth && (act.loops_smoothly || first == second)
+            let clip = &crowd.clips[crowd.bodies[body].clip];
+            let is_one_lap = crowd.lap(body, due).0 == crowd.lap(body, due + interval).0;
+            clip.is_smooth && (clip.loops_smoothly || is_one_lap)
         };
         let wanted: &[(usize, i32)] = if crowd.interpolate && interval > 1 && can_blend() {
             // The pose that was ahead is behind one interval later, in the same palette.
@@ -227,32 +204,29 @@ impl Animator {
             &[(0, due.max(posed))]
         };
         for &(slot, ticks) in wanted {
-            let (pose, place) = (Pose { ticks, level }, self.place(layer));
+            let (pose, place) = (HeldPose { ticks, level }, self.place(layer));
             self.held[place][slot] = Some(pose);
             if before[slot] != Some(pose) {
-                self.jobs.push(Job { body, pose, start: self.start(layer, slot) });
+                self.jobs.push(PoseJob { body, pose, start: self.start(layer, slot) });
             }
         }
     }
 
-    fn interpolate(&self, crowd: &Crowd, layer: Layer, store: &mut [Skinning]) {
+    fn interpolate(&self, layer: FadeLayer, store: &mut [Skinning]) {
         let [Some(first), Some(second)] = self.held[self.place(layer)] else { return };
         let share = (self.clocks[layer.body].ticks - first.ticks) as f32
             / (second.ticks - first.ticks) as f32;
         let (ends, between) =
             store[self.start(layer, 0)..][..self.stride].split_at_mut(2 * self.length);
-        let between = &mut between[..crowd.poser(&crowd.bodies[layer.body], layer.level).entries()];
+        let between = &mut between[..self.crowd.poser(layer.body, layer.level).entries()];
         for ((between, first), second) in between.iter_mut().zip(&*ends).zip(&ends[self.length..]) {
             *between = first.lerp(second, share);
         }
     }
 
-    fn show(&mut self, crowd: &Crowd, layer: Layer, poses: &mut Poses) {
-        let (poser, start, place) = (
-            crowd.poser(&crowd.bodies[layer.body], layer.level),
-            self.shown(layer) as u32,
-            self.place(layer),
-        );
+    fn show(&mut self, layer: FadeLayer, poses: &mut Poses) {
+        let poser = self.crowd.poser(layer.body, layer.level);
+        let (start, place) = (self.shown(layer) as u32, self.place(layer));
         self.first_bones[place] = poses.drawn_entries + poser.weight_entries() as u32;
         poses.drawn.push(start..start + poser.entries() as u32);
         poses.drawn_entries += poser.entries() as u32;
@@ -260,25 +234,25 @@ impl Animator {
 
     /// See [`Instance::pose`]. A card has none, and must not show what an earlier frame left.
     pub fn first_bone(&self, body: usize, is_leaving: bool) -> u32 {
-        let place = self.place(Layer { body, level: 0, is_leaving });
+        let place = self.place(FadeLayer { body, level: 0, is_leaving });
         self.held[place][0].map_or(0, |_| self.first_bones[place])
     }
 
     /// The bones of a layer that has been posed in this frame.
-    pub fn matrices<'a>(&self, group: &Group, layer: Layer, poses: &'a Poses) -> &'a [Skinning] {
-        let poser = crowd(group).poser(&crowd(group).bodies[layer.body], layer.level);
+    pub fn matrices<'a>(&self, layer: FadeLayer, poses: &'a Poses) -> &'a [Skinning] {
+        let poser = self.crowd.poser(layer.body, layer.level);
         &poses.store[self.shown(layer)..][poser.weight_entries()..poser.entries()]
     }
 
-    fn shown(&self, layer: Layer) -> usize {
+    fn shown(&self, layer: FadeLayer) -> usize {
         self.start(layer, if self.held[self.place(layer)][1].is_some() { 2 } else { 0 })
     }
 
-    fn place(&self, layer: Layer) -> usize {
+    fn place(&self, layer: FadeLayer) -> usize {
         layer.body * self.layers + usize::from(layer.is_leaving)
     }
 
-    fn start(&self, layer: Layer, slot: usize) -> usize {
+    fn start(&self, layer: FadeLayer, slot: usize) -> usize {
         self.first + self.place(layer) * self.stride + slot * self.length
     }
 }

@@ -3,12 +3,15 @@
 use glam::camera::rh::{proj::directx, view};
 use glam::{DVec3, Mat4, Vec3, dvec3};
 
-use crate::experiment::{Camera, CameraKey};
+use crate::experiment::{CameraPath, CameraPose, DEFAULT_FOV, SceneSpec};
 
 #[derive(Clone, Debug)]
-pub struct CameraPath {
-    camera: Camera,
-    origin: DVec3,
+pub struct Camera {
+    path: CameraPath,
+    near: f64,
+    /// What all positions of the scene are measured from, in the experiment's coordinates.
+    /// They have 32 bits, which at 400,000 are 0.03 apart, so it is near what the camera sees.
+    pub origin: DVec3,
 }
 
 /// The camera of one frame.
@@ -23,72 +26,64 @@ pub struct View {
 
 impl View {
     /// Of a perspective view.
-    pub fn forward(&self) -> Vec3 {
+    pub(super) fn forward(&self) -> Vec3 {
         self.clip_from_world.row(3).truncate()
     }
 }
 
-impl CameraPath {
-    /// `camera` is resolved.
-    pub fn new(camera: &Camera) -> Self {
-        Self { camera: camera.clone(), origin: DVec3::ZERO }
+impl Camera {
+    pub(super) fn new(path: CameraPath, near: f64) -> Self {
+        Self { path, near, origin: DVec3::ZERO }
     }
 
-    /// The same path, in a scene whose positions are measured from `origin`.
-    pub fn measured_from(self, origin: DVec3) -> Self {
-        Self { origin, ..self }
+    pub(super) fn still(eye: Vec3, target: Vec3, near: f64) -> Self {
+        let pose = CameraPose { eye: eye.into(), target: target.into(), fov: DEFAULT_FOV };
+        Self::new(CameraPath::Still(pose), near)
     }
 
-    pub fn view(&self, seconds: f64, aspect: f32) -> View {
-        let (eye, target, fov) = self.pose(seconds);
+    pub(super) fn of_scene(spec: &SceneSpec) -> Self {
+        // Up to these, positions are 0.00003 and 0.002 apart.
+        const NEAR: f64 = 512.0;
+        const FAR: f64 = 32_768.0;
+        let mut camera = Self::new(spec.camera.clone(), spec.near);
+        let CameraPose { eye, target, .. } = camera.pose(0.0);
+        if eye.distance(spec.origin) > FAR && target.distance(spec.origin) > FAR {
+            camera.origin = (target / 1000.0).round() * 1000.0;
+        } else if spec.origin.length() > NEAR {
+            camera.origin = spec.origin;
+        }
+        camera
+    }
+
+    pub(super) fn view(&self, seconds: f64, aspect: f32) -> View {
+        let CameraPose { eye, target, fov } = self.pose(seconds);
         let forward = (target - eye).as_vec3().normalize_or(Vec3::NEG_Z);
         let up = if forward.cross(Vec3::Y).length() < 1e-6 { Vec3::NEG_Z } else { Vec3::Y };
         let (eye, fov) = (eye.as_vec3(), fov.to_radians() as f32);
-        let clip_from_view = directx::perspective_infinite_reverse(
-            fov,
-            aspect,
-            self.camera.near.expect("resolved") as f32,
-        );
-        View {
-            eye,
-            clip_from_world: clip_from_view * view::look_to_mat4(eye, forward, up),
-            span: 2.0 * libm::tanf(fov / 2.0),
-        }
+        let clip_from_view = directx::perspective_infinite_reverse(fov, aspect, self.near as f32);
+        let clip_from_world = clip_from_view * view::look_to_mat4(eye, forward, up);
+        View { eye, clip_from_world, span: 2.0 * libm::tanf(fov / 2.0) }
     }
 
-    /// Eye, target and field of view.
-    pub fn pose(&self, seconds: f64) -> (DVec3, DVec3, f64) {
-        let (eye, target, fov) = self.written_pose(seconds);
-        (eye - self.origin, target - self.origin, fov)
-    }
-
-    fn written_pose(&self, seconds: f64) -> (DVec3, DVec3, f64) {
-        let camera = &self.camera;
-        if let Some(keys) = &camera.keys {
-            return between_keys(keys, seconds);
-        }
-        let target = DVec3::from(camera.target.expect("resolved"));
-        let eye = match camera.orbit() {
-            Some(orbit) => {
-                let (sin, cos) = libm::sincos((orbit.start + orbit.speed * seconds).to_radians());
-                let (radius, height) = orbit.radius.zip(orbit.height).expect("resolved");
-                dvec3(target.x + radius * sin, height, target.z + radius * cos)
+    pub fn pose(&self, seconds: f64) -> CameraPose {
+        let CameraPose { eye, target, fov } = match self.path {
+            CameraPath::Still(pose) => pose,
+            CameraPath::Orbit { target, fov, radius, height, speed, start } => {
+                let (sin, cos) = libm::sincos((start + speed * seconds).to_radians());
+                let eye = dvec3(target.x + radius * sin, height, target.z + radius * cos);
+                CameraPose { eye, target, fov }
             }
-            None => camera.eye.expect("resolved").into(),
+            CameraPath::Keys(ref keys) => between_keys(keys, seconds),
         };
-        (eye, target, camera.fov)
+        CameraPose { eye: eye - self.origin, target: target - self.origin, fov }
     }
 }
 
 /// Straight lines from key to key, holding the first and the last.
-fn between_keys(keys: &[CameraKey], seconds: f64) -> (DVec3, DVec3, f64) {
-    let next = keys.partition_point(|key| key.time <= seconds);
-    let (from, to) = (&keys[next.saturating_sub(1)], &keys[next.min(keys.len() - 1)]);
-    let share =
-        if to.time > from.time { (seconds - from.time) / (to.time - from.time) } else { 0.0 };
-    let [(eye, target, fov), (next_eye, next_target, next_fov)] = [from, to].map(|key| {
-        let (target, fov) = key.target.zip(key.fov).expect("resolved");
-        (DVec3::from(key.eye), DVec3::from(target), fov)
-    });
-    (eye.lerp(next_eye, share), target.lerp(next_target, share), fov + (next_fov - fov) * share)
+fn between_keys(keys: &[(f64, CameraPose)], seconds: f64) -> CameraPose {
+    let next = keys.partition_point(|(time, _)| *time <= seconds);
+    let ((start, from), (end, to)) = (keys[next.saturating_sub(1)], keys[next.min(keys.len() - 1)]);
+    let share = if end > start { (seconds - start) / (end - start) } else { 0.0 };
+    let (eye, target) = (from.eye.lerp(to.eye, share), from.target.lerp(to.target, share));
+    CameraPose { eye, target, fov: from.fov + (to.fov - from.fov) * share }
 }

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use glam::{Vec3, Vec3Swizzles};
 
-use super::sight::{Seen, Sight};
-use super::{Group, Instance, View};
-use crate::asset::{Level, bounding_box};
+use super::frustums::{Frustums, Visibility};
+use super::{Group, GroupKind, Instance, View};
+use crate::asset::bounding_box;
 
 /// A smaller group is sorted by distance in a millisecond or so, which saves more in hidden pixels.
 const LARGE: usize = 1 << 16;
@@ -28,27 +28,17 @@ pub struct Cell {
 
 /// Reorders the instances of a group that is large and stands still, and gives it its cells.
 pub(super) fn arrange(group: &mut Group) {
-    if group.instances.len() < LARGE
-        || group.crowd.is_some()
-        || group.judges.is_some()
-        || group.model.levels.iter().any(Level::is_blended)
-    {
+    let is_large = matches!(group.kind, GroupKind::Static) && group.instances.len() >= LARGE;
+    if !is_large || group.is_blended() {
         return;
     }
     let lift = group.bounds().middle().abs().max(group.model.bounds.middle().abs());
-    let mut order = Vec::from_iter(
-        group
-            .instances
-            .iter()
-            .zip(0..)
-            .map(|(instance, index)| (instance.position.xz().to_array(), index)),
-    );
+    let places = group.instances.iter().map(|instance| instance.position.xz().to_array());
+    let mut order = Vec::from_iter(places.zip(0..));
     let spans = split(&mut order, 0);
     group.instances = order.iter().map(|(_, index)| group.instances[*index as usize]).collect();
-    group.cells = spans
-        .into_iter()
-        .map(|span| Cell::around(&group.instances[span.clone()], span, lift))
-        .collect();
+    let cell = |span: Range<usize>| Cell::around(&group.instances[span.clone()], span, lift);
+    group.kind = GroupKind::Cells(spans.into_iter().map(cell).collect());
 }
 
 /// Halves places across their longer side until few are left together.
@@ -71,27 +61,26 @@ impl Cell {
         let scales = members.iter().fold([f32::MAX, 0.0], |[least, most], member| {
             [member.scale.min(least), member.scale.max(most)]
         });
-        Self {
-            instances,
-            center: low.midpoint(high),
-            radius: SLACK * (low.distance(high) / 2.0 + lift * scales[1]),
-            scales,
-        }
+        let radius = SLACK * (low.distance(high) / 2.0 + lift * scales[1]);
+        Self { instances, center: low.midpoint(high), radius, scales }
     }
 
-    /// The level that all of it goes to from `previous`. `None` if they part ways, or if it is near.
+    /// The level that all of it goes to from `previous`. `None` if they differ, or if it is near.
     pub(super) fn level_after(&self, previous: u8, group: &Group, view: &View) -> Option<u8> {
         let heights = self.scales.map(|scale| group.model.bounds.height() * scale);
         let ends = group.levels.remoteness_within(self.center, self.radius, heights, view);
         let [finest, coarsest] = ends.map(|end| group.levels.level_at(end, previous));
-        (finest == coarsest
-            && self.center.distance_squared(view.eye) > (NEAR * self.radius).powi(2))
-        .then_some(finest)
+        let is_far = self.center.distance_squared(view.eye) > (NEAR * self.radius).powi(2);
+        (finest == coarsest && is_far).then_some(finest)
     }
 
-    /// `None` unless it is the same for all instances, which reach `radius` from their middles at a scale of one.
-    pub(super) fn seen(&self, radius: f32, sight: &Sight) -> Option<Seen> {
-        let any = sight.of_sphere(self.center, self.radius + SLACK * radius * self.scales[1]);
-        (!any.at_all() || any == sight.of_sphere(self.center, -self.radius)).then_some(any)
+    /// `None` unless it is the same for all its instances.
+    pub(super) fn visibility(&self, group: &Group, frustums: &Frustums) -> Option<Visibility> {
+        if !group.culling.is_on() {
+            return Some(frustums.everything());
+        }
+        let reach = self.radius + SLACK * group.radius * self.scales[1];
+        let any = frustums.of_sphere(self.center, reach);
+        (!any.at_all() || any == frustums.of_sphere(self.center, -self.radius)).then_some(any)
     }
 }

@@ -1,23 +1,27 @@
 //! What an animated group plays, and which body plays what.
 
+use std::sync::Arc;
+
 use glam::{DVec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
 use super::{Group, Instance, Scene, Terrain};
-use crate::asset::rig::{BoneBox, Gait, Interpolation, Poser, Rig};
-use crate::experiment::{self, Anchor, Animation, AnimationLod, FRAME_RATE, Name};
+use crate::asset::rig::{BoneBox, Gait, Interpolation, Poser, Rig, Track};
+use crate::error::{Error, Result};
+use crate::experiment::{Anchor, Animation, AnimationLod, FRAME_RATE, Name};
 use crate::random_stream;
 
 /// Rounding, in sums over long chains, must not take a vertex out of its bounds.
 pub(super) const SLACK: f32 = 1.001;
 /// A clip loops smoothly if it ends within this share of the model's height from how it began.
 const SEAM: f32 = 0.05;
-/// At how many moments a body's way is searched for the edge of the ground.
+/// At how many moments a body's path is searched for the edge of the ground.
 const LOOKS_AHEAD: u32 = 256;
 
 #[derive(Clone, Debug)]
 pub struct Crowd {
-    pub acts: Vec<Act>,
+    pub rig: Arc<Rig>,
+    pub clips: Vec<PreparedClip>,
     pub bodies: Vec<Body>,
     /// For each level, how many frames a pose lasts.
     pub intervals: Vec<u32>,
@@ -28,13 +32,13 @@ pub struct Crowd {
     /// See [`Rig::may_mirror`].
     pub may_mirror: bool,
     anchor: Anchor,
-    /// A planted fault: clocks stop while poses are held.
-    pub clocks_stop: bool,
 }
 
 /// One clip, ready for every level.
 #[derive(Clone, Debug)]
-pub struct Act {
+pub struct PreparedClip {
+    /// Among the clips of the rig.
+    pub index: usize,
     pub gait: Gait,
     pub posers: Vec<Poser>,
     /// Every track on every bone of the finest level.
@@ -51,11 +55,12 @@ pub struct Act {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Body {
-    pub act: usize,
+    /// Among the clips of the crowd.
+    pub clip: usize,
     /// Its clock at frame 0, and what a frame adds to it.
-    start: f64,
-    step: f64,
-    way_at_start: DVec2,
+    pub(super) start: f64,
+    pub(super) step: f64,
+    travel_at_start: DVec2,
     /// How far above the ground it was placed.
     lift: f32,
     /// The last frame in which it moves.
@@ -73,45 +78,38 @@ impl Body {
 
 impl Crowd {
     /// `group` is complete but for this, and `scene` but for its groups.
-    pub fn new(seed: u64, group: &Group, spec: &experiment::Group, scene: &Scene) -> Self {
-        let (terrain, eye) = (scene.terrain.as_ref(), scene.view(0).eye);
-        let animation = spec.animation.get().expect("it is animated");
-        let boxes: Vec<_> =
-            group.model.levels.iter().map(|level| level.bone_boxes(group.rig())).collect();
-        let mut names: Vec<&String> = animation.clips().iter().collect();
+    pub fn new(seed: u64, group: &Group, animation: &Animation, scene: &Scene) -> Result<Self> {
+        let (terrain, eye, anchor) = (scene.terrain.as_ref(), scene.view(0).eye, group.spec.anchor);
+        let unplayable = || Error::input(format!("the model of `{}` lacks its clips", group.name));
+        let rig = group.model.rig.clone().ok_or_else(unplayable)?;
+        let boxes = Vec::from_iter(group.model.levels.iter().map(|level| level.bone_boxes(&rig)));
+        let mut names = Vec::from_iter(animation.clips());
         names.sort_unstable();
         names.dedup();
-        let acts: Vec<_> =
-            names.iter().map(|name| Act::new(group, animation, name, &boxes)).collect();
+        let clips =
+            names.iter().map(|name| PreparedClip::new(group, &rig, animation, name, &boxes));
+        let clips: Vec<_> = clips.collect::<Option<_>>().ok_or_else(unplayable)?;
 
         let mut random = random_stream(seed, &format!("animation {}", group.name));
         let mut between = |[least, most]: [f64; 2]| least + (most - least) * random();
-        let draws: Vec<[f64; 3]> = group
-            .instances
-            .iter()
-            .map(|_| [[0.0, 1.0], animation.phase, animation.speed].map(&mut between))
-            .collect();
-        let deals = ranks(draws.iter().map(|[lot, ..]| *lot));
+        let ranges = [[0.0, 1.0], animation.phase, animation.speed];
+        let draws = Vec::from_iter(group.instances.iter().map(|_| ranges.map(&mut between)));
+        let shuffled = ranks(draws.iter().map(|[order, ..]| *order));
         // Bodies of one level are neighbours in distance, so this spreads each level's turns evenly.
-        let turns = ranks(
-            group
-                .instances
-                .iter()
-                .map(|instance| (instance.position.distance(eye) / instance.scale).into()),
-        );
+        let remoteness = |at: &Instance| f64::from(at.position.distance(eye) / at.scale);
+        let turns = ranks(group.instances.iter().map(remoteness));
         let bodies = group.instances.iter().enumerate().map(|(index, instance)| {
-            let clip = &animation.clips()[deals[index] as usize % animation.clips().len()];
-            let act = names.partition_point(|name| *name < clip);
-            let ([_, phase, speed], gait) = (draws[index], &acts[act].gait);
+            let name = &animation.clips()[shuffled[index] as usize % animation.clips().len()];
+            let clip = names.partition_point(|other| *other < name);
+            let ([_, phase, speed], gait) = (draws[index], &clips[clip].gait);
             let start = phase * f64::from(gait.clip.seconds);
-            let ground = terrain.map_or(0.0, |terrain| {
-                terrain.height(instance.position.xz().as_dvec2(), spec.anchor)
-            });
+            let at = instance.position.xz().as_dvec2();
+            let ground = terrain.map_or(0.0, |terrain| terrain.height(at, anchor));
             Body {
-                act,
+                clip,
                 start,
                 step: speed / FRAME_RATE,
-                way_at_start: gait.way(start),
+                travel_at_start: gait.way(start),
                 lift: instance.position.y - ground as f32,
                 stops_at: i32::MAX,
                 turn: turns[index],
@@ -124,18 +122,38 @@ impl Crowd {
                 .collect(),
             interpolate: animation.interpolate,
             events: animation.events.iter().map(|event| event.name.clone()).collect(),
-            may_mirror: group.rig().may_mirror(),
-            anchor: spec.anchor,
-            clocks_stop: false,
-            acts,
+            may_mirror: rig.may_mirror(),
+            rig,
+            anchor,
+            clips,
             boxes,
         };
-        crowd.stopping_at_edges(&group.instances, scene.frames, terrain)
+        Ok(crowd.stopping_at_edges(&group.instances, scene))
+    }
+
+    pub fn poser(&self, body: usize, level: u8) -> &Poser {
+        &self.clips[self.bodies[body].clip].posers[usize::from(level)]
+    }
+
+    /// Which lap of its clip a body is in after `ticks` frames, and how many seconds into it.
+    #[inline]
+    pub fn lap(&self, body: usize, ticks: i32) -> (f64, f32) {
+        let body = &self.bodies[body];
+        self.clips[body.clip].gait.lap(body.clock(ticks))
+    }
+
+    /// How many frames ago it was a body's turn to be posed.
+    #[inline]
+    pub fn since_turn(&self, body: &Body, level: u8, frame: i32) -> i32 {
+        match self.intervals[usize::from(level)] as i32 {
+            1 => 0,
+            interval => (frame + body.turn as i32).rem_euclid(interval),
+        }
     }
 
     /// The longest palette.
     pub fn entries(&self) -> usize {
-        self.acts.iter().flat_map(|act| &act.posers).map(Poser::entries).max().unwrap_or(0)
+        self.clips.iter().flat_map(|clip| &clip.posers).map(Poser::entries).max().unwrap_or(0)
     }
 
     /// What is kept for each level that a body shows: its palette, and the two that it is interpolated between.
@@ -164,23 +182,19 @@ impl Crowd {
         ticks: i32,
         terrain: Option<&Terrain>,
     ) -> Option<Vec3> {
-        let gait = &self.acts[body.act].gait;
+        let gait = &self.clips[body.clip].gait;
         if !gait.travels() {
             return Some(placed.position);
         }
-        let way = (gait.way(body.clock(ticks)) - body.way_at_start).as_vec2();
+        let way = (gait.way(body.clock(ticks)) - body.travel_at_start).as_vec2();
         let at = placed.position + placed.vector(Vec3::new(way.x, 0.0, way.y));
         let Some(terrain) = terrain else { return Some(at) };
         Some(at.with_y(terrain.height_if_any(at.xz().as_dvec2(), self.anchor)? as f32 + body.lift))
     }
 
     /// Makes each body stop before the first frame in which it would have no ground under it.
-    fn stopping_at_edges(
-        mut self,
-        placed: &[Instance],
-        frames: u32,
-        terrain: Option<&Terrain>,
-    ) -> Self {
+    fn stopping_at_edges(mut self, placed: &[Instance], scene: &Scene) -> Self {
+        let (frames, terrain) = (scene.frames, scene.terrain.as_ref());
         let stride = frames.div_ceil(LOOKS_AHEAD) as usize;
         let stops = self.bodies.par_iter().zip(placed).map(|(body, placed)| {
             let is_off = |ticks: &i32| self.walked(body, placed, *ticks, terrain).is_none();
@@ -194,44 +208,46 @@ impl Crowd {
     }
 }
 
-impl Act {
-    fn new(group: &Group, animation: &Animation, name: &str, boxes: &[Vec<BoneBox>]) -> Self {
-        let (model, rig): (_, &Rig) = (&group.model, group.rig());
-        let clip = rig.clips.iter().find(|clip| clip.name == name).expect("validated");
-        let gait = Gait::new(model, clip, animation.travel);
-        let meshes = (0..=group.levels.coarsest()).map(|level| (level, group.mesh(level)));
-        let posers = meshes.clone().map(|(level, mesh)| {
-            let is_full = animation.lod == AnimationLod::Full || level == 0;
-            Poser::new(rig, &gait.clip, &model.levels[mesh].bones, is_full)
-        });
-        let posers: Vec<Poser> = posers.collect();
+impl PreparedClip {
+    /// `None` if the rig has no clip of that name.
+    fn new(
+        group: &Group,
+        rig: &Rig,
+        animation: &Animation,
+        name: &str,
+        boxes: &[Vec<BoneBox>],
+    ) -> Option<Self> {
+        let (model, index) = (&group.model, rig.clips.iter().position(|clip| clip.name == name)?);
+        let gait = Gait::new(model, &rig.clips[index], animation.travel);
+        let mut reach =
+            group.impostor.as_ref().map_or(0.0, |card| card.center().length() + group.radius);
+        let mut posers = Vec::new();
+        for level in 0..=group.levels.coarsest() {
+            let (mesh, is_full) =
+                (group.mesh(level), animation.lod == AnimationLod::Full || level == 0);
+            let poser = Poser::new(rig, &gait.clip, &model.levels[mesh].bones, is_full);
+            reach = reach.max(poser.reach(&boxes[mesh]));
+            posers.push(poser);
+        }
         let exact = Poser::new(rig, &gait.clip, &model.levels[0].bones, true);
-        let reaches = posers.iter().zip(meshes).map(|(poser, (_, mesh))| poser.reach(&boxes[mesh]));
-        let ends = [0.0, gait.clip.seconds]
+        let [first, last] = [0.0, gait.clip.seconds]
             .map(|seconds| exact.palette(rig, seconds).split_off(exact.weight_entries()));
+        let mut seams = first.iter().zip(&last).zip(&boxes[0]).map(|((first, last), bone)| {
+            bone.moved(first).center.distance(bone.moved(last).center)
+        });
+        let jumps = |track: &Track| track.moves() && track.interpolation == Interpolation::Step;
         let events = animation.events.iter().enumerate().filter(|(_, event)| event.clip == name);
-        Self {
-            reach: reaches.fold(
-                group.impostor.as_ref().map_or(0.0, |card| card.center().length() + group.radius()),
-                f32::max,
-            ) * SLACK,
+        Some(Self {
+            index,
+            reach: reach * SLACK,
             exact_reach: exact.reach(&boxes[0]),
             events: events.map(|(index, event)| (event.time, index)).collect(),
-            is_smooth: !gait
-                .clip
-                .tracks
-                .iter()
-                .any(|track| track.moves() && track.interpolation == Interpolation::Step),
-            loops_smoothly: ends[0].iter().zip(&ends[1]).zip(&boxes[0]).all(
-                |((first, last), extent)| {
-                    extent.moved(first).center.distance(extent.moved(last).center)
-                        < SEAM * model.bounds.height()
-                },
-            ),
+            is_smooth: !gait.clip.tracks.iter().any(jumps),
+            loops_smoothly: seams.all(|seam| seam < SEAM * model.bounds.height()),
             gait,
             posers,
             exact,
-        }
+        })
     }
 }
 

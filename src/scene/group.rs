@@ -3,78 +3,75 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::cells::Cell;
 use super::crowd::Crowd;
-use super::{Impostor, Instance, LevelRule, Shape, Terrain, View};
-use crate::asset::rig::Rig;
-use crate::asset::{Bounds, Library, Model, Recipe};
+use super::{Impostor, Instance, LevelRule, Shape, View};
+use crate::asset::{Bounds, Level, Library, Model, Recipe};
 use crate::error::Result;
-use crate::experiment::{self, FRAME_RATE, Name, Wind};
+use crate::experiment::{Culling, FRAME_RATE, GroupSpec, Name, Wind};
 
 #[derive(Clone, Debug)]
 pub struct Group {
     pub name: Name,
+    /// What it was made from.
+    pub spec: Arc<GroupSpec>,
+    pub kind: GroupKind,
     pub model: Arc<Model>,
+    pub impostor: Option<Impostor>,
     /// Where they are at frame 0.
     pub instances: Vec<Instance>,
-    /// Only a large group has them.
-    pub cells: Vec<Cell>,
     pub culling: Culling,
-    /// Whether its triangles are culled too.
-    pub sifts: bool,
+    /// Of the sphere about the middle of [`Self::bounds`] that holds an instance in any wind.
+    pub radius: f32,
     pub levels: LevelRule,
-    pub impostor: Option<Impostor>,
     /// The levels at which it is drawn at all.
     pub drawn: Range<u8>,
     /// How many frames a switch takes, beyond the first.
     pub fade: u16,
     pub wind: Option<Wind>,
-    pub crowd: Option<Arc<Crowd>>,
-    pub judges: Option<Arc<Judges>>,
-    /// Whether its instances are patches, which stand in for those of another group.
-    pub is_stand_in: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Culling {
-    Off,
-    On,
-    /// A planted fault: a body's bounds are its rest pose where it was placed, and anything else's
-    /// are its centre.
-    Careless,
+#[derive(Clone, Debug)]
+pub enum GroupKind {
+    /// Instances that stand still, and are taken one by one.
+    Static,
+    /// So many of those that they are taken in cells of neighbours.
+    Cells(Vec<Cell>),
+    Crowd(Arc<Crowd>),
+    /// Instances that give way to the card of their patch.
+    PatchMembers(Arc<LodAnchors>),
+    /// Those cards.
+    PatchCards(Arc<LodAnchors>),
 }
 
-/// Where instances count as standing when their levels are chosen, so that a square of them
-/// switches as one.
+/// Where instances count as standing when their levels are chosen, so that a patch switches as one.
 #[derive(Debug)]
-pub struct Judges {
+pub struct LodAnchors {
     pub instances: Vec<Instance>,
     pub bounds: Bounds,
 }
 
 impl Group {
-    /// With no crowd yet.
+    /// It is static to begin with.
     pub(super) fn new(
-        name: &Name,
-        spec: &experiment::Group,
+        spec: &Arc<GroupSpec>,
         instances: Vec<Instance>,
         picture_height: u32,
         library: &mut Library,
     ) -> Result<Self> {
-        let (source, lod) = (&spec.model.as_ref().expect("resolved").0, spec.lod.get());
+        let lod = spec.lod.as_ref();
         let ratios = lod.map_or(&[][..], |lod| &lod.ratios);
-        let recipe = Recipe { source, ratios, animated: spec.animation.get().is_some() };
-        let model = library.described_model(&recipe)?;
-        let mut impostor = spec.impostor.get().map(|spec| Impostor::new(&model, spec));
+        let recipe = Recipe { source: &spec.model, ratios, animated: spec.animation.is_some() };
+        let mut model = library.described_model(&recipe)?;
+        let mut impostor = spec.impostor.map(|(spec, level)| Impostor::new(&model, &spec, level));
 
         // Each coarser level's error, in pixels, when the model just fills the picture's height.
         let mut errors = Vec::new();
         if lod.is_some_and(|lod| lod.pixel_error.is_some()) {
-            errors.extend(
-                library.level_errors(&recipe)?.iter().map(|error| error / model.bounds.height()),
-            );
+            let height = model.bounds.height();
+            errors.extend(library.level_errors(&recipe)?.iter().map(|error| error / height));
             if let Some(impostor) = &mut impostor {
                 // Cards follow the last mesh, and a texel counts as their error.
                 impostor.from_level = impostor.from_level.min(model.levels.len() as u8);
@@ -85,46 +82,66 @@ impl Group {
         }
         let levels = LevelRule::new(lod, &errors);
         let impostor = impostor.filter(|impostor| impostor.from_level <= levels.coarsest());
-        if model.levels.len() == 1
-            && impostor.is_none()
-            && spec.ground_color.get().is_none()
-            && levels != LevelRule::Pinned(0)
-            && lod.is_some_and(|lod| lod.mesh)
-        {
-            let what = if recipe.animated && levels.coarsest() > 0 {
-                "its mesh never switches"
-            } else {
-                "nothing switches"
-            };
-            library.notes.insert(format!(
-                "{}: it has one level, so {what}; lod.ratios makes more",
-                source[0].name()
-            ));
-        }
-        let model = match lod {
-            Some(lod) => {
-                library.switched_model(&recipe, lod.mesh, lod.bones, lod.last_level() as u8)?
+        if let Some(lod) = lod {
+            let has_one_shape =
+                model.levels.len() == 1 && impostor.is_none() && spec.ground_color.is_none();
+            if has_one_shape && lod.mesh && levels != LevelRule::Pinned(0) {
+                let poses_switch = recipe.animated && levels.coarsest() > 0;
+                let what =
+                    if poses_switch { "its mesh never switches" } else { "nothing switches" };
+                let file = spec.model[0].name();
+                let note = format!("{file}: it has one level, so {what}; lod.ratios makes more");
+                library.notes.insert(note);
             }
-            None => model,
-        };
-        let culling = if spec.culling.is_on() { Culling::On } else { Culling::Off };
-        let ends = spec.ground_color.get().and_then(|ground| ground.from_level);
+            model = library.switched_model(&recipe, lod.mesh, lod.bones, lod.last_level() as u8)?;
+        }
         Ok(Self {
-            name: name.clone(),
-            drawn: 0..ends.map_or(u8::MAX, |level| level as u8),
+            name: spec.name.clone(),
+            spec: spec.clone(),
+            kind: GroupKind::Static,
+            culling: spec.culling,
+            radius: bounding_radius(&model, impostor.as_ref(), spec.wind),
+            drawn: 0..spec.ground_color.unwrap_or(u8::MAX),
             fade: lod.map_or(0, |lod| ((lod.fade * FRAME_RATE).round() as u16).saturating_sub(1)),
-            wind: spec.wind.get().copied(),
-            cells: Vec::new(),
-            sifts: spec.culling == experiment::Culling::Aggressive,
-            crowd: None,
-            judges: None,
-            is_stand_in: false,
+            wind: spec.wind,
             model,
-            instances,
-            culling,
-            levels,
             impostor,
+            instances,
+            levels,
         })
+    }
+
+    /// Changes what is drawn, and the radius with it.
+    pub fn set_model(&mut self, model: Arc<Model>, impostor: Option<Impostor>) {
+        self.radius = bounding_radius(&model, impostor.as_ref(), self.wind);
+        (self.model, self.impostor) = (model, impostor);
+    }
+
+    pub fn cells(&self) -> &[Cell] {
+        if let GroupKind::Cells(cells) = &self.kind { cells } else { &[] }
+    }
+
+    pub fn crowd(&self) -> Option<&Arc<Crowd>> {
+        if let GroupKind::Crowd(crowd) = &self.kind { Some(crowd) } else { None }
+    }
+
+    pub fn lod_anchors(&self) -> Option<&LodAnchors> {
+        match &self.kind {
+            GroupKind::PatchMembers(anchors) | GroupKind::PatchCards(anchors) => Some(anchors),
+            _ => None,
+        }
+    }
+
+    pub fn is_patch_cards(&self) -> bool {
+        matches!(self.kind, GroupKind::PatchCards(_))
+    }
+
+    pub(super) fn is_blended(&self) -> bool {
+        self.model.levels.iter().any(Level::is_blended)
+    }
+
+    pub fn morphs(&self) -> bool {
+        self.model.rig.as_ref().is_some_and(|rig| !rig.deltas.is_empty())
     }
 
     /// What is drawn at `level`.
@@ -138,40 +155,28 @@ impl Group {
 
     /// How many levels of one instance a frame can draw.
     pub(super) fn layers(&self) -> usize {
-        1 + usize::from(self.fade > 0)
+        if self.fade > 0 { 2 } else { 1 }
     }
 
-    /// The bounds and the mean scale that levels are chosen by.
-    pub fn judged_bounds(&self) -> Bounds {
-        self.judges.as_ref().map_or(self.model.bounds, |judges| judges.bounds)
+    pub(super) fn most_drawn(&self) -> usize {
+        self.instances.len() * self.layers()
     }
 
+    /// The bounds that levels are chosen by.
+    pub fn lod_bounds(&self) -> Bounds {
+        self.lod_anchors().map_or(self.model.bounds, |anchors| anchors.bounds)
+    }
+
+    /// The mean of the scales that levels are chosen by.
     pub fn mean_scale(&self) -> f32 {
-        let judged = self.judges.as_ref().map_or(&self.instances, |judges| &judges.instances);
-        (judged.iter().map(|instance| f64::from(instance.scale)).sum::<f64>()
-            / self.instances.len() as f64) as f32
-    }
-
-    /// Of the sphere about the middle of [`Self::bounds`] that holds an instance in any wind.
-    pub fn radius(&self) -> f32 {
-        let bounds = self.bounds();
-        let corners = self.impostor.iter().flat_map(|impostor| impostor.outlines.iter().flatten());
-        // A card grows by up to half as the eye comes near.
-        let card = corners.map(|corner| corner.length()).fold(0.0, f32::max)
-            * if self.impostor.as_ref().is_some_and(Impostor::is_relit) { 1.5 } else { 1.0 };
-        let middle = Vec3::Y * bounds.middle();
-        let card = card + self.impostor.as_ref().map_or(0.0, |card| card.center().distance(middle));
-        let still = glam::Vec2::new(bounds.radius, bounds.height() / 2.0).length().max(card);
-        still + self.wind.map_or(0.0, |wind| wind.strength as f32) * (still + bounds.middle().abs())
+        let instances = self.lod_anchors().map_or(&self.instances, |anchors| &anchors.instances);
+        let sum: f64 = instances.iter().map(|instance| f64::from(instance.scale)).sum();
+        (sum / instances.len() as f64) as f32
     }
 
     /// The model's level for `level`. Past its last, that is its last.
     pub(super) fn mesh(&self, level: u8) -> usize {
         usize::from(level).min(self.model.levels.len() - 1)
-    }
-
-    pub(super) fn rig(&self) -> &Rig {
-        self.model.rig.as_ref().expect("it is animated")
     }
 
     /// They hold whichever shape is drawn, at rest.
@@ -182,31 +187,15 @@ impl Group {
     /// See [`LevelRule`]. A body's size is that of its rest pose, so kneeling changes no level.
     #[inline]
     pub(super) fn remoteness(&self, instance: &Instance, view: &View) -> f32 {
-        let bounds = self.judged_bounds();
-        let center = instance.position + Vec3::Y * (bounds.middle() * instance.scale);
-        self.levels.remoteness(center, bounds.height() * instance.scale, view)
+        let bounds = self.lod_bounds();
+        self.levels.remoteness(instance.middle(bounds), bounds.height() * instance.scale, view)
     }
+}
 
-    /// Spheres around the instances at full detail, wherever they go in `frames` frames.
-    pub(super) fn spheres<'a>(
-        &'a self,
-        frames: u32,
-        terrain: Option<&'a Terrain>,
-    ) -> impl Iterator<Item = (Vec3, f32)> + 'a {
-        const STOPS: u32 = 8;
-        // With room for cards, and for coarser levels that stand out.
-        let reach = Bounds::around(self.model.levels[0].positions()).reach()
-            * (1.25 + self.wind.map_or(0.0, |wind| wind.strength as f32));
-        self.instances.iter().enumerate().flat_map(move |(index, placed)| {
-            let body = self.crowd.as_ref().map(|crowd| (crowd, &crowd.bodies[index]));
-            (0..=if body.is_some() { STOPS } else { 0 }).map(move |stop| match body {
-                Some((crowd, body)) => (
-                    crowd.position(body, placed, (frames * stop / STOPS) as i32, terrain),
-                    (crowd.acts[body.act].exact_reach * 1.25 + crowd.acts[body.act].gait.wander)
-                        * placed.scale,
-                ),
-                None => (placed.position, reach * placed.scale),
-            })
-        })
-    }
+fn bounding_radius(model: &Model, impostor: Option<&Impostor>, wind: Option<Wind>) -> f32 {
+    let bounds = impostor.map_or(model.bounds, |impostor| impostor.bounds);
+    let middle = Vec3::Y * bounds.middle();
+    let card = impostor.map_or(0.0, |card| card.outline_radius() + card.center().distance(middle));
+    let still = Vec2::new(bounds.radius, bounds.height() / 2.0).length().max(card);
+    still + wind.map_or(0.0, |wind| wind.strength as f32) * (still + bounds.middle().abs())
 }

@@ -53,10 +53,10 @@ impl Impostor {
     pub const MOST_CORNERS: usize = 6;
 
     /// It gets other views than `spec` asks for where those could not show the model.
-    pub fn new(model: &Model, spec: &experiment::Impostor) -> Self {
+    pub fn new(model: &Model, spec: &experiment::Impostor, from_level: u8) -> Self {
         let at_rest = model.rig.as_ref().map(|_| model.at_rest());
         let level = &at_rest.as_ref().unwrap_or(model).levels[0];
-        let mut spec = spec.clone();
+        let mut spec = *spec;
         let space = match CardSpace::thickened(level) {
             Some(space) => space,
             None if spec.layout == Layout::Octahedral => CardSpace::widened(model.bounds),
@@ -75,7 +75,7 @@ impl Impostor {
             spec.views = (spec.views | 1).min(LARGEST_ODD_GRID);
             spec.cell = spec.cell.min(LONGEST_SIDE / spec.views);
         }
-        Self::in_space(model.bounds, level, &spec, space)
+        Self { from_level, ..Self::in_space(model.bounds, level, &spec, space) }
     }
 
     /// With the very views of `spec`, whatever the shape of the model, which must be at rest.
@@ -103,7 +103,7 @@ impl Impostor {
             layout,
             views,
             cell,
-            from_level: spec.from_level.expect("resolved") as u8,
+            from_level: 0,
             blend,
             filter,
             depth: spec.depth && layout != Layout::Azimuth,
@@ -113,16 +113,14 @@ impl Impostor {
             card_bounds: card_bounds.grown(growth),
             rings,
         };
-        let whole = vec2(impostor.card_bounds.radius, impostor.card_bounds.height() / 2.0);
+        let (x, y) = (impostor.card_bounds.radius, impostor.card_bounds.height() / 2.0);
         let band = |band: usize| {
             [0.0, 0.5, 1.0].map(|at| PI * ((band as f32 + at) / Self::BANDS as f32 - 0.5))
         };
         impostor.outlines = match (layout, trim) {
-            (Layout::Azimuth, false) => vec![
-                [vec2(1.0, 1.0), vec2(-1.0, 1.0), vec2(-1.0, -1.0), vec2(1.0, -1.0)]
-                    .map(|corner| corner * whole)
-                    .into(),
-            ],
+            (Layout::Azimuth, false) => {
+                vec![vec![vec2(x, y), vec2(-x, y), vec2(-x, -y), vec2(x, -y)]]
+            }
             (Layout::Azimuth, true) => vec![impostor.outline(&[0.0], true)],
             _ => (0..Self::BANDS).map(|at| impostor.outline(&band(at), trim)).collect(),
         };
@@ -170,6 +168,13 @@ impl Impostor {
         self.rings.iter().map(|ring| ring.length()).fold(0.0, f32::max)
     }
 
+    /// How far from the centre a corner of a card gets.
+    pub(super) fn outline_radius(&self) -> f32 {
+        let corner = self.outlines.iter().flatten().map(|at| at.length()).fold(0.0, f32::max);
+        // A relit card grows by up to half as the eye comes near.
+        if self.is_relit() { 1.5 * corner } else { corner }
+    }
+
     /// From the centre towards the camera of a view, in the model's space.
     pub fn direction(&self, index: u32) -> Vec3 {
         let direction = self.card_direction(index);
@@ -191,21 +196,15 @@ impl Impostor {
     /// Azimuth views start at +z and go on counter-clockwise seen from above. The others are the
     /// points of a grid, row by row, that is folded onto an octahedron or onto its upper half.
     fn card_direction(&self, index: u32) -> Vec3 {
-        let on_grid = || {
-            vec2((index % self.views) as f32, (index / self.views) as f32) / (self.views - 1) as f32
-                * 2.0
-                - 1.0
-        };
-        let flat = match self.layout {
-            Layout::Azimuth => {
-                let (sin, cos) = libm::sincosf(TAU * index as f32 / self.views as f32);
-                return vec3(sin, 0.0, cos);
-            }
-            Layout::HemiOctahedral => {
-                vec2(on_grid().x + on_grid().y, on_grid().x - on_grid().y) / 2.0
-            }
-            Layout::Octahedral => on_grid(),
-        };
+        if self.layout == Layout::Azimuth {
+            let (sin, cos) = libm::sincosf(TAU * index as f32 / self.views as f32);
+            return vec3(sin, 0.0, cos);
+        }
+        let cell = vec2((index % self.views) as f32, (index / self.views) as f32);
+        let mut flat = cell / (self.views - 1) as f32 * 2.0 - 1.0;
+        if self.layout == Layout::HemiOctahedral {
+            flat = vec2(flat.x + flat.y, flat.x - flat.y) / 2.0;
+        }
         let y = 1.0 - flat.abs().element_sum();
         let flat = if y < 0.0 { (1.0 - flat.yx().abs()) * flat.signum() } else { flat };
         vec3(flat.x, y, flat.y).normalize()
@@ -218,14 +217,15 @@ impl Impostor {
         let (eye, view_from_card) = self.look(outwards, depth);
         let up = view_from_card.row(1).truncate();
         let [below, above] = if self.is_relit() {
-            [-up, up].map(|way| self.reach(way))
+            let [below, above] = [-up, up].map(|way| self.reach(way));
+            let border = (below + above) * BORDER / self.cell as f32;
+            [below + border, above + border]
         } else {
             [self.card_bounds.height() / 2.0; 2]
         };
-        let clear = (below + above) * BORDER / self.cell as f32 * f32::from(self.is_relit());
         // Far before near, since depth is reversed.
         let clip_from_view =
-            directx::orthographic(-across, across, -below - clear, above + clear, 2.0 * depth, 0.0);
+            directx::orthographic(-across, across, -below, above, 2.0 * depth, 0.0);
         let stretch = Mat4::from_translation(self.center())
             * Mat4::from_mat3(self.card_from_model())
             * Mat4::from_translation(-self.center());
@@ -275,9 +275,8 @@ impl Impostor {
                 let area = (meet(before, own) - tip).perp_dot(meet(own, after) - tip).abs();
                 if before.0.perp_dot(after.0) > 1e-3 { area } else { f32::INFINITY }
             };
-            lines.remove(
-                (0..lines.len()).min_by(|a, b| gained(a).total_cmp(&gained(b))).expect("not empty"),
-            );
+            let cheapest = (0..lines.len()).min_by(|a, b| gained(a).total_cmp(&gained(b)));
+            lines.remove(cheapest.expect("not empty"));
         }
         (0..corners).map(|at| meet(lines[at], lines[(at + 1) % corners])).collect()
     }

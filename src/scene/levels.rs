@@ -18,31 +18,27 @@ pub enum LevelRule {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Thresholds {
     starts: Vec<f32>,
-    hysteresis: f32,
+    pub(super) hysteresis: f32,
 }
 
 impl LevelRule {
     /// For `pixel_error`, `errors` has each coarser level's in pixels, for a body as high as the picture.
-    pub fn new(lod: Option<&Lod>, errors: &[f32]) -> Self {
+    pub(super) fn new(lod: Option<&Lod>, errors: &[f32]) -> Self {
         let Some(lod) = lod else { return Self::Pinned(0) };
-        let thresholds = |starts: Vec<f64>| Thresholds {
+        let thresholds = |starts: &[f64]| Thresholds {
             starts: starts.iter().map(|start| (start / lod.bias) as f32).collect(),
             hysteresis: lod.hysteresis as f32,
         };
-        match (lod.level.0, &lod.distances, lod.pixel_error) {
-            (Some(level), ..) => Self::Pinned(level as u8),
-            (_, Some(distances), _) => Self::Distance(thresholds(distances.clone())),
+        let starts: Vec<f64> = match (lod.level.0, &lod.distances, lod.pixel_error) {
+            (Some(level), ..) => return Self::Pinned(level as u8),
+            (_, Some(distances), _) => return Self::Distance(thresholds(distances)),
             (_, _, Some(pixels)) => {
-                let worst_so_far = (1..=errors.len())
-                    .map(|count| errors[..count].iter().copied().fold(0.0, f32::max));
-                Self::ScreenHeight(thresholds(
-                    worst_so_far.map(|error| f64::from(error) / pixels).collect(),
-                ))
+                let worst_of = |count| errors[..count].iter().copied().fold(0.0, f32::max);
+                (1..=errors.len()).map(|count| f64::from(worst_of(count)) / pixels).collect()
             }
-            _ => Self::ScreenHeight(thresholds(
-                lod.heights.iter().flatten().map(|height| height.recip()).collect(),
-            )),
-        }
+            _ => lod.heights.iter().flatten().map(|height| height.recip()).collect(),
+        };
+        Self::ScreenHeight(thresholds(&starts))
     }
 
     fn thresholds(&self) -> Option<&Thresholds> {
@@ -53,7 +49,7 @@ impl LevelRule {
     }
 
     /// The remoteness at which each coarser level starts.
-    pub fn starts(&self) -> &[f32] {
+    pub(super) fn starts(&self) -> &[f32] {
         self.thresholds().map_or(&[], |rule| &rule.starts)
     }
 
@@ -61,16 +57,8 @@ impl LevelRule {
         if let Self::Pinned(level) = self { *level } else { self.starts().len() as u8 }
     }
 
-    pub fn has_hysteresis(&self) -> bool {
+    pub(super) fn has_hysteresis(&self) -> bool {
         self.thresholds().is_some_and(|rule| rule.hysteresis > 1.0)
-    }
-
-    pub fn without_hysteresis(&self) -> Self {
-        let mut slack = self.clone();
-        if let Self::Distance(rule) | Self::ScreenHeight(rule) = &mut slack {
-            rule.hysteresis = 1.0;
-        }
-        slack
     }
 
     /// From how far a body of `height` is at `level` or a coarser one.
@@ -85,7 +73,7 @@ impl LevelRule {
 
     /// Of a body of `height` whose middle is at `center`.
     #[inline]
-    pub fn remoteness(&self, center: Vec3, height: f32, view: &View) -> f32 {
+    pub(super) fn remoteness(&self, center: Vec3, height: f32, view: &View) -> f32 {
         let offset = center - view.eye;
         match self {
             Self::Pinned(_) => 0.0,
@@ -96,7 +84,7 @@ impl LevelRule {
 
     /// The least and the most for bodies between `heights`, with their middles within `radius` of `center`.
     #[inline]
-    pub fn remoteness_within(
+    pub(super) fn remoteness_within(
         &self,
         center: Vec3,
         radius: f32,
@@ -104,9 +92,8 @@ impl LevelRule {
         view: &View,
     ) -> [f32; 2] {
         let offset = center - view.eye;
-        let outwards = radius
-            * if let Self::Distance(_) = self { offset.with_y(0.0) } else { offset }
-                .normalize_or(Vec3::X);
+        let direction = if let Self::Distance(_) = self { offset.with_y(0.0) } else { offset };
+        let outwards = radius * direction.normalize_or(Vec3::X);
         let nearest =
             if offset.dot(outwards) > radius * radius { center - outwards } else { view.eye };
         [self.remoteness(nearest, high, view), self.remoteness(center + outwards, low, view)]
@@ -115,7 +102,7 @@ impl LevelRule {
     /// A finer level has to clear its threshold by the hysteresis, so that a body resting on a
     /// boundary does not flicker.
     #[inline]
-    pub fn level_at(&self, remoteness: f32, previous: u8) -> u8 {
+    pub(super) fn level_at(&self, remoteness: f32, previous: u8) -> u8 {
         let Some(Thresholds { starts, hysteresis }) = self.thresholds() else {
             return self.coarsest();
         };

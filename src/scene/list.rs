@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use glam::Vec3;
 
-use super::choice::Layer;
-use super::{Instance, Remnant, ShadowView, View};
+use super::fade::FadeLayer;
+use super::triangle_culler::VisibleIndices;
+use super::{Instance, ShadowView, View};
 use crate::asset::rig::Skinning;
 use crate::experiment::MOST_GROUND_COLORS;
 use crate::record::Activity;
@@ -16,6 +17,13 @@ pub enum Shape {
     /// A level of the group's model.
     Mesh(u8),
     Card,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Viewer {
+    Camera,
+    /// That of the shadow map.
+    Sun,
 }
 
 /// Instances that one draw call takes.
@@ -29,15 +37,15 @@ pub struct Batch {
     pub instances: Range<u32>,
     /// Whether the positions are in its group's own instances, which the GPU keeps.
     pub is_resident: bool,
-    /// Positions in [`DrawList::remnants`]: further instances, which are drawn first.
-    pub remnants: Range<usize>,
+    /// Positions in [`DrawList::visible`]: instances that lost triangles to culling, drawn first.
+    pub visible: Range<usize>,
     /// The square of how far its nearest instance is, or roughly how far its cells are.
     pub distance: f32,
 }
 
 impl Batch {
     pub(super) fn new(group: usize, shape: Shape, instances: Range<u32>, distance: f32) -> Self {
-        Self { group, shape, fades: false, instances, is_resident: false, remnants: 0..0, distance }
+        Self { group, shape, fades: false, instances, is_resident: false, visible: 0..0, distance }
     }
 
     /// Whether one draw call could take the instances of both.
@@ -51,18 +59,18 @@ impl Batch {
 pub struct DrawList {
     pub view: View,
     /// The eye for which cards pick their views.
-    pub chooser: Vec3,
+    pub card_eye: Vec3,
     pub seconds: f32,
     pub shadow: Option<ShadowView>,
-    /// For each of the scene's covers, the distance from which it colours the ground.
-    pub covers: Option<[f32; MOST_GROUND_COLORS]>,
+    /// From how far each of the scene's ground colours shows.
+    pub ground_color_distances: Option<[f32; MOST_GROUND_COLORS]>,
     pub instances: Vec<Instance>,
     pub batches: Vec<Batch>,
     /// The instances that have blended parts once more, from far to near across all groups.
     pub blended: Vec<Batch>,
     /// What the shadow map is drawn from.
     pub casters: Vec<Batch>,
-    pub remnants: Vec<Remnant>,
+    pub visible: Vec<VisibleIndices>,
     pub indices: Vec<u32>,
     pub poses: Poses,
     pub activity: Activity,
@@ -93,39 +101,16 @@ impl Poses {
 }
 
 impl DrawList {
-    /// One instance of each of `shapes`, which are a group's index and a shape of that group.
-    pub fn of(
-        view: View,
-        instance: Instance,
-        shapes: impl IntoIterator<Item = (usize, Shape)>,
-    ) -> Self {
+    /// An instance at the origin for each of `shapes`, which are a group's index and a shape of that group.
+    pub fn of(view: View, shapes: impl IntoIterator<Item = (usize, Shape)>) -> Self {
         let batches: Vec<Batch> =
             shapes.into_iter().map(|(group, shape)| Batch::new(group, shape, 0..1, 0.0)).collect();
-        Self {
-            view,
-            chooser: view.eye,
-            instances: vec![instance],
-            blended: batches.clone(),
-            batches,
-            ..Self::default()
-        }
+        let (instances, blended) = (vec![Instance::AT_ORIGIN], batches.clone());
+        Self { view, card_eye: view.eye, instances, batches, blended, ..Self::default() }
     }
 
     pub fn without_instances(&self) -> Self {
         Self { view: self.view, shadow: self.shadow, ..Self::default() }
-    }
-
-    /// `None` if there is no instance to drop.
-    pub fn without_nearest_instance(&self) -> Option<Self> {
-        let mut list = self.clone();
-        let batch = list.batches.first_mut().or(list.casters.first_mut())?;
-        if batch.remnants.next().is_none() {
-            batch.instances.next();
-        }
-        if let Some(again) = list.blended.iter_mut().rfind(|again| again.draws_like(batch)) {
-            again.instances.next_back();
-        }
-        Some(list)
     }
 
     /// Lists the instances that `keys` name, and a batch for each shape among them.
@@ -134,7 +119,7 @@ impl DrawList {
         group: usize,
         keys: &mut [SortKey],
         instance: impl Fn(SortKey) -> Instance,
-        casts: bool,
+        viewer: Viewer,
     ) {
         keys.sort_unstable();
         for run in keys.chunk_by(|a, b| a.0 >> 56 == b.0 >> 56) {
@@ -143,34 +128,33 @@ impl DrawList {
             let end = self.instances.len() as u32;
             let distance = self.instances[start as usize].position.distance_squared(self.view.eye);
             let fades = run[0].0 & SortKey::FADES != 0;
-            self.push(Batch { fades, ..Batch::new(group, shape, start..end, distance) }, casts);
+            let batch = Batch { fades, ..Batch::new(group, shape, start..end, distance) };
+            self.batches_of(viewer).push(batch);
         }
     }
 
     /// Cells that are about as far away keep their own order, so that neighbours share a draw call.
-    pub(super) fn push_cell(&mut self, batch: Batch, cell: u32, casts: bool) {
+    pub(super) fn push_cell(&mut self, batch: Batch, cell: u32, viewer: Viewer) {
         const EXPONENT: u32 = 0xff << 23;
         let kind = |batch: &Batch| {
             (batch.group, batch.shape, batch.is_resident, batch.distance.to_bits() & EXPONENT)
         };
-        match if casts { &mut self.casters } else { &mut self.batches }.last_mut() {
-            Some(last)
-                if last.is_resident
-                    && kind(last) == kind(&batch)
-                    && last.instances.end == batch.instances.start =>
-            {
-                last.instances.end = batch.instances.end;
-            }
-            _ => {
-                let distance = f32::from_bits(batch.distance.to_bits() & EXPONENT | cell);
-                self.push(Batch { distance, ..batch }, casts);
-            }
+        if let Some(last) = self.batches_of(viewer).last_mut()
+            && last.is_resident
+            && kind(last) == kind(&batch)
+            && last.instances.end == batch.instances.start
+        {
+            last.instances.end = batch.instances.end;
+        } else if !batch.instances.is_empty() {
+            let distance = f32::from_bits(batch.distance.to_bits() & EXPONENT | cell);
+            self.batches_of(viewer).push(Batch { distance, ..batch });
         }
     }
 
-    fn push(&mut self, batch: Batch, casts: bool) {
-        if !batch.instances.is_empty() {
-            if casts { &mut self.casters } else { &mut self.batches }.push(batch);
+    fn batches_of(&mut self, viewer: Viewer) -> &mut Vec<Batch> {
+        match viewer {
+            Viewer::Camera => &mut self.batches,
+            Viewer::Sun => &mut self.casters,
         }
     }
 }
@@ -184,7 +168,7 @@ impl SortKey {
     const CARD: u8 = 0x7f;
 
     #[inline]
-    pub fn new(shape: Shape, fades: bool, distance_squared: f32, layer: Layer) -> Self {
+    pub fn new(shape: Shape, fades: bool, distance_squared: f32, layer: FadeLayer) -> Self {
         let shape = match shape {
             Shape::Mesh(level) => level,
             Shape::Card => Self::CARD,
@@ -192,7 +176,8 @@ impl SortKey {
         // Positive floats sort as their bits do.
         let distance = u64::from(distance_squared.to_bits() >> 8);
         let which = (layer.body as u64) << 1 | u64::from(layer.is_leaving);
-        Self((u64::from(fades) * Self::FADES) | u64::from(shape) << 56 | distance << 32 | which)
+        let fades = if fades { Self::FADES } else { 0 };
+        Self(fades | u64::from(shape) << 56 | distance << 32 | which)
     }
 
     fn shape(self) -> Shape {

@@ -3,13 +3,12 @@
 mod blend;
 
 use super::animator::Animator;
+use super::frustums::Frustums;
 use super::list::SortKey;
-use super::sieve::Sieve;
-use super::sight::Sight;
 use super::state::GroupState;
-use super::{DrawList, Group, Instance, Scene};
-use crate::asset::rig::Skinning;
-use crate::experiment::FRAME_RATE;
+use super::triangle_culler::TriangleCuller;
+use super::{DrawList, Group, Instance, Scene, Viewer};
+use crate::experiment::{FRAME_RATE, MOST_GROUND_COLORS};
 use blend::BlendSorter;
 
 /// Steps through a scene's timeline. Only aggressive culling allocates, until its buffers have grown.
@@ -18,11 +17,11 @@ use blend::BlendSorter;
 /// one frame early, so that frame 0 finds poses in place as every other frame does.
 pub struct Player {
     next_frame: i32,
-    groups: Vec<GroupState>,
+    pub(super) groups: Vec<GroupState>,
     keys: Vec<SortKey>,
-    sieve: Option<Sieve>,
+    triangle_culler: Option<TriangleCuller>,
     blend_sorter: BlendSorter,
-    list: DrawList,
+    pub(super) list: DrawList,
 }
 
 const LEAD_IN: i32 = -1;
@@ -31,33 +30,23 @@ impl Player {
     pub fn new(scene: &Scene) -> Self {
         let mut list =
             DrawList { instances: Vec::with_capacity(scene.longest_list()), ..DrawList::default() };
-        let shapes =
-            |group: &Group| (group.model.levels.len() + 1) * group.layers() + group.cells.len();
-        let shapes = scene.groups.iter().map(shapes).sum();
+        let batches =
+            |group: &Group| (group.model.levels.len() + 1) * group.layers() + group.cells().len();
+        let batches = scene.groups.iter().map(batches).sum();
         list.indices.reserve(scene.most_indices());
-        list.batches.reserve(shapes);
-        list.casters.reserve(shapes);
+        list.batches.reserve(batches);
+        list.casters.reserve(batches);
         let groups = scene.groups.iter().map(|group| {
-            let animator = group.crowd.as_ref().map(|crowd| {
-                let first = list.poses.store.len();
-                list.poses.store.resize(
-                    first + group.instances.len() * group.layers() * crowd.entries_held(),
-                    Skinning::IDENTITY,
-                );
-                list.poses
-                    .drawn
-                    .reserve(list.poses.drawn.capacity() + group.instances.len() * group.layers());
-                Animator::new(group, first)
-            });
+            let animator = group.crowd().map(|crowd| Animator::new(group, crowd, &mut list.poses));
             GroupState::new(group, animator)
         });
         let groups = groups.collect();
-        let largest = scene.groups.iter().map(|group| group.instances.len() * group.layers()).max();
+        let largest = scene.groups.iter().map(Group::most_drawn).max();
         let mut player = Self {
             next_frame: i32::MAX,
             groups,
             keys: Vec::with_capacity(largest.unwrap_or(0)),
-            sieve: Sieve::new(scene),
+            triangle_culler: TriangleCuller::new(scene),
             blend_sorter: BlendSorter::new(scene, &mut list),
             list,
         };
@@ -95,11 +84,9 @@ impl Player {
         (list.activity, list.poses.animate_time, list.poses.skin_time) = Default::default();
         for (group, state) in scene.groups.iter().zip(&mut self.groups) {
             if let Some(animator) = &mut state.animator {
-                animator.tick(group, scene.terrain.as_ref(), frame, &state.choices, list);
+                animator.tick(group, scene.terrain.as_ref(), frame, &state.levels, list);
             }
-            let forced =
-                scene.swap_at.map(|swap| group.levels.coarsest() * u8::from(frame >= swap as i32));
-            state.choose(group, &list.view, forced, frame == LEAD_IN);
+            state.choose_levels(group, &list.view, frame == LEAD_IN);
         }
     }
 
@@ -113,49 +100,49 @@ impl Player {
     pub fn advance_lagging(&mut self, scene: &Scene) -> &DrawList {
         let before = scene.view((self.next_frame - 1).max(0) as u32).eye;
         self.step(scene);
-        let swap = |groups: &mut [GroupState]| {
-            groups
-                .iter_mut()
-                .for_each(|state| std::mem::swap(&mut state.choices, &mut state.previous))
-        };
-        swap(&mut self.groups);
+        self.groups.iter_mut().for_each(GroupState::swap_levels);
         self.assemble(scene);
-        swap(&mut self.groups);
-        self.list.chooser = before;
+        self.groups.iter_mut().for_each(GroupState::swap_levels);
+        self.list.card_eye = before;
         &self.list
     }
 
     fn assemble(&mut self, scene: &Scene) -> &DrawList {
-        let Self { groups, keys, sieve, blend_sorter, list, .. } = self;
-        (list.chooser, list.covers) = (list.view.eye, scene.cover_distances(&list.view));
+        let Self { groups, keys, triangle_culler, blend_sorter, list, .. } = self;
+        list.card_eye = list.view.eye;
+        let mut distances = [f32::MAX; MOST_GROUND_COLORS];
+        for (distance, color) in distances.iter_mut().zip(&scene.ground_colors) {
+            *distance = color.distance(&scene.groups, &list.view);
+        }
+        list.ground_color_distances = Some(distances);
         list.shadow = scene.shadows.as_ref().map(|shadows| shadows.view(&list.view));
         list.instances.clear();
         list.batches.clear();
         list.casters.clear();
         list.indices.clear();
-        list.remnants.clear();
+        list.visible.clear();
         list.poses.drawn.clear();
         list.poses.drawn_entries = 0;
-        let sight = Sight::new(&list.view, list.shadow.as_ref());
+        let frustums = Frustums::new(&list.view, list.shadow.as_ref());
         for (index, (group, state)) in scene.groups.iter().zip(groups).enumerate() {
-            state.cull(group, &sight);
+            state.cull(group, &frustums);
             if let Some(animator) = &mut state.animator {
-                animator.pose(group, &state.choices, &mut state.seen, &sight, list);
+                animator.pose(group, &state.levels, &mut state.visibility, &frustums, list);
             }
-            if !group.is_stand_in {
+            if !group.is_patch_cards() {
                 state.count(list);
             }
-            state.list(index, group, &{ list.view }, false, keys, list);
-            if let Some(shadow) = list.shadow {
-                state.list(index, group, &shadow.view, true, keys, list);
-            }
-            state.list_cells(index, group, &sight, list);
+            state.list(index, group, Viewer::Camera, keys, list);
+            state.list(index, group, Viewer::Sun, keys, list);
+            state.list_cells(index, group, &frustums, list);
         }
         list.batches.sort_unstable_by_key(|batch| {
             (batch.distance.to_bits(), batch.group, batch.instances.start)
         });
         blend_sorter.sort(scene, list);
-        sieve.iter_mut().for_each(|sieve| sieve.sift(scene, list));
+        if let Some(culler) = triangle_culler {
+            culler.cull(scene, list);
+        }
         list
     }
 
@@ -164,18 +151,11 @@ impl Player {
         self.advance(scene)
     }
 
-    /// As the last frame left them.
-    pub(super) fn state(&self) -> (&[GroupState], &DrawList) {
-        (&self.groups, &self.list)
-    }
-
     /// Whether its last frame culled anything that the last frame of `other` drew.
     pub fn lacks_any_of(&self, other: &Self) -> bool {
-        let mut pairs = self
-            .groups
-            .iter()
-            .zip(&other.groups)
-            .flat_map(|(ours, theirs)| ours.seen.iter().zip(&theirs.seen));
+        let groups = self.groups.iter().zip(&other.groups);
+        let mut pairs =
+            groups.flat_map(|(ours, theirs)| ours.visibility.iter().zip(&theirs.visibility));
         pairs.any(|(ours, theirs)| {
             theirs.in_view && !ours.in_view || theirs.by_shadow && !ours.by_shadow
         })

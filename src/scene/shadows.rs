@@ -3,8 +3,8 @@
 use glam::camera::rh::{proj::directx, view};
 use glam::{Mat4, Vec2, Vec3, Vec3Swizzles, vec3};
 
-use super::View;
-use crate::asset::bounding_box;
+use super::{Group, Scene, View};
+use crate::asset::{Bounds, bounding_box};
 use crate::experiment::Render;
 
 pub const TO_SUN: Vec3 = vec3(0.64, 0.6, 0.48);
@@ -39,9 +39,10 @@ fn sun_from_world() -> Mat4 {
 }
 
 impl Shadows {
-    /// `spheres` hold all that casts, wherever it goes. `ground` is the lowest point of the terrain.
-    pub fn new(render: &Render, spheres: impl Iterator<Item = (Vec3, f32)>, ground: f32) -> Self {
-        let (sun_from_world, mut floor) = (sun_from_world(), ground);
+    pub(super) fn new(render: &Render, scene: &Scene) -> Self {
+        let mut floor = scene.terrain.as_ref().map_or(f32::MAX, |terrain| terrain.extent[0].y);
+        let sun_from_world = sun_from_world();
+        let spheres = scene.placed_groups().flat_map(|group| spheres(group, scene));
         let corners = spheres.flat_map(|(center, radius)| {
             floor = floor.min(center.y - radius);
             [-radius, radius].map(|side| sun_from_world.transform_point3(center) + side)
@@ -50,13 +51,13 @@ impl Shadows {
         Self {
             size: render.shadow_size,
             distance: render.shadow_distance.map(|distance| distance as f32),
-            aspect: render.size[0] as f32 / render.size[1] as f32,
+            aspect: scene.aspect(),
             casters: if low.x < high.x { [low, high] } else { [Vec3::ZERO, Vec3::ONE] },
             floor,
         }
     }
 
-    pub fn view(&self, eye: &View) -> ShadowView {
+    pub(super) fn view(&self, eye: &View) -> ShadowView {
         let ([low, high], sun_from_world) = (self.casters, sun_from_world());
         let (center, half) = match self.distance {
             Some(distance) => {
@@ -72,15 +73,9 @@ impl Shadows {
         // Far before near, since depth is reversed.
         let clip_from_sun = directx::orthographic(left, right, bottom, top, -low.z, -high.z);
         let far_off = center.extend(high.z + 100.0 * half.max_element());
-        ShadowView {
-            view: View {
-                eye: sun_from_world.inverse().transform_point3(far_off),
-                clip_from_world: clip_from_sun * sun_from_world,
-                span: 0.0,
-            },
-            texel: 2.0 * half.max_element() / self.size as f32,
-            floor: self.floor,
-        }
+        let eye = sun_from_world.inverse().transform_point3(far_off);
+        let view = View { eye, clip_from_world: clip_from_sun * sun_from_world, span: 0.0 };
+        ShadowView { view, texel: 2.0 * half.max_element() / self.size as f32, floor: self.floor }
     }
 
     /// The smallest sphere around the view up to `distance`: how far ahead it is, and its radius.
@@ -89,4 +84,25 @@ impl Shadows {
         let ahead = ((distance * distance + corner * corner) / (2.0 * distance)).min(distance);
         (ahead, Vec2::new(distance - ahead, corner).length())
     }
+}
+
+/// Spheres around a group's instances at full detail, wherever they go.
+fn spheres(group: &Group, scene: &Scene) -> Vec<(Vec3, f32)> {
+    const STOPS: u32 = 8;
+    // For cards, and for coarser levels that stand out.
+    const MARGIN: f32 = 1.25;
+    let Some(crowd) = group.crowd() else {
+        let sway = group.wind.map_or(0.0, |wind| wind.strength as f32);
+        let reach = Bounds::around(group.model.levels[0].positions()).reach() * (MARGIN + sway);
+        return group.instances.iter().map(|at| (at.position, reach * at.scale)).collect();
+    };
+    let mut spheres = Vec::new();
+    for (body, placed) in crowd.bodies.iter().zip(&group.instances) {
+        let clip = &crowd.clips[body.clip];
+        let radius = (clip.exact_reach * MARGIN + clip.gait.wander) * placed.scale;
+        for frame in (0..=STOPS).map(|stop| (scene.frames * stop / STOPS) as i32) {
+            spheres.push((crowd.position(body, placed, frame, scene.terrain.as_ref()), radius));
+        }
+    }
+    spheres
 }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::measure::protocol::Effort;
 use crate::record::{CullingEvidence, Planted};
 use crate::render::Renderer;
-use crate::scene::{Culling, DrawList, Player, Scene};
+use crate::scene::{DrawList, Player, Scene, faults, probes};
 
 /// The control is given this many frames in which to be noticed.
 const CONTROL_FRAMES: usize = 12;
@@ -20,7 +20,7 @@ struct Playback {
 impl Playback {
     /// With culling off, as given, and with its fault planted.
     fn of_each_culling(scene: &Scene) -> [Self; 3] {
-        [scene.with_culling(Culling::Off), scene.clone(), scene.with_culling(Culling::Careless)]
+        [scene.without_culling(), scene.clone(), faults::with_point_bounds(scene)]
             .map(|scene| Self { player: Player::new(&scene), scene })
     }
 
@@ -29,30 +29,30 @@ impl Playback {
     }
 }
 
-/// `None` if no group is culled. `beat` is called for each frame that is drawn.
+/// `None` if no group is culled. `heartbeat` is called for each frame that is drawn.
 pub(super) fn compare(
     renderer: &Renderer,
     prepared: &mut PreparedVariant,
     effort: Effort,
-    beat: &mut dyn FnMut() -> Result<()>,
+    heartbeat: &mut dyn FnMut() -> Result<()>,
 ) -> Result<Option<CullingEvidence>> {
-    let PreparedVariant { scene, stage, variant, .. } = prepared;
-    if scene.groups.iter().all(|group| group.culling == Culling::Off) {
+    let PreparedVariant { scene, gpu_scene, variant, .. } = prepared;
+    if !scene.groups.iter().any(|group| group.culling.is_on()) {
         return Ok(None);
     }
     let [mut off, mut on, mut faulty] = Playback::of_each_culling(scene);
     let (mut all, mut culled, mut losses) = (Vec::new(), Vec::new(), Vec::new());
     for frame in 0..scene.frames as usize {
-        all.push(stage.counts(off.list_at(frame)).triangles);
-        culled.push(stage.counts(on.list_at(frame)).triangles);
+        all.push(gpu_scene.counts(off.list_at(frame)).triangles);
+        culled.push(gpu_scene.counts(on.list_at(frame)).triangles);
         faulty.list_at(frame);
         losses.extend(faulty.player.lacks_any_of(&on.player).then_some(frame));
     }
 
     let mut differing = |a: &mut Playback, b: &mut Playback, frame: usize| -> Result<u64> {
-        beat()?;
-        let picture = renderer.capture(stage, a.list_at(frame))?;
-        Ok(differing_pixels(&picture, &renderer.capture(stage, b.list_at(frame))?))
+        heartbeat()?;
+        let picture = renderer.capture(gpu_scene, a.list_at(frame))?;
+        Ok(differing_pixels(&picture, &renderer.capture(gpu_scene, b.list_at(frame))?))
     };
     // Where nothing is culled, the two frames are the same commands.
     let candidates: Vec<usize> =
@@ -75,7 +75,7 @@ pub(super) fn compare(
     // On this path nothing comes near the picture's edge, so a camera of our own puts it there.
     if pixels.control == 0 {
         let last = scene.frames as usize - 1;
-        for probe in scene.edge_probes() {
+        for probe in probes::at_edges(scene) {
             let [mut off, mut on, mut faulty] = Playback::of_each_culling(&probe);
             pixels.value += differing(&mut off, &mut on, last)?;
             pixels.control = differing(&mut off, &mut faulty, last)?;

@@ -11,7 +11,7 @@ use crate::evidence::pictures::{self, Effort};
 use crate::measure::protocol::Inspection;
 use crate::record::{AtlasEvidence, Raycast, Tally};
 use crate::render::{Atlas, Renderer};
-use crate::scene::{DrawList, Group, Instance, Shape, portrait};
+use crate::scene::{DrawList, Group, Impostor, Scene, Shape, close_up, faults};
 
 const LARGEST_CLOSE_UP: u32 = 128;
 
@@ -20,16 +20,14 @@ pub(super) fn inspect(
     prepared: &mut PreparedVariant,
     folder: &Path,
 ) -> Result<Inspection> {
-    let baked = prepared
-        .scene
-        .groups
-        .iter()
-        .zip(&prepared.atlases)
-        .filter_map(|(group, atlas)| Some((group, atlas.as_ref()?)));
+    let mut atlases = Vec::new();
+    for (group, atlas) in prepared.scene.groups.iter().zip(&prepared.atlases) {
+        if let (Some(impostor), Some(atlas)) = (&group.impostor, atlas) {
+            atlases.push(close_ups(renderer, group, impostor, atlas, folder)?);
+        }
+    }
     Ok(Inspection {
-        atlases: baked
-            .map(|(group, atlas)| close_ups(renderer, group, atlas, folder))
-            .collect::<Result<_>>()?,
+        atlases,
         tally: tally(renderer, prepared)?,
         raycasts: raycasts(prepared),
         ..Inspection::default()
@@ -38,29 +36,28 @@ pub(super) fn inspect(
 
 fn tally(renderer: &Renderer, prepared: &mut PreparedVariant) -> Result<Option<Tally>> {
     let list = prepared.player.list_at(&prepared.scene, 0);
-    let Some((counts, driver)) = renderer.tally(&mut prepared.stage, list)? else {
+    let Some((counts, driver)) = renderer.tally(&mut prepared.gpu_scene, list)? else {
         return Ok(None);
     };
-    let control = match list.without_nearest_instance() {
-        Some(list) => renderer.tally(&mut prepared.stage, &list)?.map(|(_, driver)| driver),
+    let control = match faults::without_nearest_instance(list) {
+        Some(list) => renderer.tally(&mut prepared.gpu_scene, &list)?.map(|(_, driver)| driver),
         None => None,
     };
     Ok(Some(Tally { submitted: counts.triangles, driver, driver_with_one_dropped: control }))
 }
 
 /// Bodies that have walked are checked where they end up, too.
-fn raycasts(prepared: &mut PreparedVariant) -> Vec<Raycast> {
-    let Some(terrain) = &prepared.scene.terrain else { return Vec::new() };
+fn raycasts(PreparedVariant { scene, player, .. }: &mut PreparedVariant) -> Vec<Raycast> {
+    let Some(terrain) = &scene.terrain else { return Vec::new() };
     let ground = Ground::new(&terrain.model.levels[0]);
-    prepared.player.list_at(&prepared.scene, prepared.scene.frames - 1);
-    let groups = prepared.scene.groups.iter().enumerate().filter(|(_, group)| !group.is_stand_in);
+    player.list_at(scene, scene.frames - 1);
+    let groups = scene.groups.iter().enumerate().filter(|(_, group)| !group.is_patch_cards());
     let raycasts = groups.map(|(index, group)| {
-        let ends = prepared.player.instances(&prepared.scene, index).iter().zip(&group.instances);
+        let ends = player.instances(scene, index).iter().zip(&group.instances);
         let walked =
             ends.filter(|(end, placed)| end.position != placed.position).map(|(end, _)| *end);
-        let sink = prepared.variant.settings.group(&group.name).sink as f32;
-        let raycast = ground.raycast(group, &Vec::from_iter(walked), sink);
-        Raycast { origin: prepared.scene.origin.into(), ..raycast }
+        let raycast = ground.raycast(group, &Vec::from_iter(walked), group.spec.sink as f32);
+        Raycast { origin: scene.camera.origin.into(), ..raycast }
     });
     raycasts.collect()
 }
@@ -68,6 +65,7 @@ fn raycasts(prepared: &mut PreparedVariant) -> Vec<Raycast> {
 fn close_ups(
     renderer: &mut Renderer,
     group: &Group,
+    impostor: &Impostor,
     atlas: &Atlas,
     folder: &Path,
 ) -> Result<AtlasEvidence> {
@@ -76,13 +74,11 @@ fn close_ups(
         pictures::write(&folder.join(&name), &DynamicImage::from(picture), Effort::Fast)?;
         Ok(name)
     };
-    let impostor = group.impostor.as_ref().expect("it has an atlas");
-    let scene = portrait::scene(group, impostor.cell.min(LARGEST_CLOSE_UP), true);
-    let mut upright = renderer.stage(&scene, &[Some(atlas.clone())])?;
-    let mut flipped = renderer.stage(&scene, &[Some(atlas.upside_down())])?;
-    let view = portrait::checking_view(impostor);
-    let [mesh, card] = [Shape::Mesh(0), Shape::Card]
-        .map(|shape| DrawList::of(view, Instance::AT_ORIGIN, [(0, shape)]));
+    let scene = Scene { sky: true, ..close_up::scene(group, impostor.cell.min(LARGEST_CLOSE_UP)) };
+    let mut upright = renderer.upload(&scene, &[Some(atlas.clone())])?;
+    let mut flipped = renderer.upload(&scene, &[Some(atlas.upside_down())])?;
+    let view = close_up::checking_view(impostor);
+    let [mesh, card] = [Shape::Mesh(0), Shape::Card].map(|shape| DrawList::of(view, [(0, shape)]));
     Ok(AtlasEvidence {
         group: group.name.clone(),
         atlas: save("atlas", atlas.sheet())?,

@@ -16,6 +16,7 @@ use crate::evidence::files;
 use crate::evidence::pictures::{self, Effort};
 use crate::experiment::Name;
 use crate::render::{self, Renderer};
+use crate::scene::crowd_evidence;
 use prepared::PreparedVariant;
 
 /// Answers requests until `input` ends.
@@ -96,7 +97,7 @@ fn answer(
             if let Some(effort) = effort {
                 inspection.culling =
                     culling::compare(renderer, prepared, effort, &mut || reply(Reply::Working))?;
-                inspection.crowd = prepared.scene.audit_crowds();
+                inspection.crowd = crowd_evidence(&prepared.scene);
             }
             reply(Reply::Inspected(inspection))
         }

@@ -32,7 +32,7 @@ pub(super) fn draw(
                 break;
             }
         }
-        let gpu_times = renderer.gpu_times(&prepared.stage, timings.len() as u32)?;
+        let gpu_times = renderer.gpu_times(&prepared.gpu_scene, timings.len() as u32)?;
         for (timing, gpu) in timings.iter_mut().zip(gpu_times) {
             // The GPU's work lies between submitting and the end of the wait. Its clock may
             // run a little apart from ours, but a time far past that is a driver's fault.
@@ -57,14 +57,14 @@ fn time_frame(
     slot: u32,
     planted: Option<f64>,
 ) -> Result<FrameTiming> {
-    let PreparedVariant { scene, stage, player, .. } = prepared;
+    let PreparedVariant { scene, gpu_scene, player, .. } = prepared;
     player.seek(scene, frame);
     let faults_before = machine::page_faults();
 
     let started = Instant::now();
     let list = player.advance(scene);
     let updated = Instant::now();
-    let Submitted { counts, skin_time } = renderer.submit(stage, list, slot);
+    let Submitted { counts, skin_time } = renderer.submit(gpu_scene, list, slot);
     let submitted = Instant::now();
     renderer.wait()?;
     let finished = Instant::now();

@@ -5,10 +5,10 @@ struct Camera {
     // The side of a texel of the shadow map, in the world.
     shadow_texel: f32,
     // The eye for which cards pick their views.
-    chooser: vec3f,
+    card_eye: vec3f,
     seconds: f32,
-    // From how far each cover colours the ground.
-    cover_distances: vec4f,
+    // From how far each far group colours the ground.
+    ground_color_distances: vec4f,
     // How many pixels a unit spans where w is one.
     pixels_per_unit: f32,
 }

@@ -3,7 +3,7 @@
 use super::*;
 use crate::asset::builtin;
 use crate::experiment::{self, Builtin, Layout};
-use crate::scene::{Culling, View};
+use crate::scene::View;
 
 const SIDE: u32 = 96;
 
@@ -33,11 +33,10 @@ fn pairs(
     directions: &[(f32, f32)],
 ) -> Vec<[RgbaImage; 2]> {
     let mut scene = painted_card("camera.eye=[0, 3, 50]", SIDE, |_| Vec3::ONE);
-    let spec = experiment::Impostor { layout, cell: 64, from_level: Some(0), ..Default::default() };
-    let impostor = Impostor::new(model, &spec);
-    scene.groups[0].model = model.clone().into();
-    scene.groups[0].impostor = Some(impostor.clone());
-    let mut stage = staged(renderer, &scene);
+    let spec = experiment::Impostor { layout, cell: 64, ..Default::default() };
+    let impostor = Impostor::new(model, &spec, 0);
+    scene.groups[0].set_model(model.clone().into(), Some(impostor.clone()));
+    let mut gpu_scene = uploaded(renderer, &scene);
     let distance = 10.0 * model.bounds.height().max(2.0 * model.bounds.radius);
     let pairs = directions.iter().map(|(azimuth, elevation)| {
         let turn = glam::Quat::from_rotation_y(azimuth.to_radians())
@@ -47,9 +46,7 @@ fn pairs(
             glam::camera::rh::proj::directx::perspective_infinite_reverse(0.11, 1.0, 0.1);
         let view = View { eye, clip_from_world: clip_from_view * view_from_world, span: 0.11 };
         [Shape::Mesh(0), Shape::Card].map(|shape| {
-            renderer
-                .capture(&mut stage, &DrawList::of(view, Instance::AT_ORIGIN, [(0, shape)]))
-                .unwrap()
+            renderer.capture(&mut gpu_scene, &DrawList::of(view, [(0, shape)])).unwrap()
         })
     });
     pairs.collect()
@@ -104,11 +101,13 @@ fn the_card_of_a_plane_just_above_the_ground_is_not_buried_or_culled() {
             "groups.trees={ count = 25, spacing = 7, lod = false, culling = true }",
         ]);
         let bare = Scene { groups: Vec::new(), ..scene.clone() };
-        scene.groups[0].model = block(vec3(4.0, 0.0, 3.0), vec3(1.0, 0.02, 0.0), 0.0).into();
+        scene.groups[0]
+            .set_model(block(vec3(4.0, 0.0, 3.0), vec3(1.0, 0.02, 0.0), 0.0).into(), None);
         let mut carded = scene.clone();
-        let spec = experiment::Impostor { cell: 64, from_level: Some(0), ..Default::default() };
-        carded.groups[0].impostor = Some(Impostor::new(&scene.groups[0].model, &spec));
-        let unculled = carded.with_culling(Culling::Off);
+        let spec = experiment::Impostor { cell: 64, ..Default::default() };
+        let model = &scene.groups[0].model;
+        carded.groups[0].set_model(model.clone(), Some(Impostor::new(model, &spec, 0)));
+        let unculled = carded.without_culling();
         let [bare, mesh, card, unculled] =
             [bare, scene, carded, unculled].map(|scene| picture(renderer, &scene));
         let (shown, off) = (pixels_off(&mesh, &bare, 40), pixels_off(&mesh, &card, 40));

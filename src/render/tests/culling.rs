@@ -1,15 +1,15 @@
 //! Culling of triangles and of whole cells never changes a pixel.
 
-use super::{film, on_every_adapter, staged};
+use super::{film, on_every_adapter, uploaded};
 use crate::scene::tests::forest;
-use crate::scene::{Culling, Player, Scene};
+use crate::scene::{GroupKind, Player, Scene};
 
 const ORBIT: &str =
     "camera={ orbit = { radius = 30, height = 9, speed = 400 }, target = [0, 2, 0] }";
 
 /// Returns the share of the triangles that is left.
 fn assert_lossless(renderer: &mut super::Renderer, scene: &Scene, frames: &[u32]) -> f64 {
-    let whole = scene.with_culling(Culling::Off);
+    let whole = scene.without_culling();
     let films = [scene, &whole].map(|scene| film(renderer, scene, frames));
     for ((culled, whole), frame) in films[0].iter().zip(&films[1]).zip(frames) {
         assert_eq!(
@@ -19,7 +19,7 @@ fn assert_lossless(renderer: &mut super::Renderer, scene: &Scene, frames: &[u32]
         );
     }
     let [left, all] = [scene, &whole]
-        .map(|scene| staged(renderer, scene).counts(Player::new(scene).advance(scene)).triangles);
+        .map(|scene| uploaded(renderer, scene).counts(Player::new(scene).advance(scene)).triangles);
     left as f64 / all as f64
 }
 
@@ -63,15 +63,15 @@ fn cells_give_the_levels_counts_and_picture_that_single_instances_give() {
         ];
         let scene = forest(&[flight, group, "terrain.size=900", &own[0], &own[1]]);
         let mut single = scene.clone();
-        single.groups[0].cells.clear();
+        single.groups[0].kind = GroupKind::Static;
         on_every_adapter(|renderer| {
-            let stage = staged(renderer, &scene);
+            let gpu_scene = uploaded(renderer, &scene);
             let (mut ours, mut theirs) = (Player::new(&scene), Player::new(&single));
             for _ in 0..scene.frames {
                 let (ours, theirs) = (ours.advance(&scene), theirs.advance(&single));
                 assert_eq!(
-                    (ours.activity, stage.counts(ours).triangles),
-                    (theirs.activity, stage.counts(theirs).triangles)
+                    (ours.activity, gpu_scene.counts(ours).triangles),
+                    (theirs.activity, gpu_scene.counts(theirs).triangles)
                 );
                 assert!(ours.instances.len() < theirs.instances.len());
             }

@@ -6,7 +6,8 @@ use super::*;
 use crate::asset::gltf::Composer;
 use crate::asset::gltf::tests::skins::reloaded;
 use crate::asset::texture::{Sampling, Texture};
-use crate::scene::Culling;
+use crate::experiment::Culling;
+use crate::scene::faults;
 
 /// Upright, facing +z, with its foot at the origin.
 fn quad(side: f32, color: Vec3, alpha: f32) -> Mesh {
@@ -27,9 +28,8 @@ fn facing(groups: Vec<(Model, Vec<Vec3>)>) -> Scene {
     let template = scene.groups.remove(0);
     for (model, places) in groups {
         let group = scene.groups.push_mut(template.clone());
-        group.model = model.into();
-        group.impostor = None;
-        group.culling = Culling::On;
+        group.set_model(model.into(), None);
+        group.culling = Culling::Frustum;
         group.instances = places
             .into_iter()
             .map(|position| Instance { position, ..Instance::AT_ORIGIN })
@@ -68,13 +68,8 @@ fn a_file_s_sampler_is_drawn_and_baked_with() {
             let mut scene =
                 facing(vec![(striped(&json!({ "minFilter": min_filter })), vec![Vec3::ZERO])]);
             let mesh = picture(renderer, &scene);
-            let spec = crate::experiment::Impostor {
-                views: 1,
-                cell: 40,
-                from_level: Some(0),
-                ..Default::default()
-            };
-            scene.groups[0].impostor = Some(Impostor::new(&scene.groups[0].model, &spec));
+            let spec = crate::experiment::Impostor { views: 1, cell: 40, ..Default::default() };
+            scene.groups[0].impostor = Some(Impostor::new(&scene.groups[0].model, &spec, 0));
             let atlas = renderer.bake(&scene.groups[0]).unwrap().unwrap();
             for picture in [mesh, atlas.sheet()] {
                 let reds = || picture.pixels().filter(|pixel| pixel[3] > 0).map(|pixel| pixel[0]);
@@ -151,7 +146,7 @@ fn winds_atlases_and_ground_colours_of_any_size_share_their_pipelines() {
             let mut model = (*scene.groups[0].model).clone();
             model.levels[0].parts[0].mesh.vertices.iter_mut().for_each(|vertex| vertex.color /= size as f32);
             scene.groups[0].model = model.into();
-            staged(renderer, &scene);
+            uploaded(renderer, &scene);
             renderer.context.pipelines.0.len()
         });
         assert_eq!(counts, [counts[0]; 3]);
@@ -183,13 +178,13 @@ fn blended_instances_are_drawn_from_far_to_near_across_groups_levels_and_parts()
             let found = picture(renderer, scene);
             let [red, green, ..] = found[(16, 16)].0;
             assert!(red.abs_diff(152) <= 2 && green.abs_diff(207) <= 2, "{red} and {green}");
-            assert!(found == picture(renderer, &scene.with_culling(Culling::Off)));
+            assert!(found == picture(renderer, &scene.without_culling()));
 
-            let (mut stage, list) =
-                (staged(renderer, scene), Player::new(scene).advance(scene).clone());
-            let fewer = list.without_nearest_instance().unwrap();
-            assert!(stage.counts(&fewer).triangles < stage.counts(&list).triangles);
-            if let Some((counts, driver)) = renderer.tally(&mut stage, &list).unwrap() {
+            let (mut gpu_scene, list) =
+                (uploaded(renderer, scene), Player::new(scene).advance(scene).clone());
+            let fewer = faults::without_nearest_instance(&list).unwrap();
+            assert!(gpu_scene.counts(&fewer).triangles < gpu_scene.counts(&list).triangles);
+            if let Some((counts, driver)) = renderer.tally(&mut gpu_scene, &list).unwrap() {
                 assert_eq!(counts.triangles, driver);
             }
         }

@@ -29,21 +29,21 @@ fn on_every_adapter(test: impl Fn(&mut Renderer)) {
     }
 }
 
-fn staged(renderer: &mut Renderer, scene: &Scene) -> Stage {
+fn uploaded(renderer: &mut Renderer, scene: &Scene) -> GpuScene {
     let atlases: Vec<_> = scene.groups.iter().map(|group| renderer.bake(group).unwrap()).collect();
-    renderer.stage(scene, &atlases).unwrap()
+    renderer.upload(scene, &atlases).unwrap()
 }
 
 fn picture(renderer: &mut Renderer, scene: &Scene) -> RgbaImage {
-    let mut stage = staged(renderer, scene);
-    renderer.capture(&mut stage, Player::new(scene).advance(scene)).unwrap()
+    let mut gpu_scene = uploaded(renderer, scene);
+    renderer.capture(&mut gpu_scene, Player::new(scene).advance(scene)).unwrap()
 }
 
 fn film(renderer: &mut Renderer, scene: &Scene, frames: &[u32]) -> Vec<RgbaImage> {
-    let (mut stage, mut player) = (staged(renderer, scene), Player::new(scene));
+    let (mut gpu_scene, mut player) = (uploaded(renderer, scene), Player::new(scene));
     frames
         .iter()
-        .map(|frame| renderer.capture(&mut stage, player.list_at(scene, *frame)).unwrap())
+        .map(|frame| renderer.capture(&mut gpu_scene, player.list_at(scene, *frame)).unwrap())
         .collect()
 }
 
@@ -73,7 +73,8 @@ fn painted_card(eye: &str, side: u32, paint: fn(Vec3) -> Vec3) -> Scene {
     group.instances = vec![Instance::AT_ORIGIN];
     group.impostor = Some(Impostor::new(
         &group.model,
-        &crate::experiment::Impostor { cell: 64, from_level: Some(0), ..Default::default() },
+        &crate::experiment::Impostor { cell: 64, ..Default::default() },
+        0,
     ));
     scene
 }
@@ -240,10 +241,10 @@ fn culling_drops_instances_and_changes_no_pixel() {
         let scenes = ["false", "true"]
             .map(|on| forest(&[&tour[..], &[&format!("groups.trees.culling={on}")]].concat()));
         let [all, culled] = scenes.map(|scene| {
-            let (mut stage, mut player) = (staged(renderer, &scene), Player::new(&scene));
+            let (mut gpu_scene, mut player) = (uploaded(renderer, &scene), Player::new(&scene));
             [0, 31, 64, 100].map(|frame| {
                 let list = player.list_at(&scene, frame);
-                (list.instances.len(), renderer.capture(&mut stage, list).unwrap())
+                (list.instances.len(), renderer.capture(&mut gpu_scene, list).unwrap())
             })
         });
         for ((all, whole), (few, picture)) in all.into_iter().zip(culled) {
@@ -256,13 +257,13 @@ fn culling_drops_instances_and_changes_no_pixel() {
 fn each_timed_frame_has_a_gpu_time_exactly_where_there_are_timestamps() {
     let timed = |renderer: &mut Renderer, shadows: bool| {
         let scene = forest(&[&format!("render={{ size = [160, 90], shadows = {shadows} }}")]);
-        let (mut stage, mut player) = (staged(renderer, &scene), Player::new(&scene));
+        let (mut gpu_scene, mut player) = (uploaded(renderer, &scene), Player::new(&scene));
         for slot in 0..3 {
-            renderer.submit(&mut stage, player.list_at(&scene, 0), slot);
+            renderer.submit(&mut gpu_scene, player.list_at(&scene, 0), slot);
             renderer.wait().unwrap();
         }
         let measured: Vec<_> = renderer
-            .gpu_times(&stage, 3)
+            .gpu_times(&gpu_scene, 3)
             .unwrap()
             .iter()
             .map(|times| {
@@ -282,10 +283,10 @@ fn each_timed_frame_has_a_gpu_time_exactly_where_there_are_timestamps() {
 fn a_lost_device_is_the_machine_s_fault_and_gives_no_time_or_picture() {
     on_every_adapter(|renderer| {
         let scene = forest(&[]);
-        let (mut stage, mut player) = (staged(renderer, &scene), Player::new(&scene));
+        let (mut gpu_scene, mut player) = (uploaded(renderer, &scene), Player::new(&scene));
         renderer.context.gpu.device.destroy();
-        renderer.submit(&mut stage, player.advance(&scene), 0);
+        renderer.submit(&mut gpu_scene, player.advance(&scene), 0);
         assert_eq!(renderer.wait().unwrap_err().fault, crate::error::Fault::Machine);
-        assert!(renderer.capture(&mut stage, player.list_at(&scene, 0)).is_err());
+        assert!(renderer.capture(&mut gpu_scene, player.list_at(&scene, 0)).is_err());
     });
 }

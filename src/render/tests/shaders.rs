@@ -7,9 +7,9 @@ use wgpu::naga::valid::{Capabilities, ValidationFlags, Validator};
 use crate::render::card::CardUniform;
 use crate::render::frame::CameraUniform;
 use crate::render::material::{MAPS, Opacity, Surface};
-use crate::render::mesh::CoversUniform;
-use crate::render::shaders::{Card, Geometry, Pass, PipelineKey, Shadows, Skin};
-use crate::scene::{Sampling, Shading};
+use crate::render::mesh::GroundColorsUniform;
+use crate::render::shaders::{Card, Geometry, Pass, PipelineKey, ShadowMode, Skin};
+use crate::scene::{Multisampling, Shading};
 
 /// Every way to set `N` switches.
 fn switches<const N: usize>() -> impl Iterator<Item = [bool; N]> {
@@ -34,7 +34,7 @@ fn surfaces() -> Vec<Surface> {
 /// Each geometry with each surface that it can have. The number of bones is a constant, not a feature.
 fn parts() -> Vec<(Geometry, Surface)> {
     let mut meshes = vec![Geometry::Static];
-    meshes.extend(switches().map(|[covered]| Geometry::Ground { covered }));
+    meshes.extend(switches().map(|[tinted]| Geometry::Ground { tinted }));
     meshes.extend(switches().map(|[morphs, may_mirror]| {
         Geometry::Skinned(Skin { bones_per_vertex: 4, morphs, may_mirror })
     }));
@@ -55,9 +55,9 @@ fn parts() -> Vec<(Geometry, Surface)> {
 
 fn keys() -> Vec<PipelineKey> {
     let mut frame_passes = vec![Pass::Shadow];
-    for shadows in [Shadows::Off, Shadows::Mapped, Shadows::Empty] {
+    for shadows in [ShadowMode::Off, ShadowMode::Mapped, ShadowMode::Empty] {
         frame_passes.extend(switches().map(|[alpha_to_coverage]| {
-            Pass::Color(shadows, Sampling { count: 4, alpha_to_coverage })
+            Pass::Color(shadows, Multisampling { count: 4, alpha_to_coverage })
         }));
     }
     let mut keys = Vec::new();
@@ -108,7 +108,7 @@ fn uniforms_are_as_large_as_the_shaders_expect() {
     let size = |geometry, name: &str| {
         let (surface, pass) = (
             Surface { unlit: true, ..Surface::default() },
-            Pass::Color(Shadows::Off, Sampling::SINGLE),
+            Pass::Color(ShadowMode::Off, Multisampling::SINGLE),
         );
         let module = module(&PipelineKey { geometry, surface, pass, windy: false, fading: false });
         let is_named = |ty: &&naga::Type| ty.name.as_ref().is_some_and(|own| own.ends_with(name));
@@ -117,5 +117,8 @@ fn uniforms_are_as_large_as_the_shaders_expect() {
     };
     assert_eq!(size(Geometry::Static, "Camera"), size_of::<CameraUniform>());
     assert_eq!(size(Geometry::Azimuth(Card::default()), "Card"), size_of::<CardUniform>());
-    assert_eq!(size(Geometry::Ground { covered: true }, "Covers"), size_of::<CoversUniform>());
+    assert_eq!(
+        size(Geometry::Ground { tinted: true }, "GroundColors"),
+        size_of::<GroundColorsUniform>()
+    );
 }

@@ -3,8 +3,9 @@ use serde_json::json;
 use super::*;
 use crate::asset::gltf::tests::Builder;
 use crate::asset::gltf::tests::skins::bending_tube;
-use crate::scene::Culling;
+use crate::experiment::Culling;
 use crate::scene::tests::{crowds::crowd, scene_in};
+use crate::scene::{GroupKind, faults};
 
 /// One body at `x` on a ground, played from its start.
 fn lone(file: &Builder, x: f32, keys: &str) -> Scene {
@@ -18,13 +19,14 @@ fn lone(file: &Builder, x: f32, keys: &str) -> Scene {
     scene_in(folder.path(), &text, 0, &[])
 }
 
-/// Culling changes nothing, though it drops something, and rest-pose bounds would.
+/// Culling changes nothing, though it drops something, and bounds that are a point would.
 #[track_caller]
 fn assert_culling_is_safe(renderer: &mut Renderer, scene: &Scene) {
     let frames = Vec::from_iter((0..scene.frames).step_by(3));
-    let [all, culled, careless] = [Culling::Off, Culling::On, Culling::Careless]
-        .map(|culling| film(renderer, &scene.with_culling(culling), &frames));
-    assert!(all == culled && all != careless);
+    let [all, culled, faulty] =
+        [&scene.without_culling(), scene, &faults::with_point_bounds(scene)]
+            .map(|scene| film(renderer, scene, &frames));
+    assert!(all == culled && all != faulty);
     let mut player = Player::new(scene);
     assert!(frames.iter().any(|frame| player.list_at(scene, *frame).activity.culled > 0));
 }
@@ -44,10 +46,9 @@ fn the_gpu_skins_and_morphs_as_the_cpu_does() {
         let mut frozen = scene.clone();
         let (model, group) = (&scene.groups[0].model, &mut frozen.groups[0]);
         let rig = model.rig.as_ref().unwrap();
-        (group.model, group.crowd) = (
-            Model::new(vec![model.levels[0].posed(rig, &rig.clips[0], 0.75)], Vec::new()).into(),
-            None,
-        );
+        let posed = model.levels[0].posed(rig, &rig.clips[0], 0.75);
+        group.set_model(Model::new(vec![posed], Vec::new()).into(), None);
+        group.kind = GroupKind::Static;
         let expected = picture(renderer, &frozen);
         assert!(pixels_off(&late, &expected, 1) <= 2 && pixels_off(&early, &expected, 1) > 200);
     });
@@ -105,10 +106,10 @@ fn the_shadow_of_a_body_out_of_view_is_drawn_and_moves() {
             let list = Player::new(&scene).advance(&scene).clone();
             assert_eq!((list.batches.len(), list.casters.len()), (0, 1));
             let [first, later] = film(renderer, &scene, &[0, 15]).try_into().unwrap();
-            let mut stage = staged(renderer, &scene);
-            let bare = renderer.capture(&mut stage, &list.without_instances()).unwrap();
+            let mut gpu_scene = uploaded(renderer, &scene);
+            let bare = renderer.capture(&mut gpu_scene, &list.without_instances()).unwrap();
             assert!(pixels_off(&first, &bare, 20) > 500 && pixels_off(&first, &later, 20) > 300);
-            assert!(first == film(renderer, &scene.with_culling(Culling::Off), &[0])[0]);
+            assert!(first == film(renderer, &scene.without_culling(), &[0])[0]);
         }
     });
 }
@@ -148,17 +149,17 @@ fn a_body_that_a_track_mirrors_looks_and_casts_like_one_that_was_saved_mirrored(
             let keys = "render.shadows = true\nrender.shadow_size = 256\nterrain.size = 30\n\
                 camera = { eye = [3, 9, 11], target = [0, 4, 0] }";
             let [played, saved] = [played, saved].map(|file| lone(&file, 0.0, keys));
-            let may_mirror = |scene: &Scene| scene.groups[0].crowd.as_ref().unwrap().may_mirror;
+            let may_mirror = |scene: &Scene| scene.groups[0].crowd().unwrap().may_mirror;
             assert!(may_mirror(&played) && !may_mirror(&saved));
 
             let expected = film(renderer, &saved, &[45]).remove(0);
-            let (mut sifted, mut frozen) = (played.clone(), played.clone());
-            sifted.groups[0].sifts = true;
+            let (mut aggressive, mut frozen) = (played.clone(), played.clone());
+            aggressive.groups[0].culling = Culling::Aggressive;
             let rig = played.groups[0].model.rig.as_ref().unwrap();
             let posed = played.groups[0].model.levels[0].posed(rig, &rig.clips[0], 0.75);
-            frozen.groups[0].model = Model::new(vec![posed], Vec::new()).into();
-            frozen.groups[0].crowd = None;
-            for scene in [played, sifted, frozen] {
+            frozen.groups[0].set_model(Model::new(vec![posed], Vec::new()).into(), None);
+            frozen.groups[0].kind = GroupKind::Static;
+            for scene in [played, aggressive, frozen] {
                 let off = pixels_off(&film(renderer, &scene, &[45])[0], &expected, 2);
                 assert!(off <= 2, "{off} pixels");
             }

@@ -2,7 +2,7 @@ use image::DynamicImage;
 
 use super::*;
 use crate::analysis::quality::Shot;
-use crate::scene::Culling;
+use crate::scene::faults;
 
 const ONE_TREE: [&str; 3] = [
     "render.size=[96, 96]",
@@ -21,9 +21,9 @@ fn cards(keys: &str) -> String {
 /// `flip_covered` of one frame.
 fn error(renderer: &mut Renderer, reference: &Scene, test: &Scene, frame: u32) -> f64 {
     let [reference, test] = [reference, test].map(|scene| {
-        let mut stage = staged(renderer, scene);
+        let mut gpu_scene = uploaded(renderer, scene);
         let mut capture = |list: &DrawList| {
-            DynamicImage::from(renderer.capture(&mut stage, list).unwrap()).into_rgb8()
+            DynamicImage::from(renderer.capture(&mut gpu_scene, list).unwrap()).into_rgb8()
         };
         Shot {
             scene: capture(Player::new(scene).list_at(scene, frame)),
@@ -115,11 +115,11 @@ fn blended_views_never_jump() {
                     "camera.orbit={ radius = 40, height = 9, speed = 240 }",
                     "render.duration=0.4",
                 ]);
-                let (mut stage, mut now, mut lagging) =
-                    (staged(renderer, &scene), Player::new(&scene), Player::new(&scene));
+                let (mut gpu_scene, mut now, mut lagging) =
+                    (uploaded(renderer, &scene), Player::new(&scene), Player::new(&scene));
                 let jumps = (0..scene.frames).map(|_| {
                     let [a, b] = [now.advance(&scene), lagging.advance_lagging(&scene)]
-                        .map(|list| renderer.capture(&mut stage, list).unwrap());
+                        .map(|list| renderer.capture(&mut gpu_scene, list).unwrap());
                     pixels_off(&a, &b, 16)
                 });
                 jumps.max().unwrap()
@@ -204,9 +204,10 @@ fn culling_is_safe_in_a_gale_with_cards_fades_and_shadows() {
             "groups.trees.impostor={ layout = 'octahedral', views = 4, cell = 16, trim = true }",
         ]);
         let frames = Vec::from_iter((0..120).step_by(5));
-        let [all, culled, careless] = [Culling::Off, Culling::On, Culling::Careless]
-            .map(|culling| film(renderer, &scene.with_culling(culling), &frames));
-        assert!(all == culled && all != careless);
+        let [all, culled, faulty] =
+            [&scene.without_culling(), &scene, &faults::with_point_bounds(&scene)]
+                .map(|scene| film(renderer, scene, &frames));
+        assert!(all == culled && all != faulty);
     });
 }
 

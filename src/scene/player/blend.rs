@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use glam::Vec3;
 
-use crate::asset::Alpha;
+use crate::asset::{Alpha, Part};
 use crate::scene::{Batch, DrawList, Group, Scene, Shape};
 
 pub(super) struct BlendSorter {
@@ -24,12 +24,8 @@ impl BlendSorter {
     /// Makes room in `list` for the most batches that a frame can need.
     pub fn new(scene: &Scene, list: &mut DrawList) -> Self {
         let parts: Vec<Vec<usize>> = scene.groups.iter().map(blended_parts).collect();
-        let blended = scene
-            .groups
-            .iter()
-            .zip(&parts)
-            .filter(|(_, parts)| parts.iter().any(|count| *count > 0));
-        let most = blended.map(|(group, _)| group.instances.len() * group.layers()).sum();
+        let blended = scene.groups.iter().filter(|group| group.is_blended());
+        let most = blended.map(Group::most_drawn).sum();
         list.blended.reserve(most);
         Self { parts, entries: Vec::with_capacity(most) }
     }
@@ -41,9 +37,8 @@ impl BlendSorter {
             Shape::Card => 0,
         };
         self.entries.clear();
-        for (index, batch) in
-            list.batches.iter().enumerate().filter(|(_, batch)| parts_of(batch) > 0)
-        {
+        let batches = list.batches.iter().enumerate();
+        for (index, batch) in batches.filter(|(_, batch)| parts_of(batch) > 0) {
             let middle = Vec3::Y * scene.groups[batch.group].model.bounds.middle();
             self.entries.extend(batch.instances.clone().map(|position| {
                 let instance = &list.instances[position as usize];
@@ -76,8 +71,6 @@ impl BlendSorter {
 }
 
 fn blended_parts(group: &Group) -> Vec<usize> {
-    let levels = group.model.levels.iter();
-    levels
-        .map(|level| level.parts.iter().filter(|part| part.material.alpha == Alpha::Blend).count())
-        .collect()
+    let is_blended = |part: &&Part| part.material.alpha == Alpha::Blend;
+    group.model.levels.iter().map(|level| level.parts.iter().filter(is_blended).count()).collect()
 }

@@ -23,19 +23,14 @@ impl Bins {
         let triangles: Vec<_> = level.triangles().collect();
         let [low, high] = bounding_box(level.positions());
         // Strips as deep as the mean triangle hold each about twice, however uneven the mesh is.
-        let depths = triangles
-            .iter()
-            .map(|triangle| bounding_box(*triangle))
-            .map(|[low, high]| f64::from(high.z - low.z));
-        let strip_depth = ((depths.sum::<f64>() / triangles.len() as f64) as f32)
-            .max((high.z - low.z) / 65_536.0)
-            .max(f32::MIN_POSITIVE);
+        let boxes = || triangles.iter().map(|triangle| bounding_box(*triangle));
+        let depths: f64 = boxes().map(|[low, high]| f64::from(high.z - low.z)).sum();
+        let least = ((high.z - low.z) / 65_536.0).max(f32::MIN_POSITIVE);
+        let strip_depth = ((depths / triangles.len() as f64) as f32).max(least);
         let mut bins =
             Self { triangles: Vec::new(), strips: Vec::new(), first_z: low.z, strip_depth };
         bins.strips.resize(bins.strip(high.z) + 1, Vec::new());
-        for (index, [low, high]) in
-            (0..).zip(triangles.iter().map(|triangle| bounding_box(*triangle)))
-        {
+        for (index, [low, high]) in (0..).zip(boxes()) {
             for strip in bins.strip(low.z)..=bins.strip(high.z) {
                 bins.strips[strip].push(([low.x, high.x], index));
             }
@@ -49,11 +44,9 @@ impl Bins {
 
     /// Of the topmost triangle at (x, z).
     pub fn height(&self, at: DVec2) -> Option<f64> {
-        let near = self
-            .strips
-            .get(self.strip(at.y as f32))?
-            .iter()
-            .filter(|([least, most], _)| (*least..=*most).contains(&(at.x as f32)));
+        let strip = self.strips.get(self.strip(at.y as f32))?;
+        let near =
+            strip.iter().filter(|([least, most], _)| (*least..=*most).contains(&(at.x as f32)));
         let heights = near.filter_map(|(_, index)| {
             let [a, b, c] = self.triangles[*index as usize].map(|corner| corner.as_dvec3());
             let (along_b, along_c, offset) = ((b - a).xz(), (c - a).xz(), at - a.xz());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec2, DVec3, UVec2, Vec3, Vec3Swizzles, dvec2, vec3};
 
 use crate::asset::{Heightmap, Mesh, Placement, Vertex};
-use crate::experiment::Terrain;
+use crate::experiment::{Placements, Relief};
 use crate::scene::placement::Rows;
 
 const GRASS: Vec3 = vec3(0.27, 0.29, 0.11);
@@ -17,29 +17,38 @@ const MOST_REFINED_SEGMENTS: u32 = 1024;
 
 #[derive(Clone, Debug)]
 pub struct Grid {
-    spec: Terrain,
-    heightmap: Option<Arc<Heightmap>>,
+    relief: Relief<Arc<Heightmap>>,
     center: DVec3,
     size: f64,
     segments: u32,
+    has_auto_segments: bool,
     /// Of the corners, row by row.
     heights: Vec<f64>,
 }
 
 impl Grid {
-    /// With `"auto"` segments, it is as fine as it takes for `placed` to stand on it. If none is
+    /// With `"auto"` segments, it is as fine as it takes for `placements` to stand on it. If none is
     /// that fine, it is no finer than without them.
     pub fn new(
-        spec: &Terrain,
-        heightmap: Option<Arc<Heightmap>>,
+        relief: Relief<Arc<Heightmap>>,
         center: DVec3,
-        placed: &[&Rows],
+        size: f64,
+        segments: Option<u32>,
+        placements: &[Placements<Rows>],
     ) -> Self {
-        let grid = |segments| Self::with_segments(spec, heightmap.clone(), center, segments);
-        if let Some(segments) = spec.segments.0 {
+        let has_auto_segments = segments.is_none();
+        let grid = |segments| {
+            let relief = relief.clone();
+            Self { relief, center, size, segments, has_auto_segments, heights: Vec::new() }
+                .sampled()
+        };
+        if let Some(segments) = segments {
             return grid(segments);
         }
-        let between_pixels = heightmap.as_ref().map(|map| map.size[0].max(map.size[1]) - 1);
+        let between_pixels = match &relief {
+            Relief::Heightmap { map, .. } => Some(map.size[0].max(map.size[1]) - 1),
+            Relief::Formula { .. } => None,
+        };
         let coarsest = between_pixels.map_or(SEGMENTS, |count| count.min(MOST_FITTED_SEGMENTS));
         // Corners that lie on the pixels fit far better than a few more that do not.
         let finer = |segments: &u32| match between_pixels {
@@ -47,10 +56,10 @@ impl Grid {
             _ => Some(2 * segments),
         };
         let fits = |grid: &Self| {
-            let fit = |rows: &Rows| {
+            placements.iter().all(|placements| {
+                let Placements::File(rows) = placements else { return true };
                 !rows.list.iter().any(|row| grid.is_too_coarse_for(row, rows.tolerance))
-            };
-            placed.iter().all(|rows| fit(rows))
+            })
         };
         std::iter::successors(Some(coarsest), finer)
             .take_while(|segments| *segments <= MOST_REFINED_SEGMENTS)
@@ -59,25 +68,10 @@ impl Grid {
             .unwrap_or_else(|| grid(coarsest))
     }
 
-    fn with_segments(
-        spec: &Terrain,
-        heightmap: Option<Arc<Heightmap>>,
-        center: DVec3,
-        segments: u32,
-    ) -> Self {
-        let mut grid = Self {
-            heights: Vec::new(),
-            spec: spec.clone(),
-            heightmap,
-            center: center + DVec3::Y * spec.base.expect("resolved"),
-            size: spec.size.expect("resolved"),
-            segments,
-        };
-        let side = grid.segments + 1;
-        let corners = (0..side * side)
-            .map(|index| grid.grid_point(dvec2((index % side).into(), (index / side).into())));
-        grid.heights = corners.map(|at| grid.formula_height(at)).collect();
-        grid
+    fn sampled(self) -> Self {
+        let side = self.segments + 1;
+        let corners = (0..side * side).map(|index| self.grid_point(index % side, index / side));
+        Self { heights: corners.map(|at| self.formula_height(at)).collect(), ..self }
     }
 
     pub fn mesh(&self) -> Mesh {
@@ -91,37 +85,42 @@ impl Grid {
 
     /// Whether a row's own height is on the height function, and only `"auto"` segments miss it.
     pub fn is_too_coarse_for(&self, row: &Placement, tolerance: f64) -> bool {
-        let (Some(y), None) = (row.y, self.spec.segments.0) else { return false };
+        let Some(y) = row.y.filter(|_| self.has_auto_segments) else { return false };
         let at = dvec2(row.x, row.z);
         // Engines differ in what they take to lie between four pixels.
-        let twist = self.heightmap.as_ref().map_or(0.0, |map| {
-            map.twist((at - self.center.xz()) / self.size + 0.5) * self.spec.height
-        });
+        let twist = match &self.relief {
+            Relief::Heightmap { map, height } => map.twist(self.uv(at)) * height,
+            Relief::Formula { .. } => 0.0,
+        };
         (y - self.formula_height(at)).abs() <= tolerance + twist
             && (y - self.mesh_height(at)).abs() > tolerance
     }
 
     /// The height function at (x, z).
     pub fn formula_height(&self, at: DVec2) -> f64 {
-        self.center.y + self.height_from_center(at - self.center.xz())
+        let above_center = match &self.relief {
+            Relief::Heightmap { map, height } => map.height(self.uv(at)) * height,
+            Relief::Formula { slope, waves } => {
+                let at = at - self.center.xz();
+                let waves = waves.map_or(0.0, |waves| {
+                    let phase = at * DVec2::from(waves.frequency);
+                    waves.height * libm::sin(phase.x) * libm::cos(phase.y)
+                });
+                at.dot(*slope) + waves
+            }
+        };
+        self.center.y + above_center
     }
 
-    fn height_from_center(&self, at: DVec2) -> f64 {
-        if let Some(map) = &self.heightmap {
-            return map.height(at / self.size + 0.5) * self.spec.height;
-        }
-        let waves = self.spec.waves.get().map_or(0.0, |waves| {
-            let phase = at * DVec2::from(waves.frequency);
-            waves.height * libm::sin(phase.x) * libm::cos(phase.y)
-        });
-        at.dot(self.spec.slope.expect("resolved").into()) + waves
+    /// From 0 to 1 across the square.
+    fn uv(&self, at: DVec2) -> DVec2 {
+        (at - self.center.xz()) / self.size + 0.5
     }
 
     /// The height of the triangle over (x, z), or of the nearest edge beyond the ground.
     pub fn mesh_height(&self, at: DVec2) -> f64 {
         let segments = DVec2::splat(self.segments.into());
-        let grid =
-            (((at - self.center.xz()) / self.size + 0.5) * segments).clamp(DVec2::ZERO, segments);
+        let grid = (self.uv(at) * segments).clamp(DVec2::ZERO, segments);
         let cell = grid.as_uvec2().min(UVec2::splat(self.segments - 1));
         let corner = |x: u32, z: u32| {
             self.heights[((cell.y + z) * (self.segments + 1) + cell.x + x) as usize]
@@ -135,12 +134,13 @@ impl Grid {
         }
     }
 
-    fn grid_point(&self, grid: DVec2) -> DVec2 {
-        self.center.xz() + (grid / f64::from(self.segments) - 0.5) * self.size
+    fn grid_point(&self, column: u32, row: u32) -> DVec2 {
+        self.center.xz()
+            + (dvec2(column.into(), row.into()) / f64::from(self.segments) - 0.5) * self.size
     }
 
     fn vertex(&self, column: u32, row: u32) -> Vertex {
-        let at = self.grid_point(dvec2(column.into(), row.into()));
+        let at = self.grid_point(column, row);
         let step = self.size / f64::from(self.segments);
         let rise = |way: DVec2| {
             self.formula_height(at + way * step) - self.formula_height(at - way * step)

@@ -107,9 +107,9 @@ fn a_walker_stops_at_the_edge_of_the_ground() {
 
 #[test]
 fn clips_are_dealt_in_equal_shares_with_phases_from_the_seed() {
-    let bodies = |seed| crowd(&[seed]).groups[0].crowd.clone().unwrap().bodies.clone();
+    let bodies = |seed| crowd(&[seed]).groups[0].crowd().unwrap().bodies.clone();
     let shares =
-        [0, 1, 2, 3].map(|act| bodies("seed=1").iter().filter(|body| body.act == act).count());
+        [0, 1, 2, 3].map(|clip| bodies("seed=1").iter().filter(|body| body.clip == clip).count());
     assert_eq!(shares, [4, 4, 4, 12]);
     let clocks = |seed| Vec::from_iter(bodies(seed).iter().map(|body| body.clock(7)));
     assert!(clocks("seed=1") == clocks("seed=1") && clocks("seed=1") != clocks("seed=2"));
@@ -124,7 +124,7 @@ fn interpolation_cuts_the_joint_error_of_held_poses_and_full_rate_has_none() {
             "groups.bots.lod={ level = 2, bones = false }",
             keys,
         ]);
-        scene.audit_crowds().unwrap().joint_error.unwrap().mean
+        crowd_evidence(&scene).unwrap().joint_error.unwrap().mean
     };
     let [full, held, blended] = ["lod=full", "interpolate=false", "interpolate=true"]
         .map(|key| error(&format!("groups.bots.animation.{key}")));
@@ -143,10 +143,21 @@ fn a_wobbling_camera_makes_a_body_flicker_only_without_hysteresis() {
     let wobble = format!("camera.keys=[{}]", Vec::from_iter(keys).join(", "));
     let flickers = |hysteresis| {
         let body = "groups.bots={ count = 1, jitter = 0, animation.clip = \"Idle\", lod.distances = [10] }";
-        crowd(&[body, &wobble, hysteresis]).audit_crowds().unwrap().flickers.value
+        crowd_evidence(&crowd(&[body, &wobble, hysteresis])).unwrap().flickers.value
     };
     assert_eq!(
         [flickers("groups.bots.lod.hysteresis=1.25"), flickers("groups.bots.lod.hysteresis=1")],
         [0, 18]
     );
+}
+
+#[test]
+fn slow_clocks_lose_the_frames_in_which_a_pose_is_held_and_no_others() {
+    let lost = |level| {
+        let drift = crowd_evidence(&crowd(&[ONE_WALKER, level])).unwrap().drift;
+        [drift.value.seconds, drift.control.seconds].map(|seconds| (seconds * 60.0).round())
+    };
+    assert_eq!(lost("groups.bots.lod.level=0"), [0.0, 0.0]);
+    assert_eq!(lost("groups.bots.lod.level=1"), [0.0, 60.0]);
+    assert_eq!(lost("groups.bots.lod.level=3"), [0.0, 90.0]);
 }

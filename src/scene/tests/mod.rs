@@ -17,7 +17,7 @@ pub fn scene_in(folder: &Path, text: &str, variant: usize, overrides: &[&str]) -
         ..ExperimentFile::new("test.toml", text)
     };
     let (experiment, mut library) = Library::open(&source, Cache::default()).unwrap();
-    Scene::new(&experiment.variants[variant].settings, &mut library).unwrap()
+    Scene::new(experiment.variants[variant].scene(), &mut library).unwrap()
 }
 
 fn variant(text: &str, variant: usize, overrides: &[&str]) -> Scene {
@@ -180,26 +180,4 @@ fn instances_beyond_the_ground_are_counted() {
         .iter()
         .filter(|tree| (tree.position * (Vec3::ONE - Vec3::Y)).abs().max_element() > 50.0);
     assert_eq!(raycast(&["terrain.size=100"], 0.0).misses, outside.count() as u64);
-}
-
-#[test]
-fn culling_does_not_reorder_blended_batches() {
-    let mut scene = forest(&[
-        "groups.trees={ count = 1, lod = false }",
-        "groups.other={ model = 'builtin:conifer', count = 1, lod = false }",
-    ]);
-    // The nearest instance of all is behind the eye, in the group whose other one is the farthest.
-    for (group, places) in scene.groups.iter_mut().zip([[100.0, -40.0], [0.0, 10.0]]) {
-        let mut model = (*group.model).clone();
-        model.levels[0].parts[0].material.alpha = crate::asset::Alpha::Blend;
-        (group.model, group.culling) = (model.into(), Culling::On);
-        group.instances =
-            places.map(|z| Instance { position: Vec3::Z * z, ..Instance::AT_ORIGIN }).into();
-    }
-    let [(culled, order), (all, whole_order)] = [scene.clone(), scene.with_culling(Culling::Off)]
-        .map(|scene| {
-            let list = Player::new(&scene).advance(&scene).clone();
-            (list.instances.len(), Vec::from_iter(list.batches.iter().map(|batch| batch.group)))
-        });
-    assert!(culled < all && order == whole_order);
 }

@@ -16,14 +16,11 @@ pub fn scene(group: &Group) -> String {
     for (index, level) in group.levels.iter().enumerate() {
         let Some(node) = &level.node else { continue };
         text += &format!("\n[node name=\"{node}\" parent=\"{parent}\"]\n");
-        let ends =
-            [("begin", Some(level).filter(|_| index > 0)), ("end", group.levels.get(index + 1))];
-        for (end, (at, margin)) in
-            ends.into_iter().filter_map(|(end, level)| Some((end, edge(level?.distance))))
-        {
-            text += &format!(
-                "visibility_range_{end} = {at:.4}\nvisibility_range_{end}_margin = {margin:.4}\n"
-            );
+        let (own, next) = ((index > 0).then_some(level), group.levels.get(index + 1));
+        for (end, level) in [("begin", own), ("end", next)] {
+            let Some((at, margin)) = level.map(|level| edge(level.distance)) else { continue };
+            text += &format!("visibility_range_{end} = {at:.4}\n");
+            text += &format!("visibility_range_{end}_margin = {margin:.4}\n");
         }
     }
     text

@@ -8,7 +8,7 @@ use crate::asset::gltf::{Composer, Placed};
 use crate::asset::texture::{Sampling, png};
 use crate::asset::{Alpha, Level, Material, Mesh, Part, Vertex};
 use crate::evidence::files;
-use crate::experiment;
+use crate::experiment::FRAME_RATE;
 use crate::render::Atlas;
 use crate::scene::{Group, Impostor, Instance, LevelRule, Scene, Shape};
 
@@ -17,7 +17,6 @@ pub fn write(
     stem: &str,
     scene: &Scene,
     group: &Group,
-    spec: &experiment::Group,
     atlas: Option<&Atlas>,
     convention: Convention,
 ) -> Result<layout::Group, String> {
@@ -31,13 +30,10 @@ pub fn write(
         card(impostor, composer.add_texture(&atlas.sheet(), Sampling::default()))
     });
     let mut levels: Vec<layout::Level> = Vec::new();
-    for (shape, distance, screen_height) in stretches(scene, group) {
-        let level = shape.and_then(|shape| {
-            if let Shape::Mesh(level) = shape {
-                group.model.levels.get(usize::from(level))
-            } else {
-                card.as_ref()
-            }
+    for (shape, distance, screen_height) in level_ranges(scene, group) {
+        let level = shape.and_then(|shape| match shape {
+            Shape::Mesh(level) => group.model.levels.get(usize::from(level)),
+            Shape::Card => card.as_ref(),
         });
         // Engines take some characters out of a node's name, each in its own way.
         let name = stem.replace(|c: char| !c.is_alphanumeric(), "_");
@@ -63,30 +59,25 @@ pub fn write(
         composer.add_level("unused", &group.model.levels[0]);
     }
     let atlas = cards.map(|(impostor, atlas)| {
-        let (colors, shapes) = (
-            add(".colors.png", png(&atlas.sheet())),
-            atlas.shape_sheet().map(|sheet| add(".shapes.png", png(&sheet))),
-        );
+        let colors = add(".colors.png", png(&atlas.sheet()));
+        let shapes = atlas.shape_sheet().map(|sheet| add(".shapes.png", png(&sheet)));
         add(".atlas.json", files::pretty_json(&atlas_layout(impostor, colors, shapes)).into())
     });
-    let (lod, bounds) = (spec.lod.get(), group.judged_bounds());
+    let (lod, bounds) = (group.spec.lod.as_ref(), group.lod_bounds());
+    let by_distance = matches!(group.levels, LevelRule::Distance(_));
     Ok(layout::Group {
         name: group.name.clone(),
         model: add(".glb", composer.finish()?),
         instances: add(".instances.glb", instanced(group)?),
-        placements: add(".csv", placements(group)),
+        placements: add(".csv", placements(group).into()),
         atlas,
         pivot: group.model.origin,
-        is_skinned: group.crowd.is_some(),
-        culling: spec.culling.is_on(),
-        radius: group.radius(),
+        is_skinned: group.crowd().is_some(),
+        culling: group.culling.is_on(),
+        radius: group.radius,
         height: bounds.height(),
         middle: bounds.middle(),
-        switches_by: if matches!(group.levels, LevelRule::Distance(_)) {
-            "distance"
-        } else {
-            "screen_height"
-        },
+        switches_by: if by_distance { "distance" } else { "screen_height" },
         hysteresis: lod.map_or(1.0, |lod| lod.hysteresis),
         fade_seconds: lod.map_or(0.0, |lod| lod.fade),
         wind: group.wind,
@@ -95,21 +86,17 @@ pub fn write(
 }
 
 /// Each shape that the group goes through, with the distance and the screen height at which it starts.
-fn stretches(scene: &Scene, group: &Group) -> Vec<(Option<Shape>, f32, Option<f32>)> {
-    let (view, height) = (scene.view(0), group.judged_bounds().height() * group.mean_scale());
+fn level_ranges(scene: &Scene, group: &Group) -> Vec<(Option<Shape>, f32, Option<f32>)> {
+    let (view, height) = (scene.view(0), group.lod_bounds().height() * group.mean_scale());
     let first = if let LevelRule::Pinned(level) = group.levels { level } else { 0 };
-    let mut stretches: Vec<_> = (first..=group.levels.coarsest())
-        .map(|level| {
-            let distance = group.levels.distance_of(level, height, &view);
-            (
-                group.shape(level),
-                distance,
-                (level > first).then(|| (height / (distance * view.span)).min(f32::MAX)),
-            )
-        })
-        .collect();
-    stretches.dedup_by_key(|(shape, ..)| *shape);
-    stretches
+    let mut ranges = Vec::new();
+    for level in first..=group.levels.coarsest() {
+        let distance = group.levels.distance_of(level, height, &view);
+        let screen_height = (height / (distance * view.span)).min(f32::MAX);
+        ranges.push((group.shape(level), distance, (level > first).then_some(screen_height)));
+    }
+    ranges.dedup_by_key(|(shape, ..)| *shape);
+    ranges
 }
 
 /// A card that faces +z of its own space and shows the view from there. A shader must turn it and pick its views.
@@ -121,15 +108,11 @@ fn card(impostor: &Impostor, texture: usize) -> Level {
     let in_sheet = vec2((front % impostor.views) as f32, (front / impostor.views) as f32);
     let outline = &impostor.outlines[impostor.outlines.len() / 2];
     // The corners of a trimmed card lie outside the cell, where a sheet has other views.
-    let corners = clipped(
-        outline
-            .iter()
-            .map(|corner| impostor.center() + model_from_card * corner.extend(0.0))
-            .collect(),
-        |point| cell_from_model.point(point).xy(),
-    );
+    let in_model = |corner: &Vec2| impostor.center() + model_from_card * corner.extend(0.0);
+    let in_cell = |point| cell_from_model.point(point).xy();
+    let corners = clipped(outline.iter().map(in_model).collect(), in_cell);
     let vertices = corners.iter().map(|point| Vertex {
-        uv: (in_sheet + cell_from_model.point(*point).xy()) / grid,
+        uv: (in_sheet + in_cell(*point)) / grid,
         ..Vertex::new(*point, model_from_card.z_axis.normalize(), Vec3::ONE)
     });
     let mesh = Mesh { vertices: vertices.collect(), indices: Mesh::fan(corners.len()) };
@@ -194,52 +177,34 @@ fn instanced(group: &Group) -> Result<Vec<u8>, String> {
         rotation: Quat::from_rotation_y(yaw(instance)),
         scale: instance.scale,
     });
-    let judges = group.judges.iter().map(|judges| {
-        (
-            "_SWITCHES_AT",
-            judges.instances.iter().map(|judge| judge.position.extend(judge.scale)).collect(),
-        )
+    let attributes = group.lod_anchors().map(|anchors| {
+        let anchors = anchors.instances.iter().map(|anchor| anchor.position.extend(anchor.scale));
+        ("_SWITCHES_AT", anchors.collect())
     });
     let mut composer = Composer::of(&model);
     composer.add_copies(
         "instances",
         &model.levels[0],
         &Vec::from_iter(copies),
-        &Vec::from_iter(judges),
+        attributes.as_slice(),
     );
     composer.finish()
 }
 
 /// As `placements` reads them, with what each body of a crowd plays.
-fn placements(group: &Group) -> Vec<u8> {
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    let columns = ["x", "y", "z", "yaw", "scale", "clip", "start", "speed"];
-    writer
-        .write_record(&columns[..if group.crowd.is_some() { 8 } else { 5 }])
-        .expect("writing to memory");
+fn placements(group: &Group) -> String {
+    let played = if group.crowd().is_some() { ",clip,start,speed" } else { "" };
+    let mut text = format!("x,y,z,yaw,scale{played}\n");
     for (index, instance) in group.instances.iter().enumerate() {
         let Vec3 { x, y, z } = instance.position;
-        let mut cells: Vec<String> = [x, y, z, yaw(instance).to_degrees(), instance.scale]
-            .map(|value| value.to_string())
-            .into();
-        if let Some(crowd) = &group.crowd {
+        text += &format!("{x},{y},{z},{},{}", yaw(instance).to_degrees(), instance.scale);
+        if let Some(crowd) = group.crowd() {
             let body = &crowd.bodies[index];
-            let name = &crowd.acts[body.act].gait.clip.name;
-            let clip = group
-                .model
-                .rig
-                .iter()
-                .flat_map(|rig| &rig.clips)
-                .position(|clip| clip.name == *name)
-                .unwrap_or(0);
-            let speed = (body.clock(1) - body.clock(0)) * experiment::FRAME_RATE;
-            cells.extend([
-                clip.to_string(),
-                (body.clock(0) as f32).to_string(),
-                (speed as f32).to_string(),
-            ]);
+            let (clip, start) = (crowd.clips[body.clip].index, body.clock(0));
+            let speed = (body.clock(1) - start) * FRAME_RATE;
+            text += &format!(",{clip},{},{}", start as f32, speed as f32);
         }
-        writer.write_record(cells).expect("writing to memory");
+        text += "\n";
     }
-    writer.into_inner().expect("writing to memory")
+    text
 }

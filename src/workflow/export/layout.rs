@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use serde::Serialize;
 
-use crate::experiment::{self, FRAME_RATE, Name, Render, Settings, Wind};
+use crate::experiment::{self, CameraPose, Culling, FRAME_RATE, Name, Render, SceneSpec, Wind};
 use crate::scene::{Impostor, Scene, TO_SUN};
 
 pub const FORMAT: &str = "harness-export 1";
 
 #[derive(Serialize)]
-pub struct Layout {
+pub struct Index {
     format: &'static str,
     variant: Name,
     render: Render,
@@ -19,40 +19,34 @@ pub struct Layout {
     features: BTreeSet<&'static str>,
     /// What cameras, placements and the ground are measured from, in the experiment's coordinates.
     origin: DVec3,
-    near: Option<f64>,
+    near: f64,
     /// One for each frame of the timeline.
     cameras: Vec<Camera>,
     to_sun: Vec3,
-    ground: Option<String>,
-    groups: Vec<Group>,
-    files: Vec<String>,
+    pub ground: Option<&'static str>,
+    pub groups: Vec<Group>,
+    pub files: Vec<String>,
 }
 
-impl Layout {
-    pub fn new(
-        variant: &Name,
-        settings: &Settings,
-        scene: &Scene,
-        ground: Option<String>,
-        groups: Vec<Group>,
-        files: Vec<String>,
-    ) -> Self {
+impl Index {
+    /// With no files yet.
+    pub fn new(variant: &Name, spec: &SceneSpec, scene: &Scene) -> Self {
         let cameras = (0..scene.frames).map(|frame| {
-            let (eye, target, fov) = scene.camera.pose(f64::from(frame) / FRAME_RATE);
+            let CameraPose { eye, target, fov } = scene.camera.pose(f64::from(frame) / FRAME_RATE);
             Camera { eye: eye.as_vec3(), target: target.as_vec3(), fov }
         });
         Self {
             format: FORMAT,
             variant: variant.clone(),
-            render: settings.render.clone(),
+            render: spec.render.clone(),
             features: features(scene),
-            origin: scene.origin,
-            near: settings.camera.near,
+            origin: scene.camera.origin,
+            near: spec.near,
             cameras: cameras.collect(),
             to_sun: TO_SUN,
-            ground,
-            groups,
-            files,
+            ground: None,
+            groups: Vec::new(),
+            files: Vec::new(),
         }
     }
 }
@@ -61,32 +55,25 @@ fn features(scene: &Scene) -> BTreeSet<&'static str> {
     let of_scene = [
         ("shadows", scene.shadows.is_some()),
         ("msaa", scene.sampling.count > 1),
-        ("ground-color", !scene.covers.is_empty()),
+        ("ground-color", !scene.ground_colors.is_empty()),
     ];
     let of_groups = scene.groups.iter().flat_map(|group| {
-        let (cards, crowd) = (group.impostor.as_ref(), group.crowd.as_ref());
+        let (cards, crowd) = (group.impostor.as_ref(), group.crowd());
         [
             ("azimuth-cards", cards.is_some_and(|cards| !cards.is_relit())),
             ("octahedral-cards", cards.is_some_and(Impostor::is_relit)),
-            ("patches", group.is_stand_in),
-            ("triangle-culling", group.sifts),
+            ("patches", group.is_patch_cards()),
+            ("triangle-culling", group.culling == Culling::Aggressive),
             ("fades", group.fade > 0),
             ("wind", group.wind.is_some()),
             ("clips", crowd.is_some()),
-            ("morph-targets", group.model.rig.as_ref().is_some_and(|rig| !rig.deltas.is_empty())),
-            ("travel", crowd.is_some_and(|crowd| crowd.acts.iter().any(|act| act.gait.travels()))),
-            (
-                "animation-lod",
-                crowd.is_some_and(|crowd| crowd.intervals.iter().any(|interval| *interval > 1)),
-            ),
+            ("morph-targets", group.morphs()),
+            ("travel", crowd.iter().flat_map(|of| &of.clips).any(|clip| clip.gait.travels())),
+            ("animation-lod", crowd.iter().flat_map(|of| &of.intervals).any(|frames| *frames > 1)),
         ]
     });
-    of_scene
-        .into_iter()
-        .chain(of_groups)
-        .filter(|(_, is_used)| *is_used)
-        .map(|(name, _)| name)
-        .collect()
+    let all = of_scene.into_iter().chain(of_groups);
+    all.filter(|(_, is_used)| *is_used).map(|(name, _)| name).collect()
 }
 
 #[derive(Serialize)]

@@ -15,17 +15,16 @@ use crate::asset::gltf::{Composer, Document, LevelOptions, LevelStyle};
 use crate::asset::{Cache, Files, Library};
 use crate::error::{Error, Fault, FileContext, Result};
 use crate::evidence::files;
-use crate::experiment::{Backends, Experiment, ModelRef, Name, Settings, Variant};
+use crate::experiment::{Backends, Experiment, ModelRef, Name, SceneSpec, Variant};
 use crate::measure::adapters;
 use crate::render::{self, Atlas, Renderer};
-use crate::scene::Scene;
-use layout::{FORMAT, Layout};
+use crate::scene::{Group, Scene};
+use layout::{FORMAT, Index};
 
 const INDEX: &str = "scene.json";
+const GROUND: &str = "ground.glb";
 const THREE_MODULE: (&str, &str) =
     ("harness-export.mjs", include_str!("../../../engines/three/harness-export.mjs"));
-
-pub use Convention as Target;
 
 /// Whose way of naming and laying out files an export follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,117 +59,97 @@ pub fn export(
 
 /// Nothing is written until all has been made.
 pub(super) fn write(
-    Variant { name, settings, .. }: &Variant,
+    variant: &Variant,
     library: &mut Library,
     convention: Convention,
     adapter: Option<&str>,
     folder: &Path,
 ) -> Result<Exported> {
-    let earlier = earlier_files(folder)?;
-    let scene = Scene::new(settings, library)?;
-    if scene.origin != DVec3::ZERO {
-        library.notes.insert(format!(
-            "positions are measured from {}, which is `origin` in {INDEX}",
-            scene.origin
-        ));
+    let (earlier, spec) = (earlier_files(folder)?, variant.scene());
+    let scene = Scene::new(spec, library)?;
+    let origin = scene.camera.origin;
+    if origin != DVec3::ZERO {
+        let note = format!("positions are measured from {origin}, which is `origin` in {INDEX}");
+        library.notes.insert(note);
     }
+    let is_for_user = convention != Convention::Worker;
     let mut renderer = None;
     if scene.groups.iter().any(|group| group.impostor.is_some()) {
-        let backends = if convention == Convention::Worker {
-            &Backends::Best
-        } else {
-            &settings.render.backends
-        };
+        let backends = if is_for_user { &spec.render.backends } else { &Backends::Best };
         let device = adapters::choose(&render::adapters(), backends, adapter)?.remove(0);
         renderer = Some(Renderer::open(&device.adapter, device.nth)?);
     }
 
-    let (mut bundle, mut groups, mut atlas_bytes) = (Bundle::new(), Vec::new(), 0);
+    let (mut bundle, mut atlas_bytes) = (Bundle::new(), 0);
+    let mut index = Index::new(&variant.name, spec, &scene);
     let mut stems = BTreeSet::from(["ground".to_owned()]);
     for group in &scene.groups {
         let atlas = renderer.as_mut().map(|renderer| renderer.bake(group)).transpose()?.flatten();
         atlas_bytes += atlas.as_ref().map_or(0, Atlas::bytes);
-        let stem = group.name.file_stem() + if group.is_stand_in { "-patches" } else { "" };
-        let stem = (1..)
-            .map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") })
-            .find(|stem| stems.insert(stem.to_lowercase()));
-        let stem = stem.expect("numbers do not run out");
-        let entry = group::write(
-            &mut bundle,
-            &stem,
-            &scene,
-            group,
-            settings.group(&group.name),
-            atlas.as_ref(),
-            convention,
-        )
-        .map_err(Error::input)?;
+        let stem = free_stem(group, &mut stems);
+        let entry = group::write(&mut bundle, &stem, &scene, group, atlas.as_ref(), convention);
+        let entry = index.groups.push_mut(entry.map_err(Error::input)?);
         if convention == Convention::Godot {
-            bundle.insert(format!("{stem}.tscn"), godot::scene(&entry).into());
+            bundle.insert(format!("{stem}.tscn"), godot::scene(entry).into());
         }
-        groups.push(entry);
     }
-    let ground = scene.terrain.as_ref().map(|terrain| {
+    if let Some(terrain) = &scene.terrain {
         let mut composer = Composer::of(&terrain.model);
         composer.add_level("ground", &terrain.model.levels[0]);
-        bundle.insert("ground.glb".into(), composer.finish().map_err(Error::input)?);
-        Ok("ground.glb".to_owned())
-    });
-    let ground = ground.transpose()?;
-    if convention != Convention::Worker {
-        add_sources(&mut bundle, settings, library)?;
+        bundle.insert(GROUND.into(), composer.finish().map_err(Error::input)?);
+        index.ground = Some(GROUND);
+    }
+    if is_for_user {
+        add_sources(&mut bundle, spec, library)?;
     }
     if convention == Convention::Three {
         bundle.insert(THREE_MODULE.0.into(), THREE_MODULE.1.into());
     }
-    let names: Vec<String> = bundle.keys().cloned().chain([INDEX.into()]).collect();
-    let layout = Layout::new(name, settings, &scene, ground, groups, names.clone());
-    bundle.insert(INDEX.into(), files::pretty_json(&layout).into());
+    index.files = bundle.keys().cloned().chain([INDEX.into()]).collect();
+    bundle.insert(INDEX.into(), files::pretty_json(&index).into());
+    replace(folder, &earlier, &bundle)?;
+    let instances = scene.instance_count() as u64;
+    Ok(Exported { files: index.files, notes: library.notes.clone(), instances, atlas_bytes })
+}
 
-    if let Some(theirs) =
-        names.iter().find(|name| !earlier.contains(name) && folder.join(name).exists())
-    {
-        return Err(Error::input(format!(
-            "{} exists, and no export wrote it",
-            folder.join(theirs).display()
-        ))
-        .with_help("move it away, or name another folder"));
+/// What a group's files are named. It is added to those `taken`, where case does not count.
+fn free_stem(group: &Group, taken: &mut BTreeSet<String>) -> String {
+    let plain = group.name.file_stem() + if group.is_patch_cards() { "-patches" } else { "" };
+    let (mut stem, mut number) = (plain.clone(), 1);
+    while !taken.insert(stem.to_lowercase()) {
+        number += 1;
+        stem = format!("{plain}-{number}");
     }
-    for (name, bytes) in &bundle {
-        files::replace(&folder.join(name), |file| {
-            file.write_all(bytes).writing(&folder.join(name))
-        })?;
+    stem
+}
+
+/// Puts `bundle` in the place of the files of an `earlier` export, and of no others.
+fn replace(folder: &Path, earlier: &[String], bundle: &Bundle) -> Result<()> {
+    let new = bundle.keys().filter(|name| !earlier.contains(name));
+    if let Some(theirs) = new.map(|name| folder.join(name)).find(|path| path.exists()) {
+        return Err(Error::input(format!("{} exists, and no export wrote it", theirs.display()))
+            .with_help("move it away, or name another folder"));
     }
-    for stale in earlier
-        .iter()
-        .filter(|name| !names.contains(name))
-        .map(|name| folder.join(name))
-        .filter(|path| path.is_file())
-    {
-        std::fs::remove_file(&stale).writing(&stale)?;
+    for (name, bytes) in bundle {
+        let path = folder.join(name);
+        files::replace(&path, |file| file.write_all(bytes).writing(&path))?;
     }
-    Ok(Exported {
-        files: names,
-        notes: library.notes.clone(),
-        instances: scene.instance_count() as u64,
-        atlas_bytes,
-    })
+    let stale = earlier.iter().filter(|name| !bundle.contains_key(*name));
+    for path in stale.map(|name| folder.join(name)).filter(|path| path.is_file()) {
+        std::fs::remove_file(&path).writing(&path)?;
+    }
+    Ok(())
 }
 
 fn choose<'a>(experiment: &'a Experiment, name: Option<&Name>) -> Result<&'a Variant> {
     let found = match (name, &experiment.variants[..]) {
-        (Some(name), _) => {
-            experiment.variant(name).ok_or_else(|| format!("there is no variant `{name}`"))
-        }
+        (Some(name), _) => experiment.variant(name).ok_or(format!("there is no variant `{name}`")),
         (None, [only]) => Ok(only),
         (None, _) => Err("the file has several variants, so --variant must name one".to_owned()),
     };
-    let names = || {
-        Vec::from_iter(experiment.variants.iter().map(|variant| variant.name.as_str())).join(", ")
-    };
-    found.map_err(|message| {
-        Error::input(message).with_help(format!("its variants are: {}", names()))
-    })
+    let names = Vec::from_iter(experiment.variants.iter().map(|variant| variant.name.as_str()));
+    let help = format!("its variants are: {}", names.join(", "));
+    found.map_err(|message| Error::input(message).with_help(help))
 }
 
 /// What an earlier export wrote into `folder`, which this one replaces.
@@ -179,26 +158,17 @@ fn earlier_files(folder: &Path) -> Result<Vec<String>> {
         return Err(Error::input(format!("{} is not a folder", folder.display())));
     }
     let index: serde_json::Value = files::read_json(&folder.join(INDEX)).unwrap_or_default();
-    let names = index["files"]
-        .as_array()
-        .filter(|_| index["format"] == FORMAT)
-        .into_iter()
-        .flatten()
-        .filter_map(|name| name.as_str());
-    Ok(names
-        .filter(|name| Path::new(name).file_name() == Some(name.as_ref()))
-        .map(Into::into)
-        .collect())
+    let listed = index["files"].as_array().filter(|_| index["format"] == FORMAT);
+    let names = listed.into_iter().flatten().filter_map(|name| name.as_str());
+    let is_in_folder = |name: &&str| Path::new(name).file_name() == Some(name.as_ref());
+    Ok(names.filter(is_in_folder).map(Into::into).collect())
 }
 
 /// The user's own files with the same ratios, since what is measured has only base colours.
-fn add_sources(bundle: &mut Bundle, settings: &Settings, library: &Library) -> Result<()> {
-    for (name, group) in settings.groups() {
-        let (Some(ModelRef::File(path)), Some(lod)) = (group.finest_model(), group.lod.get())
-        else {
-            continue;
-        };
-        let bones = lod.bones && group.animation.get().is_some();
+fn add_sources(bundle: &mut Bundle, spec: &SceneSpec, library: &Library) -> Result<()> {
+    for group in &spec.groups {
+        let (ModelRef::File(path), Some(lod)) = (&group.model[0], &group.lod) else { continue };
+        let bones = lod.bones && group.animation.is_some();
         if lod.ratios.is_empty() && !bones {
             continue;
         }
@@ -213,7 +183,7 @@ fn add_sources(bundle: &mut Bundle, settings: &Settings, library: &Library) -> R
         let (bytes, ..) = Document::open(&Files::new(path))
             .and_then(|document| document.add_levels(&options))
             .reading(path, Fault::Input)?;
-        bundle.insert(format!("{}.source.glb", name.file_stem()), bytes);
+        bundle.insert(format!("{}.source.glb", group.name.file_stem()), bytes);
     }
     Ok(())
 }

@@ -51,11 +51,6 @@ impl ModelFacts {
         })
     }
 
-    /// TOML's bare keys are ASCII.
-    fn written_key(&self) -> String {
-        if self.key.is_ascii() { self.key.clone() } else { format!("\"{}\"", self.key) }
-    }
-
     fn size(&self) -> f64 {
         self.sides.max_element().into()
     }

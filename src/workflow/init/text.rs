@@ -3,7 +3,7 @@
 use toml::Value;
 
 use super::ModelFacts;
-use crate::experiment::tidy;
+use crate::experiment::{tidy, toml_key};
 
 /// About what a software adapter draws in a tenth of a second.
 const TRIANGLES: usize = 1_000_000;
@@ -113,13 +113,13 @@ slope = [{slope_x}, {slope_z}]
     text += "\n# A variant is a name and a set of overrides. Ratios and image errors are against the first.\n";
     let crowds = models.iter().filter(|model| model.clip.is_some());
     let full_rate =
-        crowds.map(|model| format!("groups.{}.animation.lod = \"full\"\n", model.written_key()));
+        crowds.map(|model| format!("groups.{}.animation.lod = \"full\"\n", toml_key(&model.key)));
     text + &variants.replace("FULL_RATE\n", &String::from_iter(full_rate))
 }
 
 fn group(model: &ModelFacts, count: usize, spacing: f64, jitter: f64) -> String {
     let ModelFacts { bounds, sides, levels, triangles, scale, .. } = model;
-    let (key, path) = (model.written_key(), Value::from(model.path.as_str()));
+    let (key, path) = (toml_key(&model.key), Value::from(model.path.as_str()));
     let (height, jitter) = (tidy(sides.y.into()), tidy(jitter));
     let [least, most] = SCALES.map(|factor| tidy(factor * f64::from(*scale)));
     let unit = if *scale < 1.0 { "  # its unit seems to be smaller than a metre" } else { "" };

@@ -1,6 +1,6 @@
 //! Finds the cheapest settings within a budget: a cheap search, and then a real run of the best.
 
-mod screen;
+mod screening;
 mod search;
 mod setting;
 #[cfg(test)]
@@ -18,16 +18,16 @@ use crate::analysis::design::BATCH;
 use crate::asset::{Cache, Library, Recipe};
 use crate::error::{Error, Result};
 use crate::evidence::Lab;
-use crate::experiment::{Experiment, Name, Settings};
+use crate::experiment::{Experiment, Name, SceneSpec, Settings, toml_key};
 use crate::measure::source::OurRenderer;
 use crate::measure::{Contender, Progress, Workers};
 use crate::metric::Metric;
 use crate::record::{Arm, Side};
 use crate::scene::Scene;
-use screen::Screen;
+use screening::Screening;
 pub use search::Reading;
 use search::Search;
-use setting::{Candidate, Group};
+use setting::{Candidate, GroupFacts};
 
 const REFERENCE: &str = "full-detail";
 const ROUNDS: u32 = 10;
@@ -98,7 +98,7 @@ pub fn tune(
         pop: budget.pop.or(filed.on(Metric::Pop)),
         bytes: budget.bytes.or(filed.on(Metric::AtlasBytes).map(|bytes| bytes as u64)),
     };
-    let groups = groups(settings, &mut library)?;
+    let groups = groups(&experiment.scene, &mut library)?;
     if groups.iter().all(|group| group.heights.is_empty()) {
         return Err(Error::input("the camera sees no instance, so there is nothing to tune")
             .with_help("tune draws the top of the file, without its variants"));
@@ -119,8 +119,8 @@ pub fn tune(
     let device = contender.devices(&loaded.experiment, runner.adapter.as_deref())?.remove(0);
     let backend = device.adapter.backend;
     let arm = |variant: &Name| Arm { backend, side: Side::Main, variant: variant.clone() };
-    let timeline = loaded.experiment.settings.timeline_frames();
-    let screen = Screen::new(settings, timeline, budget, cost);
+    let timeline = loaded.experiment.scene.frames;
+    let screening = Screening::new(settings, timeline, budget, cost);
     let mut search = Search::new(&groups, budget);
     let rounds = if job.quick { 2 } else { ROUNDS };
     for round in 0..rounds {
@@ -139,7 +139,7 @@ pub fn tune(
         let arms = Vec::from_iter([&loaded.experiment.baseline].into_iter().chain(&names).map(arm));
         let mut workers =
             Workers::spawn([&Contender { renderer, ..contender.clone() }], &device, &arms)?;
-        let readings = screen.read(&mut workers, &arms)?;
+        let readings = screening.read(&mut workers, &arms)?;
         search.tried.extend(candidates.into_iter().zip(readings));
     }
 
@@ -164,7 +164,7 @@ pub fn tune(
     let finished = super::run(lab, &confirming, runner)?;
     let choices = zip(&names, finalists).filter_map(|(name, candidate)| {
         let pasted = if budget.is_set() { "tuned".parse().expect("a name") } else { name.clone() };
-        let (reading, is_cheaper) = confirmed(&finished, &arm(name), &screen)?;
+        let (reading, is_cheaper) = confirmed(&finished, &arm(name), &screening)?;
         let toml = to_paste(&variant(&pasted, &groups, candidate));
         Some(Choice { arm: arm(name), reading, is_cheaper, toml })
     });
@@ -191,26 +191,26 @@ fn conclude(budget: Budget, finalists: Vec<Choice>) -> Conclusion {
     }
 }
 
-fn groups(settings: &Settings, library: &mut Library) -> Result<Vec<Group>> {
-    let scene = Scene::new(settings, library)?;
-    let groups = settings.groups().map(|(name, spec)| {
-        let source = &spec.model.as_ref().expect("resolved").0;
-        let model = library.model(&Recipe { source, ratios: &[], animated: false })?;
+fn groups(spec: &SceneSpec, library: &mut Library) -> Result<Vec<GroupFacts>> {
+    let scene = Scene::new(spec, library)?;
+    let groups = spec.groups.iter().map(|group| {
+        let model =
+            library.model(&Recipe { source: &group.model, ratios: &[], animated: false })?;
         let aspect = (2.0 * model.bounds.radius / model.bounds.height()).max(1.0);
-        Ok(Group {
-            name: name.clone(),
+        Ok(GroupFacts {
+            name: group.name.clone(),
             own_levels: model.levels.len(),
-            is_crowd: spec.animation.get().is_some(),
-            heights: scene.heights_in_view(name),
-            full_pixels: f64::from(aspect) * f64::from(settings.render.size[1]),
+            is_crowd: group.animation.is_some(),
+            heights: scene.heights_in_view(&group.name),
+            full_pixels: f64::from(aspect) * f64::from(scene.size[1]),
         })
     });
     groups.collect()
 }
 
 /// What stays as the file has it although its variants go, and a camera that moves in any case.
-fn pinned(Experiment { name, settings, .. }: &Experiment) -> Vec<String> {
-    let camera = settings.camera.set_in_motion(settings.render.duration.expect("resolved"));
+fn pinned(Experiment { name, settings, scene, .. }: &Experiment) -> Vec<String> {
+    let camera = settings.camera.set_in_motion(scene.seconds);
     let resolved = Table::try_from(Settings { camera, ..settings.clone() }).expect("a table");
     let stem: String = name.as_str().chars().take(59).collect();
     let kept =
@@ -226,10 +226,14 @@ fn pinned(Experiment { name, settings, .. }: &Experiment) -> Vec<String> {
 }
 
 /// A finalist's figures, and whether it is cheaper. A time is so only with the verdict `faster`.
-fn confirmed(finished: &Finished, arm: &Arm, screen: &Screen) -> Option<(Reading, Option<bool>)> {
+fn confirmed(
+    finished: &Finished,
+    arm: &Arm,
+    screening: &Screening,
+) -> Option<(Reading, Option<bool>)> {
     let Finished { run, tables, .. } = finished;
     let (summary, quality) = (tables.summary_of(arm)?, tables.quality_of(arm)?);
-    let path = run.observation(arm)?.paths.first().filter(|_| screen.has_own_view);
+    let path = run.observation(arm)?.paths.first().filter(|_| screening.has_own_view);
     let own_view = path.and_then(|path| path.frames[0].covered);
     let flip = quality.flip_covered.into_iter().chain(own_view).fold(0.0, f64::max);
     let triangles =
@@ -239,7 +243,7 @@ fn confirmed(finished: &Finished, arm: &Arm, screen: &Screen) -> Option<(Reading
         let is_decided = row.verdict != Change::Inconclusive;
         Some((row.ratio, is_decided.then_some(row.verdict == Change::Faster)))
     };
-    let (cost, is_cheaper) = match screen.cost {
+    let (cost, is_cheaper) = match screening.cost {
         // It is full detail by another name, whatever the clock says.
         _ if flip == 0.0 && triangles == 1.0 => (1.0, Some(false)),
         Cost::Frame => timed(Metric::Frame)?,
@@ -258,7 +262,7 @@ fn reference() -> Table {
     toml::toml! { name = REFERENCE groups = { "*" = { lod = false, impostor = false, ground_color = false } } }
 }
 
-fn variant(name: &Name, groups: &[Group], candidate: &Candidate) -> Table {
+fn variant(name: &Name, groups: &[GroupFacts], candidate: &Candidate) -> Table {
     let groups = zip(groups, candidate)
         .map(|(group, setting)| (group.name.to_string(), Value::from(group.table(setting))));
     toml::toml! { name = (name.as_str()) groups = (Table::from_iter(groups)) }
@@ -268,10 +272,8 @@ fn variant(name: &Name, groups: &[Group], candidate: &Candidate) -> Table {
 fn to_paste(variant: &Table) -> String {
     let mut text = format!("[[variants]]\nname = {}\n", variant["name"]);
     for (name, keys) in variant["groups"].as_table().into_iter().flatten() {
-        let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-        let name = if is_bare { name.clone() } else { Value::from(name.as_str()).to_string() };
         for (key, value) in keys.as_table().into_iter().flatten() {
-            text += &format!("groups.{name}.{key} = {value}\n");
+            text += &format!("groups.{}.{key} = {value}\n", toml_key(name));
         }
     }
     text

@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use super::Budget;
-use super::setting::{Candidate, Group, Setting};
+use super::setting::{Candidate, GroupFacts, Setting};
 use crate::analysis::pareto;
 use crate::random_stream;
 
@@ -27,7 +27,7 @@ pub struct Reading {
 type Tried = (Candidate, Reading);
 
 pub struct Search<'a> {
-    groups: &'a [Group],
+    groups: &'a [GroupFacts],
     budget: Budget,
     pub tried: Vec<Tried>,
 }
@@ -51,7 +51,7 @@ impl Budget {
 }
 
 impl<'a> Search<'a> {
-    pub fn new(groups: &'a [Group], budget: Budget) -> Self {
+    pub fn new(groups: &'a [GroupFacts], budget: Budget) -> Self {
         Self { groups, budget, tried: Vec::new() }
     }
 
@@ -74,7 +74,7 @@ impl<'a> Search<'a> {
                 let group = pick(child.len());
                 child[group] = match pick(6) {
                     0 => parents[pick(parents.len())][group].clone(),
-                    _ => self.groups[group].changed(&child[group], may_fade, &mut pick),
+                    _ => self.groups[group].mutated(&child[group], may_fade, &mut pick),
                 };
             }
             let is_tried = self.tried.iter().any(|(known, _)| *known == child);

@@ -25,7 +25,7 @@ const FADE_SECONDS: f64 = 0.4;
 const RANKS: usize = 20;
 
 /// What the search needs to know of a group.
-pub struct Group {
+pub struct GroupFacts {
     pub name: Name,
     pub own_levels: usize,
     pub is_crowd: bool,
@@ -57,7 +57,7 @@ struct Cards {
 pub type Candidate = Vec<Setting>;
 
 #[derive(Clone, Copy)]
-enum Change {
+enum Mutation {
     MoveSwitch,
     MoveAll,
     AddSwitch,
@@ -70,7 +70,7 @@ enum Change {
     Fades,
 }
 
-impl Group {
+impl GroupFacts {
     fn mesh_switches(&self, ratios: usize) -> usize {
         match RATIOS[ratios] {
             _ if self.is_crowd => 3,
@@ -113,14 +113,14 @@ impl Group {
     }
 
     /// `pick(n)` is a number under n.
-    pub fn changed(
+    pub fn mutated(
         &self,
         setting: &Setting,
         may_fade: bool,
         pick: &mut impl FnMut(usize) -> usize,
     ) -> Setting {
-        use Change::*;
-        const DRAWN_FROM: [Change; 12] = [
+        use Mutation::*;
+        const DRAWN_FROM: [Mutation; 12] = [
             MoveSwitch, MoveSwitch, MoveSwitch, MoveAll, AddSwitch, DropSwitch, Ratios, Views,
             Cell, Depth, Sampling, Fades,
         ];

@@ -6,7 +6,7 @@ use crate::record::Activity;
 fn no_cell_is_finer_than_the_largest_card_needs() {
     let heights = Vec::from_iter((1..200).map(|distance| 0.5 / distance as f32));
     let name = "trees".parse().unwrap();
-    let group = Group { name, own_levels: 3, is_crowd: false, heights, full_pixels: 720.0 };
+    let group = GroupFacts { name, own_levels: 3, is_crowd: false, heights, full_pixels: 720.0 };
     let mut random = random_stream(1, "cells");
     let mut pick = |count: usize| (random() * count as f64) as usize;
     let mut cells = std::collections::BTreeSet::new();
@@ -19,7 +19,7 @@ fn no_cell_is_finer_than_the_largest_card_needs() {
                 assert!(cell == 16 || (cell as f64) < 2.0 * pixels, "{cell} for {pixels} pixels");
                 cells.insert(cell);
             }
-            setting = group.changed(&setting, false, &mut pick);
+            setting = group.mutated(&setting, false, &mut pick);
         }
     }
     assert!(cells.contains(&16) && cells.contains(&64), "{cells:?}");
@@ -30,6 +30,6 @@ fn popping_is_screened_where_the_rare_switches_are() {
     let mut activity = vec![Activity::default(); 600];
     activity[7].switches = 1;
     activity[9].switches = 2;
-    let frames = screen::busiest_frames(&activity);
+    let frames = screening::busiest_frames(&activity);
     assert!(frames.contains(&7) && frames.contains(&9) && frames.last() > Some(&400), "{frames:?}");
 }

@@ -18,7 +18,7 @@ struct Varyings {
 fn transform(instance: Instance, in: Vertex) -> Varyings {
     let corner = card.outlines[in.index].xy;
     let offset = rightwards(towards(instance, camera.eye)) * corner.x + vec3f(0.0, corner.y, 0.0);
-    let right = rightwards(towards(instance, camera.chooser));
+    let right = rightwards(towards(instance, camera.card_eye));
     let turn = (atan2(-right.z, right.x) / TAU + 1.0) * f32(card.views);
 
     var out: Varyings;

@@ -1,4 +1,4 @@
-import package::{camera::to_clip, cover::covered_ground, light, material::apply_maps, skin, surface::Surface};
+import package::{camera::to_clip, ground_color::tinted_ground, light, material::apply_maps, skin, surface::Surface};
 import package::instance::{Instance, normal_to_world, to_world};
 
 struct Vertex {
@@ -9,7 +9,7 @@ struct Vertex {
     @if(skinned) @location(8) bones: vec4u,
     @if(skinned) @location(9) weights: vec4f,
     @if(morphed) @location(10) deltas: vec2u,
-    @if(covered) @location(8) densities: vec4f,
+    @if(tinted) @location(8) densities: vec4f,
 }
 
 struct Varyings {
@@ -47,7 +47,7 @@ fn transform(instance: Instance, in: Vertex) -> Varyings {
 
     out.position = to_clip(world);
     @if(colored) out.color = in.color.rgb;
-    @if(colored && covered) out.color = covered_ground(out.color, world, in.densities);
+    @if(colored && tinted) out.color = tinted_ground(out.color, world, in.densities);
     @if(lit_by_vertex) out.color *= light::lambert(light::facing(normal), 1.0);
     @if(lit_by_pixel) out.facing = light::facing(normal);
     @if(cutout || blended) out.alpha = in.color.a;

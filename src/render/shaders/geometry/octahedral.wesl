@@ -98,7 +98,7 @@ fn transform(instance: Instance, in: Vertex) -> Varyings {
 
     var out: Varyings;
     var along: f32;
-    let grid = on_grid(towards(instance, camera.chooser));
+    let grid = on_grid(towards(instance, camera.card_eye));
     @if(mixes_views) {
         let around = views_around(grid);
         out.views = around.views;

@@ -11,16 +11,16 @@ use super::context::Context;
 use super::frame::FrameData;
 use super::gpu::Gpu;
 use super::material::{Opacity, Surface};
-use super::mesh::{self, CoversUniform};
+use super::mesh::{self, GroundColorsUniform};
 use super::part::Part;
-use super::shaders::{Geometry, Pass, Shadows};
+use super::shaders::{Geometry, Pass, ShadowMode};
 use super::textures::Framebuffer;
 use crate::error::Result;
 use crate::experiment::Wind;
 use crate::record::Counts;
-use crate::scene::{Batch, DrawList, Group, Instance, Scene, Shading, Shape};
+use crate::scene::{Batch, DrawList, Group, Instance, Scene, Shading, Shape, Viewer};
 
-pub struct Stage {
+pub struct GpuScene {
     pub(super) framebuffer: Framebuffer,
     pub(super) shadow_map: Option<wgpu::TextureView>,
     /// Of one texel. The shadows' pass keeps its queries when it has no map to clear.
@@ -70,12 +70,12 @@ impl Drawable {
     }
 }
 
-impl Stage {
+impl GpuScene {
     pub(super) fn new(
         context: &mut Context,
         scene: &Scene,
         atlases: &[Option<Atlas>],
-        covers: Option<&CoversUniform>,
+        ground_colors: Option<&GroundColorsUniform>,
     ) -> Result<Self> {
         let shadow_map =
             scene.shadows.as_ref().map(|shadows| context.shadow_map(shadows.size)).transpose()?;
@@ -85,9 +85,9 @@ impl Stage {
         let groups = groups
             .map(|(group, atlas)| builder.group(group, atlas.as_ref()))
             .collect::<Result<_>>()?;
-        let (ground, sky) = (builder.ground(covers)?, builder.sky()?);
+        let (ground, sky) = (builder.ground(ground_colors)?, builder.sky()?);
         let [mapped, empty] =
-            [Shadows::Mapped, Shadows::Empty].map(|shadows| builder.scene_pass(shadows));
+            [ShadowMode::Mapped, ShadowMode::Empty].map(|shadows| builder.scene_pass(shadows));
         Ok(Self {
             groups,
             ground: builder.drawables(&ground, mapped, false),
@@ -120,7 +120,7 @@ impl Stage {
         let is_blended = |draw: &Draw<'_>| draw.drawable.part.surface.opacity == Opacity::Blended;
         let once = |drawable: &'a Drawable| drawable.draw(&self.origin, 0..1);
         let ground = if list.casters.is_empty() { &self.sunlit_ground } else { &self.ground };
-        let instances = |batch| self.batch_draws(list, batch, false);
+        let instances = |batch| self.batch_draws(list, batch, Viewer::Camera);
         let solid =
             list.batches.iter().flat_map(instances).chain(ground.iter().chain(&self.sky).map(once));
         let blended = ground.iter().map(once).chain(list.blended.iter().flat_map(instances));
@@ -128,25 +128,25 @@ impl Stage {
     }
 
     pub(super) fn shadow_draws<'a>(&'a self, list: &'a DrawList) -> impl Iterator<Item = Draw<'a>> {
-        list.casters.iter().flat_map(|batch| self.batch_draws(list, batch, true))
+        list.casters.iter().flat_map(|batch| self.batch_draws(list, batch, Viewer::Sun))
     }
 
     fn batch_draws<'a>(
         &'a self,
         list: &'a DrawList,
         batch: &'a Batch,
-        casts: bool,
+        viewer: Viewer,
     ) -> impl Iterator<Item = Draw<'a>> {
         let group = &self.groups[batch.group];
         let shape = match batch.shape {
             Shape::Mesh(level) => &group.levels[usize::from(level)],
             Shape::Card => &group.card,
         };
-        let drawables = match (casts, batch.fades) {
-            (false, false) => &shape.solid,
-            (false, true) => &shape.fading,
-            (true, false) => &shape.solid_casters,
-            (true, true) => &shape.fading_casters,
+        let drawables = match (viewer, batch.fades) {
+            (Viewer::Camera, false) => &shape.solid,
+            (Viewer::Camera, true) => &shape.fading,
+            (Viewer::Sun, false) => &shape.solid_casters,
+            (Viewer::Sun, true) => &shape.fading_casters,
         };
         let buffer = match &group.resident {
             Some(resident) if batch.is_resident => resident,
@@ -154,13 +154,12 @@ impl Stage {
         };
         drawables.iter().zip(0..).flat_map(move |(drawable, part)| {
             // First the instances that have lost triangles to culling, each with indices of its own.
-            let remnants = list.remnants[batch.remnants.clone()].iter();
-            let thinned =
-                remnants.filter(move |remnant| remnant.part == part).map(move |remnant| Draw {
-                    index_buffer: &self.frame.indices,
-                    indices: remnant.indices.clone(),
-                    ..drawable.draw(buffer, remnant.instance..remnant.instance + 1)
-                });
+            let visible = list.visible[batch.visible.clone()].iter();
+            let thinned = visible.filter(move |of| of.part == part).map(move |visible| Draw {
+                index_buffer: &self.frame.indices,
+                indices: visible.indices.clone(),
+                ..drawable.draw(buffer, visible.instance..visible.instance + 1)
+            });
             let whole = drawable.draw(buffer, batch.instances.clone());
             thinned.chain((!whole.instances.is_empty()).then_some(whole))
         })
@@ -176,10 +175,10 @@ struct Builder<'a> {
 
 impl Builder<'_> {
     /// `shadows` counts only if the scene has them.
-    fn scene_pass(&self, shadows: Shadows) -> Pass {
+    fn scene_pass(&self, shadows: ShadowMode) -> Pass {
         match (self.scene.shading, &self.scene.shadows) {
             (Shading::Lit, Some(_)) => Pass::Color(shadows, self.scene.sampling),
-            (Shading::Lit, None) => Pass::Color(Shadows::Off, self.scene.sampling),
+            (Shading::Lit, None) => Pass::Color(ShadowMode::Off, self.scene.sampling),
             (attribute, _) => Pass::Bake(attribute),
         }
     }
@@ -202,11 +201,11 @@ impl Builder<'_> {
         };
         let wind = group.wind.filter(|wind| wind.strength > 0.0);
         let wind = wind.map(|wind| upload_wind(gpu, wind)).transpose()?;
-        let resident = (!group.cells.is_empty())
+        let resident = (!group.cells().is_empty())
             .then(|| gpu.filled("instances", &group.instances, BufferUsages::VERTEX));
 
         let (seen, casts, fades) =
-            (self.scene_pass(Shadows::Mapped), self.scene.shadows.is_some(), group.fade > 0);
+            (self.scene_pass(ShadowMode::Mapped), self.scene.shadows.is_some(), group.fade > 0);
         let mut shape = |mut parts: Vec<Part>| {
             parts.iter_mut().for_each(|part| part.wind = wind.clone());
             let mut drawables_if = |is_needed, pass, fading| {
@@ -226,19 +225,14 @@ impl Builder<'_> {
         })
     }
 
-    fn ground(&mut self, covers: Option<&CoversUniform>) -> Result<Vec<Part>> {
+    fn ground(&mut self, ground_colors: Option<&GroundColorsUniform>) -> Result<Vec<Part>> {
         let Some(terrain) = &self.scene.terrain else { return Ok(Vec::new()) };
         let mut parts = self.context.model(&terrain.model)?.remove(0);
         for (part, source) in parts.iter_mut().zip(&terrain.model.levels[0].parts) {
-            part.geometry = Geometry::Ground { covered: covers.is_some() };
-            if let Some(uniform) = covers {
-                mesh::cover(
-                    &self.context.gpu,
-                    part,
-                    &source.mesh.vertices,
-                    &self.scene.covers,
-                    uniform,
-                )?;
+            part.geometry = Geometry::Ground { tinted: ground_colors.is_some() };
+            if let Some(uniform) = ground_colors {
+                let (gpu, colors) = (&self.context.gpu, &self.scene.ground_colors);
+                mesh::tint(gpu, part, &source.mesh.vertices, colors, uniform)?;
             }
         }
         Ok(parts)

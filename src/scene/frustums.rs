@@ -3,24 +3,27 @@
 use glam::{Mat4, Vec3, Vec4};
 
 use super::shadows::TO_SUN;
-use super::{Instance, ShadowView, View};
+use super::{Instance, ShadowView, View, Viewer};
 use crate::asset::rig::BoneBox;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Seen {
+pub(super) struct Visibility {
     pub in_view: bool,
     pub by_shadow: bool,
 }
 
-impl Seen {
-    pub const NOT: Self = Self { in_view: false, by_shadow: false };
+impl Visibility {
+    pub const HIDDEN: Self = Self { in_view: false, by_shadow: false };
 
-    pub fn in_pass(self, casts: bool) -> bool {
-        if casts { self.by_shadow } else { self.in_view }
+    pub fn to(self, viewer: Viewer) -> bool {
+        match viewer {
+            Viewer::Camera => self.in_view,
+            Viewer::Sun => self.by_shadow,
+        }
     }
 
     pub fn at_all(self) -> bool {
-        self != Self::NOT
+        self != Self::HIDDEN
     }
 }
 
@@ -49,15 +52,16 @@ impl Frustum {
     }
 }
 
-pub(super) struct Sight {
+/// The camera's, and the shadow map's.
+pub(super) struct Frustums {
     view: Frustum,
-    shadow: Option<ShadowSight>,
+    shadow: Option<ShadowFrustum>,
 }
 
-struct ShadowSight {
+struct ShadowFrustum {
     map: Frustum,
     /// How far a shadow gets into each plane of the view, for each unit that it falls.
-    inroads: Vec4,
+    intrusion: Vec4,
     floor: f32,
     blur: f32,
 }
@@ -67,24 +71,24 @@ fn all_inside(depths: Vec4) -> bool {
     !depths.cmplt(Vec4::ZERO).any()
 }
 
-impl Sight {
+impl Frustums {
     pub fn new(view: &View, shadow: Option<&ShadowView>) -> Self {
         let view = Frustum::new(view);
-        let shadow = shadow.map(|shadow| ShadowSight {
+        let shadow = shadow.map(|shadow| ShadowFrustum {
             map: Frustum::new(&shadow.view),
-            inroads: view.along(-TO_SUN / TO_SUN.y).max(Vec4::ZERO),
+            intrusion: view.along(-TO_SUN / TO_SUN.y).max(Vec4::ZERO),
             floor: shadow.floor,
             blur: ShadowView::BLUR * shadow.texel,
         });
         Self { view, shadow }
     }
 
-    pub fn everything(&self) -> Seen {
-        Seen { in_view: true, by_shadow: self.shadow.is_some() }
+    pub fn everything(&self) -> Visibility {
+        Visibility { in_view: true, by_shadow: self.shadow.is_some() }
     }
 
     #[inline]
-    pub fn of_sphere(&self, center: Vec3, radius: f32) -> Seen {
+    pub fn of_sphere(&self, center: Vec3, radius: f32) -> Visibility {
         self.of(center, radius, |_| Vec4::splat(radius))
     }
 
@@ -94,7 +98,7 @@ impl Sight {
     }
 
     /// `extent` is in the instance's own space.
-    pub fn of_box(&self, instance: &Instance, extent: &BoneBox) -> Seen {
+    pub fn of_box(&self, instance: &Instance, extent: &BoneBox) -> Visibility {
         let axes = Vec3::AXES.map(|axis| instance.vector(axis * Vec3::from(extent.half)));
         let reach = |frustum: &Frustum| axes.iter().map(|axis| frustum.along(*axis).abs()).sum();
         self.of(instance.position + instance.vector(extent.center.into()), axes[1].y, reach)
@@ -102,14 +106,14 @@ impl Sight {
 
     /// Of a shape that reaches `up` from its centre, and `reach` towards the planes of a frustum.
     #[inline]
-    fn of(&self, center: Vec3, up: f32, reach: impl Fn(&Frustum) -> Vec4) -> Seen {
+    fn of(&self, center: Vec3, up: f32, reach: impl Fn(&Frustum) -> Vec4) -> Visibility {
         let depths = self.view.depths(center) + reach(&self.view);
         let by_shadow =
-            self.shadow.as_ref().is_some_and(|ShadowSight { map, inroads, floor, blur }| {
+            self.shadow.as_ref().is_some_and(|ShadowFrustum { map, intrusion, floor, blur }| {
                 let fall = (center.y + up + blur - floor).max(0.0);
-                all_inside(depths + inroads * fall + blur)
+                all_inside(depths + intrusion * fall + blur)
                     && all_inside(map.depths(center) + reach(map))
             });
-        Seen { in_view: all_inside(depths), by_shadow }
+        Visibility { in_view: all_inside(depths), by_shadow }
     }
 }

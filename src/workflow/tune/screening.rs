@@ -20,7 +20,7 @@ const BURST_MS: f64 = 8.0;
 const PICTURES: u32 = 3;
 const POP_FRAMES: usize = 12;
 
-pub struct Screen {
+pub struct Screening {
     pub cost: Cost,
     /// Where pictures are compared and frames are timed.
     pub frames: Vec<u32>,
@@ -29,7 +29,7 @@ pub struct Screen {
     pub has_own_view: bool,
 }
 
-impl Screen {
+impl Screening {
     pub fn new(settings: &Settings, timeline: u32, budget: Budget, cost: Cost) -> Self {
         let has_own_view = !settings.camera.moves();
         let mut frames = if has_own_view { vec![0] } else { Vec::new() };

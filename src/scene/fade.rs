@@ -3,7 +3,7 @@
 use super::Group;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Choice {
+pub(super) struct LevelState {
     pub level: u8,
     /// The level that it is fading from, and for how many more frames.
     from: u8,
@@ -12,13 +12,13 @@ pub(super) struct Choice {
 
 /// One level of one instance, as a frame draws it.
 #[derive(Clone, Copy)]
-pub(super) struct Layer {
+pub(super) struct FadeLayer {
     pub body: usize,
     pub level: u8,
     pub is_leaving: bool,
 }
 
-impl Choice {
+impl LevelState {
     pub fn settled(level: u8) -> Self {
         Self { level, from: level, left: 0 }
     }
@@ -46,9 +46,9 @@ impl Choice {
     }
 
     #[inline]
-    pub fn layers(self, body: usize) -> impl Iterator<Item = Layer> {
+    pub fn layers(self, body: usize) -> impl Iterator<Item = FadeLayer> {
         let leaving =
-            self.is_fading().then_some(Layer { body, level: self.from, is_leaving: true });
-        [Layer { body, level: self.level, is_leaving: false }].into_iter().chain(leaving)
+            self.is_fading().then_some(FadeLayer { body, level: self.from, is_leaving: true });
+        [FadeLayer { body, level: self.level, is_leaving: false }].into_iter().chain(leaving)
     }
 }

@@ -11,9 +11,8 @@ const WHOLE: f32 = (1 << 23) as f32;
 
 /// How far the GPU's idea of a corner may be from ours.
 #[derive(Clone, Copy)]
-pub struct Doubt {
-    /// In pixels.
-    pub place: f32,
+pub struct RasterTolerance {
+    pub pixels: f32,
     /// As a share of its depth.
     pub depth: f32,
 }
@@ -37,11 +36,10 @@ impl Strip {
     }
 
     pub fn clear(&mut self) {
-        self.depths
-            .chunks_mut(self.columns.len() + BLOCK)
-            .rev()
-            .skip(BLOCK)
-            .for_each(|row| row[..self.columns.len()].fill(0.0));
+        let width = self.columns.len();
+        for row in self.depths.chunks_mut(width + BLOCK).rev().skip(BLOCK) {
+            row[..width].fill(0.0);
+        }
     }
 
     pub fn meets(&self, [left, right]: [f32; 2]) -> bool {
@@ -50,17 +48,22 @@ impl Strip {
 
     /// Whether a triangle may face the eye, and has a pixel in its box. It takes no branch.
     #[inline]
-    pub fn may_cover(&self, corners: [Vec4; 3], doubt: Doubt, double_sided: bool) -> bool {
-        let triangle = Triangle::new(corners, doubt);
-        let pixels = self.pixels(&triangle, doubt);
+    pub fn may_cover(
+        &self,
+        corners: [Vec4; 3],
+        tolerance: RasterTolerance,
+        double_sided: bool,
+    ) -> bool {
+        let triangle = Triangle::new(corners, tolerance);
+        let pixels = self.pixels(&triangle, tolerance);
         (double_sided | (triangle.area >= -triangle.slack)) & pixels.cmpne(pixels.zwxy()).all()
     }
 
     /// Left, bottom, and one past right and top, each with [`WHOLE`] added.
     #[inline]
-    fn pixels(&self, Triangle { low, high, .. }: &Triangle, doubt: Doubt) -> Vec4 {
-        let reach =
-            vec4(low.x, low.y, high.x, high.y) + (vec4(-1.0, -1.0, 1.0, 1.0) * doubt.place + 0.5);
+    fn pixels(&self, Triangle { low, high, .. }: &Triangle, tolerance: RasterTolerance) -> Vec4 {
+        let reach = vec4(low.x, low.y, high.x, high.y)
+            + (vec4(-1.0, -1.0, 1.0, 1.0) * tolerance.pixels + 0.5);
         reach.max(self.bounds[0]).min(self.bounds[1]) + WHOLE
     }
 
@@ -69,21 +72,21 @@ impl Strip {
     pub fn draw(
         &mut self,
         [a, b, c]: [Vec4; 3],
-        doubt: Doubt,
+        tolerance: RasterTolerance,
         double_sided: bool,
         hides: bool,
     ) -> bool {
-        let triangle @ Triangle { low, high, area, slack } = Triangle::new([a, b, c], doubt);
-        let pixels = self.pixels(&triangle, doubt);
+        let triangle @ Triangle { low, high, area, slack } = Triangle::new([a, b, c], tolerance);
+        let pixels = self.pixels(&triangle, tolerance);
         let [left, bottom, right, top] =
             pixels.to_array().map(|at| (at.to_bits() - WHOLE.to_bits()) as usize);
 
         // A pixel that is covered only by rounding gets a depth from beyond the corners.
         let spread = 2.0 * slack * (high.z - low.z) / (area.abs() - slack / 2.0).max(1e-20)
-            + doubt.depth * high.z;
+            + tolerance.depth * high.z;
         let (nearest, farthest) =
             (Vec4::splat(high.z + spread), Vec4::splat(if hides { low.z - spread } else { 0.0 }));
-        // Rounding can turn a sliver over, which triples the doubt.
+        // Rounding can turn a sliver over, which triples the slack.
         let (side, outside) =
             if double_sided { (area.signum(), -3.0 * slack) } else { (1.0, -slack) };
         let origin = pixels - WHOLE;
@@ -131,14 +134,14 @@ struct Triangle {
 
 impl Triangle {
     #[inline]
-    fn new([a, b, c]: [Vec4; 3], doubt: Doubt) -> Self {
+    fn new([a, b, c]: [Vec4; 3], tolerance: RasterTolerance) -> Self {
         let (low, high) = (a.min(b).min(c), a.max(b).max(c));
         let (size, products) = (high - low, (b - a) * (c - a).yxxx());
         Self {
             low,
             high,
             area: products.x - products.y,
-            slack: 2.0 * doubt.place * (size.x + size.y + 4.0 * doubt.place),
+            slack: 2.0 * tolerance.pixels * (size.x + size.y + 4.0 * tolerance.pixels),
         }
     }
 }

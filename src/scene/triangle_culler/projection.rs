@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::{Mat4, Vec3, Vec4, Vec4Swizzles, vec3, vec4};
 
-use super::strip::{Doubt, Strip};
+use super::strip::{RasterTolerance, Strip};
 use crate::asset::rig::Skinning;
 use crate::asset::{Alpha, Part};
 use crate::scene::{Instance, View};
@@ -21,8 +21,8 @@ pub struct Projection {
     points: Vec<Vec4>,
     /// The least and the greatest x.
     extent: [f32; 2],
-    /// `None` if nothing can be told, as of a mesh that reaches the near plane.
-    doubt: Option<Doubt>,
+    /// `None` if no triangle can safely be dropped, as when the mesh reaches the near plane.
+    tolerance: Option<RasterTolerance>,
     /// A bit for each triangle.
     shown: Vec<AtomicU64>,
     /// The matrix of each bone.
@@ -51,22 +51,13 @@ impl Projection {
         if influences.is_empty() {
             self.points.extend(positions.map(|position| pixel_from_model * position));
         } else {
-            let count = influences
-                .iter()
-                .flat_map(|influence| influence.bones)
-                .max()
-                .map_or(0, |last| usize::from(last) + 1);
+            let last = influences.iter().flat_map(|influence| influence.bones).max().unwrap_or(0);
+            let palette = &palettes[instance.pose as usize..][..=usize::from(last)];
             self.bones.clear();
-            self.bones.extend(
-                palettes[instance.pose as usize..][..count]
-                    .iter()
-                    .map(|bone| pixel_from_model * bone.matrix()),
-            );
+            self.bones.extend(palette.iter().map(|bone| pixel_from_model * bone.matrix()));
             self.points.extend(positions.zip(influences).map(|(position, influence)| {
-                influence
-                    .pulls()
-                    .map(|(bone, weight)| self.bones[bone] * position * weight)
-                    .sum::<Vec4>()
+                let pulls = influence.pulls();
+                pulls.map(|(bone, weight)| self.bones[bone] * position * weight).sum::<Vec4>()
             }));
         }
 
@@ -82,32 +73,34 @@ impl Projection {
             ROUNDING * (instance.position.length() + view.eye.length() + near / low.z) * high.z
                 / near;
         let reach = low.abs().max(high.abs()).dot(vec4(1.0, 1.0, 0.0, 0.0)) + 2.0 * y / view.span;
-        let doubt = Doubt { place: SNAP + stray * reach, depth: 4.0 * stray };
-        self.doubt =
-            (is_finite && low.z > 0.0 && high.z < 0.5 && doubt.place < 0.25).then_some(doubt);
+        let tolerance = RasterTolerance { pixels: SNAP + stray * reach, depth: 4.0 * stray };
+        self.tolerance = (is_finite && low.z > 0.0 && high.z < 0.5 && tolerance.pixels < 0.25)
+            .then_some(tolerance);
         self.extent = [low.x, high.x];
         self.shown.clear();
         self.shown.resize_with(mesh.triangle_count().div_ceil(WORD), AtomicU64::default);
     }
 
     pub fn test(&self, Part { mesh, material, .. }: &Part, strip: &mut Strip) {
-        let Some(doubt) = self.doubt.filter(|_| strip.meets(self.extent)) else { return };
-        let hides = material.alpha == Alpha::Opaque;
+        let Some(tolerance) = self.tolerance.filter(|_| strip.meets(self.extent)) else { return };
+        let (hides, double_sided) = (material.alpha == Alpha::Opaque, material.double_sided);
         for (triangles, shown) in mesh.indices.as_chunks::<3>().0.chunks(WORD).zip(&self.shown) {
             let corners = |bit: usize| triangles[bit].map(|index| self.points[index as usize]);
-            let covering = (0..triangles.len()).fold(0, |bits, bit| {
-                bits | u64::from(strip.may_cover(corners(bit), doubt, material.double_sided)) << bit
-            });
-            let bits = ones(covering).fold(0, |bits, bit| {
-                bits | u64::from(strip.draw(corners(bit), doubt, material.double_sided, hides))
-                    << bit
-            });
-            shown.fetch_or(bits, Ordering::Relaxed);
+            // Bits in place of branches, which could not be predicted.
+            let (mut candidates, mut drawn) = (0, 0);
+            for bit in 0..triangles.len() {
+                let may_cover = strip.may_cover(corners(bit), tolerance, double_sided);
+                candidates |= u64::from(may_cover) << bit;
+            }
+            for bit in ones(candidates) {
+                drawn |= u64::from(strip.draw(corners(bit), tolerance, double_sided, hides)) << bit;
+            }
+            shown.fetch_or(drawn, Ordering::Relaxed);
         }
     }
 
     pub fn add_shown(&mut self, part: &Part, indices: &mut Vec<u32>) {
-        if self.doubt.is_none() {
+        if self.tolerance.is_none() {
             return indices.extend(&part.mesh.indices);
         }
         for (triangles, shown) in
