@@ -26,11 +26,8 @@ pub fn farthest(points: &[Vec3], triangles: impl Iterator<Item = [Vec3; 3]>) -> 
         .map(|[v0, v1, v2]| Triangle { v0, v1, v2 })
         .collect();
     let Some(first) = triangles.first() else { return f32::INFINITY };
-    let bvh = build_bvh2_from_tris(
-        &triangles,
-        obvhs::BvhBuildParams::fastest_build(),
-        &mut Duration::default(),
-    );
+    let params = obvhs::BvhBuildParams::fastest_build();
+    let bvh = build_bvh2_from_tris(&triangles, params, &mut Duration::default());
     let mut worst = 0.0f32;
     for &point in points {
         // A search that prunes what cannot be nearer, and ends once the point cannot be the worst.
@@ -46,12 +43,13 @@ pub fn farthest(points: &[Vec3], triangles: impl Iterator<Item = [Vec3; 3]>) -> 
                     nearest = nearest.min(distance(point, &triangles[*triangle as usize]));
                 }
             } else {
-                let is_first_nearer =
-                    gap(point, bvh.nodes[start].aabb()) < gap(point, bvh.nodes[start + 1].aabb());
-                pending.extend(if is_first_nearer {
-                    [start + 1, start]
+                let [left, right] = [start, start + 1];
+                let gap_to = |child: usize| gap(point, bvh.nodes[child].aabb());
+                // The nearer child is searched first.
+                pending.extend(if gap_to(left) < gap_to(right) {
+                    [right, left]
                 } else {
-                    [start, start + 1]
+                    [left, right]
                 });
             }
         }

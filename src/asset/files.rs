@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use sha2::{Digest, Sha256};
 
-use super::Outcome;
+use super::FileResult;
 
 const LARGEST_FILE: u64 = 2 << 30;
 
@@ -29,23 +29,22 @@ impl Files {
         // Only the folder is resolved: a file that is a link looks for its side files beside the link.
         let folder =
             path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        let main = folder
-            .canonicalize()
-            .ok()
-            .zip(path.file_name())
-            .map(|(folder, name)| folder.join(name));
-        Self { main: main.unwrap_or_else(|| path.to_owned()), read: Mutex::default() }
+        let main = match (folder.canonicalize(), path.file_name()) {
+            (Ok(folder), Some(name)) => folder.join(name),
+            _ => path.to_owned(),
+        };
+        Self { main, read: Mutex::default() }
     }
 
     pub fn name(&self) -> String {
         self.main.file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
 
-    pub fn read_main(&self) -> Outcome<Vec<u8>> {
+    pub(super) fn read_main(&self) -> FileResult<Vec<u8>> {
         self.read(&self.main)
     }
 
-    pub fn read_beside(&self, relative: &str) -> Outcome<Vec<u8>> {
+    pub(super) fn read_beside(&self, relative: &str) -> FileResult<Vec<u8>> {
         let mut path = self.main.clone();
         path.pop();
         for part in Path::new(relative).components() {
@@ -68,7 +67,7 @@ impl Files {
         self.read.into_inner().expect("no holder panics")
     }
 
-    fn read(&self, path: &Path) -> Outcome<Vec<u8>> {
+    fn read(&self, path: &Path) -> FileResult<Vec<u8>> {
         let metadata = fs::metadata(path).map_err(|cause| cause.to_string())?;
         if !metadata.is_file() {
             return Err("it is not a plain file".into());
@@ -87,7 +86,7 @@ impl Files {
 
 /// `path`, or if there is no such file, the one that differs from it only in letter case. Windows
 /// and macOS find that one, so a file that names it works where it was made.
-pub(super) fn find_in_any_case(path: &Path) -> Outcome<PathBuf> {
+pub(super) fn find_in_any_case(path: &Path) -> FileResult<PathBuf> {
     if path.exists() {
         return Ok(path.to_owned());
     }

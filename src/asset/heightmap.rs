@@ -6,7 +6,7 @@ use glam::DVec2;
 use image::{GenericImageView, ImageFormat, ImageReader, Rgba};
 use serde::{Deserialize, Serialize};
 
-use super::Outcome;
+use super::FileResult;
 
 const LONGEST_SIDE: u32 = 8193;
 /// How far apart the channels of a grey pixel may be, of 255. Editors dither each on its own.
@@ -19,7 +19,7 @@ pub struct Heightmap {
 }
 
 impl Heightmap {
-    pub(super) fn decode(bytes: &[u8]) -> Outcome<Self> {
+    pub(super) fn decode(bytes: &[u8]) -> FileResult<Self> {
         let reader = || ImageReader::with_format(Cursor::new(bytes), ImageFormat::Png);
         let not_png = |cause| format!("it is not a sound PNG ({cause})");
         let (width, height) = reader().into_dimensions().map_err(not_png)?;
@@ -77,7 +77,7 @@ mod tests {
 
     use super::*;
 
-    fn decoded(picture: DynamicImage) -> Outcome<Heightmap> {
+    fn decoded(picture: DynamicImage) -> FileResult<Heightmap> {
         let mut file = Cursor::new(Vec::new());
         picture.write_to(&mut file, ImageFormat::Png).unwrap();
         Heightmap::decode(file.get_ref())

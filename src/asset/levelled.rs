@@ -2,28 +2,24 @@
 
 use glam::{Quat, Vec3, Vec4};
 
-use super::rig::{Clip, Interpolation, Property, Rig, Target, Track};
+use super::rig::{Clip, Property, Rig, Track, TrackTarget};
 use super::simplify::{self, Surface, TEST_BEND};
 use super::{Level, Model, Part};
 use crate::random_stream;
 
 impl Model {
     /// Its finest level, and one for each of `ratios` that can be reached.
-    pub fn simplified(&self, name: &str, ratios: &[f64]) -> Self {
+    pub(super) fn simplified(&self, name: &str, ratios: &[f64]) -> Self {
         let finest = &self.levels[0];
-        let bent = self
-            .rig
-            .as_ref()
-            .map(|rig| [0, 1].map(|which| finest.posed(rig, &test_pose(rig, which), 0.0)));
-        let poses = (0..finest.parts.len()).map(|part| match &bent {
-            Some([first, second]) => {
-                let pairs =
-                    first.parts[part].mesh.vertices.iter().zip(&second.parts[part].mesh.vertices);
-                pairs.map(|(first, second)| [first.position, second.position]).collect()
+        let mut poses: Vec<Vec<[Vec3; 2]>> = vec![Vec::new(); finest.parts.len()];
+        if let Some(rig) = &self.rig {
+            let [first, second] =
+                [0, 1].map(|which| finest.posed(rig, &test_pose(rig, which), 0.0));
+            for ((poses, first), second) in poses.iter_mut().zip(first.parts).zip(second.parts) {
+                let pairs = first.mesh.positions().zip(second.mesh.positions());
+                poses.extend(pairs.map(|(first, second)| [first, second]));
             }
-            None => Vec::new(),
-        });
-        let poses: Vec<Vec<[Vec3; 2]>> = poses.collect();
+        }
         let surfaces = finest
             .parts
             .iter()
@@ -31,9 +27,9 @@ impl Model {
             .map(|(part, poses)| Surface { poses, ..Surface::rigid(&part.mesh, &part.material) });
 
         let (mut levels, mut notes) = (vec![finest.clone()], self.notes.clone());
-        for rung in simplify::ladder(&Vec::from_iter(surfaces), ratios) {
-            notes.push(format!("{name}: {}", rung.report));
-            let Some(reduced) = rung.surfaces else { continue };
+        for simplified in simplify::levels(&Vec::from_iter(surfaces), ratios) {
+            notes.push(format!("{name}: {}", simplified.report));
+            let Some(reduced) = simplified.surfaces else { continue };
             let parts = reduced.into_iter().zip(&finest.parts).map(|(reduced, part)| Part {
                 influences: part.influences_of(&reduced.sources),
                 mesh: reduced.mesh,
@@ -60,7 +56,7 @@ impl Model {
         }
         if let Some(rig) = self.rig.as_ref().filter(|_| bones && last > 0) {
             model.levels.resize(last + 1, self.levels[0].clone());
-            model.levels[last].rebind(|bone| rig.major_heir(bone));
+            model.levels[last].rebind(|bone| rig.nearest_major(bone));
         }
         model
     }
@@ -71,22 +67,16 @@ impl Model {
 fn test_pose(rig: &Rig, which: usize) -> Clip {
     let mut random = random_stream(0, "test pose");
     let mut signed = move || random() as f32 * 2.0 - 1.0;
-    let mut values: Vec<(Target, Vec4)> = Vec::new();
+    let mut tracks = Vec::new();
     for (index, joint) in rig.joints.iter().enumerate() {
         let axis = Vec3::new(signed(), signed(), signed()).normalize_or(Vec3::X);
         let bent = Quat::from_vec4(joint.rest[1])
             * Quat::from_axis_angle([axis, axis.any_orthonormal_vector()][which], TEST_BEND);
-        values.push((Target::Joint(index, Property::Rotation), bent.into()));
+        tracks.push(Track::constant(TrackTarget::Joint(index, Property::Rotation), bent.into()));
     }
-    values
-        .extend((0..rig.weights.len()).map(|index| {
-            (Target::Weight(index), Vec4::X * signed().signum() * [1.0, -1.0][which])
-        }));
-    let tracks = values.into_iter().map(|(target, value)| Track {
-        target,
-        interpolation: Interpolation::Step,
-        times: vec![0.0],
-        values: vec![value],
-    });
-    Clip { tracks: tracks.collect(), ..Clip::default() }
+    let direction = if which == 0 { Vec4::X } else { -Vec4::X };
+    for index in 0..rig.weights.len() {
+        tracks.push(Track::constant(TrackTarget::Weight(index), direction * signed().signum()));
+    }
+    Clip { tracks, ..Clip::default() }
 }

@@ -10,10 +10,10 @@ use serde::de::DeserializeOwned;
 
 use super::files::find_in_any_case;
 use super::gltf::Document;
-use super::mesh::bounding_box;
+use super::mesh::{bounding_box, longest_side};
 use super::rig::Gait;
 use super::{
-    AT_REST, Cache, Files, Heightmap, Model, Outcome, Placement, ReadFile, builtin, placements,
+    AT_REST, Cache, FileResult, Files, Heightmap, Model, Placement, ReadFile, builtin, placements,
 };
 use crate::error::{Error, Result};
 use crate::experiment::{
@@ -104,21 +104,15 @@ impl Library {
             && recipe.ratios.is_empty()
             && !matches!(recipe.source, [ModelRef::Builtin(_)])
         {
-            let [low, high] = bounding_box(model.levels[0].positions());
+            let size = longest_side(model.levels[0].positions());
             let errors = self.level_errors(recipe)?;
             let levels = model.levels[1..].iter().zip(errors.iter()).map(|(level, error)| {
-                format!(
-                    "{} triangles and an error of {:.2}%",
-                    level.triangle_count(),
-                    error / (high - low).max_element() * 100.0
-                )
+                let (triangles, percent) = (level.triangle_count(), error / size * 100.0);
+                format!("{triangles} triangles and an error of {percent:.2}%")
             });
-            let names: Vec<_> = recipe.source.iter().map(ModelRef::name).collect();
-            self.notes.insert(format!(
-                "{}: coarser levels have {}",
-                names.join(", "),
-                Vec::from_iter(levels).join("; ")
-            ));
+            let names = Vec::from_iter(recipe.source.iter().map(ModelRef::name)).join(", ");
+            let levels = Vec::from_iter(levels).join("; ");
+            self.notes.insert(format!("{names}: coarser levels have {levels}"));
         }
         Ok(model)
     }
@@ -142,11 +136,8 @@ impl Library {
     pub fn placements(&mut self, path: &str) -> Result<Vec<Placement>> {
         let (rows, note) = &*self.get_file("placements", path, |files| {
             let (rows, unused) = placements::parse(&files.read_main()?)?;
-            Ok((
-                rows,
-                (!unused.is_empty())
-                    .then(|| format!("{}: columns not used: {}", files.name(), unused.join(", "))),
-            ))
+            let note = format!("{}: columns not used: {}", files.name(), unused.join(", "));
+            Ok((rows, (!unused.is_empty()).then_some(note)))
         })?;
         self.notes.extend(note.clone());
         Ok(rows.clone())
@@ -156,12 +147,11 @@ impl Library {
         match (model, animated) {
             (ModelRef::Builtin(name), _) => {
                 self.get(format!("builtin {name:?} {animated}"), |_| {
-                    let mut made = builtin::model(*name);
-                    if made.rig.is_some() && !animated {
-                        made =
-                            Model { notes: vec![format!("{model}: {AT_REST}")], ..made.at_rest() };
+                    let made = builtin::model(*name);
+                    if made.rig.is_none() || animated {
+                        return Ok(made);
                     }
-                    Ok(made)
+                    Ok(Model { notes: vec![format!("{model}: {AT_REST}")], ..made.at_rest() })
                 })
             }
             (ModelRef::File(path), false) => {
@@ -177,7 +167,7 @@ impl Library {
         &mut self,
         kind: &str,
         path: &str,
-        load: impl FnOnce(&Files) -> Outcome<T>,
+        load: impl FnOnce(&Files) -> FileResult<T>,
     ) -> Result<Arc<T>>
     where
         T: Serialize + DeserializeOwned + Send + Sync + 'static,
@@ -217,14 +207,14 @@ impl Assets for Library {
         let facts = self.get(format!("clips {model:?} {travel:?}"), |library| {
             let model = library.single_model(model, true)?;
             let Some(rig) = &model.rig else { return Ok(Vec::new()) };
-            let shapes_body = rig.joints_behind(&model.levels[0].bones);
+            let moves_mesh = rig.joints_moving(&model.levels[0].bones);
             let clips = rig.clips.iter().map(|clip| ClipFacts {
                 name: clip.name.clone(),
                 seconds: clip.seconds.into(),
                 pace: (Gait::new(&model, clip, travel).stride.length() / clip.seconds.max(1e-3))
                     .into(),
                 moves: clip.tracks.iter().any(|track| {
-                    track.moves() && track.target.joint().is_none_or(|joint| shapes_body[joint])
+                    track.moves() && track.target.joint().is_none_or(|joint| moves_mesh[joint])
                 }),
             });
             Ok(Vec::from_iter(clips))

@@ -44,6 +44,10 @@ impl Mesh {
         sources
     }
 
+    pub(super) fn positions(&self) -> impl Iterator<Item = Vec3> {
+        self.vertices.iter().map(|vertex| vertex.position)
+    }
+
     pub fn triangle_count(&self) -> usize {
         self.indices.len() / 3
     }
@@ -65,7 +69,7 @@ impl Mesh {
     }
 
     /// Adds the band between two rings of vertices. A ring may be one vertex, repeated.
-    pub fn join_rings(&mut self, below: &[u32], above: &[u32]) {
+    pub(super) fn join_rings(&mut self, below: &[u32], above: &[u32]) {
         for here in 0..below.len() {
             let next = (here + 1) % below.len();
             let halves =
@@ -101,6 +105,12 @@ pub fn bounding_box(points: impl IntoIterator<Item = Vec3>) -> [Vec3; 2] {
     points
         .into_iter()
         .fold([Vec3::MAX, Vec3::MIN], |[low, high], point| [low.min(point), high.max(point)])
+}
+
+/// Of the box around `points`.
+pub fn longest_side(points: impl IntoIterator<Item = Vec3>) -> f32 {
+    let [low, high] = bounding_box(points);
+    (high - low).max_element()
 }
 
 /// Twice the triangle's area, along its normal.

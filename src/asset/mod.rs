@@ -13,7 +13,7 @@ mod model;
 mod pivot;
 mod placements;
 pub mod rig;
-pub mod simplify;
+mod simplify;
 pub mod texture;
 
 pub use cache::Cache;
@@ -24,11 +24,11 @@ pub use mesh::{Mesh, Vertex, bounding_box};
 pub use model::{Alpha, Bounds, Level, Material, Model, Part};
 pub use placements::Placement;
 
-/// Why a file cannot be used. Whoever opened the file adds its name.
-type Outcome<T> = Result<T, String>;
+/// The error says why a file cannot be used. Whoever opened the file adds its name.
+type FileResult<T> = Result<T, String>;
 
 const AT_REST: &str = "it stands at rest; `animation = {}` plays a clip";
 
 /// Of one level of a model, with every instance counted.
 pub const MOST_TRIANGLES: usize = 20_000_000;
-pub const MOST_VERTICES: usize = 30_000_000;
+const MOST_VERTICES: usize = 30_000_000;

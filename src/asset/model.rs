@@ -45,12 +45,9 @@ impl Part {
         Self { mesh, material, influences: Vec::new() }
     }
 
-    pub fn influences_of(&self, vertices: &[u32]) -> Vec<Influence> {
-        vertices
-            .iter()
-            .filter_map(|vertex| self.influences.get(*vertex as usize))
-            .copied()
-            .collect()
+    pub(super) fn influences_of(&self, vertices: &[u32]) -> Vec<Influence> {
+        let found = vertices.iter().filter_map(|vertex| self.influences.get(*vertex as usize));
+        found.copied().collect()
     }
 
     /// See [`Mesh::optimized`]. Blended triangles keep their order, which shows in the picture.
@@ -101,7 +98,7 @@ impl Level {
     }
 
     pub fn positions(&self) -> impl Iterator<Item = Vec3> {
-        self.parts.iter().flat_map(|part| &part.mesh.vertices).map(|vertex| vertex.position)
+        self.parts.iter().flat_map(|part| part.mesh.positions())
     }
 
     pub fn is_blended(&self) -> bool {

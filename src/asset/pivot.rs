@@ -4,18 +4,18 @@ use std::sync::Arc;
 
 use glam::{Affine3A, DVec3, Vec3, Vec3Swizzles};
 
-use super::rig::{Interpolation, Property, Rig, Target};
+use super::rig::{Property, Rig, TrackTarget};
 use super::{Level, Model, bounding_box};
 
 /// How far a pivot may be to the side of a model's box, in lengths of its longest side.
-const BESIDE: f32 = 0.25;
+const MOST_BESIDE: f32 = 0.25;
 /// The same above or below it, where a crown is without its trunk, or a bird in flight.
-const BELOW: f32 = 2.0;
+const MOST_BELOW: f32 = 2.0;
 
 /// Whether `point` can be meant as the pivot of a model in this box.
 pub(super) fn stands_about([low, high]: [Vec3; 2], point: Vec3) -> bool {
     let (gap, size) = (point - point.clamp(low, high), (high - low).max_element());
-    gap.xz().length() <= BESIDE * size && gap.y.abs() <= BELOW * size
+    gap.xz().length() <= MOST_BESIDE * size && gap.y.abs() <= MOST_BELOW * size
 }
 
 /// The middle of a box's foot. A model that reaches through y = 0 has its roots below that.
@@ -41,7 +41,7 @@ pub(super) fn align(levels: &mut [Level]) {
 }
 
 impl Level {
-    pub fn translate(&mut self, offset: Vec3) {
+    pub(super) fn translate(&mut self, offset: Vec3) {
         for vertex in self.parts.iter_mut().flat_map(|part| &mut part.mesh.vertices) {
             vertex.position += offset;
         }
@@ -80,11 +80,11 @@ fn translated(rig: &Rig, offset: Vec3) -> Rig {
         root.offset = shift * root.offset * Affine3A::from_translation(own.truncate());
         let tracks = rig.clips.iter_mut().flat_map(|clip| &mut clip.tracks);
         for track in
-            tracks.filter(|track| track.target == Target::Joint(index, Property::Translation))
+            tracks.filter(|track| track.target == TrackTarget::Joint(index, Property::Translation))
         {
-            let first = usize::from(track.interpolation == Interpolation::CubicSpline);
             let step = track.interpolation.values_per_key();
-            track.values.iter_mut().skip(first).step_by(step).for_each(|value| *value -= own);
+            // A spline's value lies between its two tangents.
+            track.values.chunks_mut(step).for_each(|key| key[step / 2] -= own);
         }
     }
     rig

@@ -3,7 +3,7 @@
 use csv::{ByteRecord, ReaderBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::Outcome;
+use super::FileResult;
 use crate::experiment::{FARTHEST, LARGEST_COORDINATE, MOST_INSTANCES};
 
 const COLUMNS: [&str; 5] = ["x", "z", "y", "yaw", "scale"];
@@ -40,9 +40,9 @@ fn column_name(cell: &[u8]) -> String {
 }
 
 /// The rows, and the names of the columns that are not used.
-pub(super) fn parse(bytes: &[u8]) -> Outcome<(Vec<Placement>, Vec<String>)> {
+pub(super) fn parse(bytes: &[u8]) -> FileResult<(Vec<Placement>, Vec<String>)> {
     let is_header = |record: &ByteRecord| {
-        COLUMNS[..2].iter().all(|name| record.iter().any(|cell| column_name(cell) == *name))
+        ["x", "z"].iter().all(|name| record.iter().any(|cell| column_name(cell) == *name))
     };
     let found = [b',', b';', b'\t'].into_iter().find_map(|delimiter| {
         let mut top = records(bytes, delimiter).take(HEADER_ROWS).flatten().enumerate();
@@ -57,11 +57,12 @@ pub(super) fn parse(bytes: &[u8]) -> Outcome<(Vec<Placement>, Vec<String>)> {
         return Err(format!("two columns are named {name}"));
     }
     let columns = COLUMNS.map(|wanted| names.iter().position(|name| name == wanted));
-    if columns[3].is_some_and(|yaw| text(&header[yaw]).to_lowercase().contains("rad")) {
+    let [_, _, _, yaw, _] = columns;
+    if yaw.is_some_and(|yaw| text(&header[yaw]).to_lowercase().contains("rad")) {
         return Err("yaw is in degrees, and this column says radians".into());
     }
 
-    let mut numbers = Numbers { may_use_commas: delimiter != b',', ..Numbers::default() };
+    let mut numbers = NumberParser { may_use_commas: delimiter != b',', ..NumberParser::default() };
     let mut placements = Vec::new();
     for record in records(bytes, delimiter).skip(header_row + 1) {
         let record = record.map_err(|cause| cause.to_string())?;
@@ -74,37 +75,31 @@ pub(super) fn parse(bytes: &[u8]) -> Outcome<(Vec<Placement>, Vec<String>)> {
             Some(_) if placements.len() == MOST_INSTANCES as usize => {
                 return Err(format!("it has over {MOST_INSTANCES} rows"));
             }
-            Some(_) => placements.push(
-                row(&record, columns, &mut numbers)
-                    .map_err(|cause| format!("line {line}: {cause}"))?,
-            ),
+            Some(_) => {
+                let placement = row(&record, columns, &mut numbers);
+                placements.push(placement.map_err(|cause| format!("line {line}: {cause}"))?);
+            }
         }
     }
     numbers.require_clear_meaning()?;
     if placements.is_empty() {
         return Err("it has no rows under its header".into());
     }
-    Ok((
-        placements,
-        names
-            .into_iter()
-            .filter(|name| !name.is_empty() && !COLUMNS.contains(&name.as_str()))
-            .collect(),
-    ))
+    let is_unused = |name: &String| !name.is_empty() && !COLUMNS.contains(&name.as_str());
+    Ok((placements, names.into_iter().filter(is_unused).collect()))
 }
 
 fn row(
     record: &ByteRecord,
     columns: [Option<usize>; 5],
-    numbers: &mut Numbers,
-) -> Outcome<Placement> {
+    numbers: &mut NumberParser,
+) -> FileResult<Placement> {
     let mut values = [None; 5];
     for ((value, column), name) in values.iter_mut().zip(columns).zip(COLUMNS) {
-        let Some(cell) =
-            column.and_then(|column| record.get(column)).map(text).filter(|cell| !cell.is_empty())
-        else {
+        let cell = column.and_then(|column| record.get(column)).map(text).unwrap_or_default();
+        if cell.is_empty() {
             continue;
-        };
+        }
         let number = numbers
             .parse(&cell)
             .ok_or_else(|| format!("{name} is {cell:?}; write a plain number such as -1234.5"))?;
@@ -124,14 +119,14 @@ fn row(
 
 /// Reads numbers, and keeps what it takes to tell a decimal mark from one between thousands.
 #[derive(Default)]
-struct Numbers {
+struct NumberParser {
     may_use_commas: bool,
     with_point: Option<String>,
     with_comma: Option<String>,
     has_plain_decimal_comma: bool,
 }
 
-impl Numbers {
+impl NumberParser {
     fn parse(&mut self, cell: &str) -> Option<f64> {
         if let Some((whole, fraction)) = cell.split_once(',').filter(|_| self.may_use_commas) {
             self.with_comma.get_or_insert_with(|| cell.to_owned());
@@ -146,7 +141,7 @@ impl Numbers {
         cell.replace('−', "-").parse().ok()
     }
 
-    fn require_clear_meaning(self) -> Outcome<()> {
+    fn require_clear_meaning(self) -> FileResult<()> {
         const FIX: &str = "save it with decimal points and no thousands separators";
         match (self.with_comma, self.with_point) {
             (Some(comma), Some(point)) => Err(format!("it has both {comma} and {point}; {FIX}")),

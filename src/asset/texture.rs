@@ -92,11 +92,8 @@ impl Texture {
         if sampling.mips.is_none() {
             mips.truncate(1);
         }
-        Self {
-            size,
-            mips: mips.into_iter().map(|(_, texels)| ByteBuf::from(texels)).collect(),
-            sampling,
-        }
+        let mips = mips.into_iter().map(|(_, texels)| ByteBuf::from(texels)).collect();
+        Self { size, mips, sampling }
     }
 
     pub fn upside_down(&self) -> Self {
@@ -119,7 +116,7 @@ pub fn png(picture: &RgbaImage) -> Vec<u8> {
     bytes.into_inner()
 }
 
-/// What a byte of sRGB stands for, exactly as the GPU has it.
+/// The linear value of a byte of sRGB, exactly as the GPU has it.
 pub fn linear(byte: u8) -> f32 {
     static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
         std::array::from_fn(|byte| match byte as f32 / 255.0 {

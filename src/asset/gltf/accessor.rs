@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering;
 
 use super::schema::{Accessor, SparsePart};
 use super::{Document, compression, item};
-use crate::asset::Outcome;
+use crate::asset::FileResult;
 
-pub const BYTE: u32 = 5120;
+const BYTE: u32 = 5120;
 pub const UNSIGNED_BYTE: u32 = 5121;
 pub const SHORT: u32 = 5122;
 pub const UNSIGNED_SHORT: u32 = 5123;
@@ -35,7 +35,7 @@ impl Attribute {
         &self.values[index as usize * self.width..][..self.width]
     }
 
-    pub fn checked(self) -> Outcome<Arc<Self>> {
+    pub fn checked(self) -> FileResult<Arc<Self>> {
         match self.values.iter().position(|value| !value.is_finite()) {
             Some(at) => Err(format!("element {} is {}", at / self.width, self.values[at])),
             None => Ok(Arc::new(self)),
@@ -44,11 +44,11 @@ impl Attribute {
 }
 
 impl Accessor {
-    pub fn width(&self) -> Outcome<usize> {
-        let shape = SHAPES.iter().find(|(name, _)| *name == self.shape);
-        shape
-            .map(|(_, width)| *width)
-            .ok_or_else(|| format!("its type {:?} is not supported", self.shape))
+    pub fn width(&self) -> FileResult<usize> {
+        match SHAPES.iter().find(|(name, _)| *name == self.shape) {
+            Some((_, width)) => Ok(*width),
+            None => Err(format!("its type {:?} is not supported", self.shape)),
+        }
     }
 
     /// What an integer that it holds stands for.
@@ -74,7 +74,7 @@ struct Layout {
 }
 
 impl Document<'_> {
-    pub(super) fn attribute(&self, index: usize) -> Outcome<Arc<Attribute>> {
+    pub(super) fn attribute(&self, index: usize) -> FileResult<Arc<Attribute>> {
         let accessor = item(&self.root.accessors, index, "accessor")?;
         let decode = || {
             let values = self.elements(accessor, |value| accessor.denormalized(value as f32))?;
@@ -85,7 +85,7 @@ impl Document<'_> {
             .clone()
     }
 
-    pub(super) fn indices(&self, index: usize) -> Outcome<Vec<u32>> {
+    pub(super) fn indices(&self, index: usize) -> FileResult<Vec<u32>> {
         let accessor = item(&self.root.accessors, index, "accessor")?;
         if accessor.shape != "SCALAR"
             || ![UNSIGNED_BYTE, UNSIGNED_SHORT, UNSIGNED_INT].contains(&accessor.component_type)
@@ -96,7 +96,7 @@ impl Document<'_> {
             .map_err(|cause| format!("accessor {index}: {cause}"))
     }
 
-    pub(super) fn view(&self, index: usize) -> Outcome<&[u8]> {
+    pub(super) fn view(&self, index: usize) -> FileResult<&[u8]> {
         let view = item(&self.root.buffer_views, index, "buffer view")?;
         let Some(packed) = &view.extensions.meshopt else {
             return self.slice(view.buffer, view.byte_offset, view.byte_length);
@@ -113,7 +113,7 @@ impl Document<'_> {
     }
 
     /// Counts `bytes` against the file's limit, before they are allocated.
-    pub(super) fn reserve(&self, bytes: usize) -> Outcome<()> {
+    pub(super) fn reserve(&self, bytes: usize) -> FileResult<()> {
         let bytes = bytes.min(MOST_DECODED_BYTES + 1);
         if self.decoded.fetch_add(bytes, Ordering::Relaxed) + bytes > MOST_DECODED_BYTES {
             return Err("the geometry unpacks to over the limit of 2 GiB".into());
@@ -121,7 +121,7 @@ impl Document<'_> {
         Ok(())
     }
 
-    fn slice(&self, buffer: usize, offset: usize, length: usize) -> Outcome<&[u8]> {
+    fn slice(&self, buffer: usize, offset: usize, length: usize) -> FileResult<&[u8]> {
         let bytes = item(&self.buffers, buffer, "buffer")?
             .as_ref()
             .ok_or_else(|| format!("buffer {buffer} has no data"))?;
@@ -134,17 +134,15 @@ impl Document<'_> {
         &self,
         accessor: &Accessor,
         convert: impl Fn(f64) -> T + Copy,
-    ) -> Outcome<Vec<T>> {
-        let (count, width, component) =
-            (accessor.count, accessor.width()?, accessor.component_type);
+    ) -> FileResult<Vec<T>> {
+        let Accessor { count, byte_offset: offset, component_type: component, .. } = *accessor;
+        let width = accessor.width()?;
         let mut values = match accessor.buffer_view {
-            Some(view) => self.rows(
-                Layout { view, offset: accessor.byte_offset, component, count, width },
-                convert,
-            )?,
-            None => self
-                .reserve(count.saturating_mul(4 * width))
-                .map(|()| vec![T::default(); count * width])?,
+            Some(view) => self.rows(Layout { view, offset, component, count, width }, convert)?,
+            None => {
+                self.reserve(count.saturating_mul(4 * width))?;
+                vec![T::default(); count * width]
+            }
         };
         let Some(sparse) = &accessor.sparse else { return Ok(values) };
         let layout = |part: &SparsePart, component, width| Layout {
@@ -154,24 +152,19 @@ impl Document<'_> {
             count: sparse.count,
             width,
         };
-        let places = self
-            .rows(layout(&sparse.indices, sparse.indices.component_type, 1), |value| {
-                value as usize
-            })?;
-        for (place, row) in places
-            .into_iter()
-            .zip(self.rows(layout(&sparse.values, component, width), convert)?.chunks(width))
-        {
-            values
-                .chunks_mut(width)
-                .nth(place)
-                .ok_or_else(|| format!("its sparse index {place} is out of range"))?
-                .copy_from_slice(row);
+        let indices = layout(&sparse.indices, sparse.indices.component_type, 1);
+        let indices = self.rows(indices, |value| value as usize)?;
+        let rows = self.rows(layout(&sparse.values, component, width), convert)?;
+        for (index, row) in indices.into_iter().zip(rows.chunks(width)) {
+            if index >= count {
+                return Err(format!("its sparse index {index} is out of range"));
+            }
+            values[index * width..][..width].copy_from_slice(row);
         }
         Ok(values)
     }
 
-    fn rows<T>(&self, layout: Layout, convert: impl Fn(f64) -> T) -> Outcome<Vec<T>> {
+    fn rows<T>(&self, layout: Layout, convert: impl Fn(f64) -> T) -> FileResult<Vec<T>> {
         match layout.component {
             BYTE => self.gather(layout, |bytes| convert(i8::from_le_bytes(bytes).into())),
             UNSIGNED_BYTE => self.gather(layout, |bytes| convert(u8::from_le_bytes(bytes).into())),
@@ -189,7 +182,7 @@ impl Document<'_> {
         &self,
         layout: Layout,
         read: impl Fn([u8; SIZE]) -> T,
-    ) -> Outcome<Vec<T>> {
+    ) -> FileResult<Vec<T>> {
         let Layout { view, offset, count, width, .. } = layout;
         let (bytes, row) = (self.view(view)?, width * SIZE);
         let stride = self.root.buffer_views[view].byte_stride.unwrap_or(row).max(row);

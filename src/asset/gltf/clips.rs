@@ -3,12 +3,12 @@
 use glam::Vec4;
 
 use super::rigging::Rigging;
-use super::schema::{Animation, Channel};
-use super::{Document, item, schema};
-use crate::asset::Outcome;
-use crate::asset::rig::{Clip, Property, Target, Track};
+use super::schema::{Animation, Channel, ChannelTarget};
+use super::{Document, item};
+use crate::asset::FileResult;
+use crate::asset::rig::{Clip, Property, Track, TrackTarget};
 
-impl schema::Target {
+impl ChannelTarget {
     pub fn property(&self) -> Option<Property> {
         match self.path.as_str() {
             "translation" => Some(Property::Translation),
@@ -23,18 +23,15 @@ impl Document<'_> {
     /// A clip with no name, or with that of an earlier one, gets its number.
     pub(super) fn clip_name(&self, index: usize) -> String {
         let clips = &self.root.animations;
-        match clips[index].name.as_deref().filter(|name| !name.is_empty()) {
-            None => format!("clip {index}"),
-            Some(name)
-                if clips[..index].iter().any(|earlier| earlier.name == clips[index].name) =>
-            {
-                format!("{name} (clip {index})")
-            }
-            Some(name) => name.to_owned(),
+        let is_taken = || clips[..index].iter().any(|earlier| earlier.name == clips[index].name);
+        match clips[index].name.as_deref().unwrap_or_default() {
+            "" => format!("clip {index}"),
+            name if is_taken() => format!("{name} (clip {index})"),
+            name => name.to_owned(),
         }
     }
 
-    pub(super) fn clips(&self, rigging: &Rigging) -> Outcome<Vec<Clip>> {
+    pub(super) fn clips(&self, rigging: &Rigging) -> FileResult<Vec<Clip>> {
         let clips = self.root.animations.iter().enumerate().map(|(index, stored)| {
             let mut clip = Clip { name: self.clip_name(index), ..Clip::default() };
             for channel in &stored.channels {
@@ -52,7 +49,7 @@ impl Document<'_> {
         stored: &Animation,
         channel: &Channel,
         rigging: &Rigging,
-    ) -> Outcome<()> {
+    ) -> FileResult<()> {
         let sampler = item(&stored.samplers, channel.sampler, "animation sampler")?;
         let times = self.attribute(sampler.input)?;
         if times.width != 1 || times.values.is_empty() || !times.values.is_sorted() {
@@ -61,20 +58,15 @@ impl Document<'_> {
         clip.seconds = clip.seconds.max(times.values[times.values.len() - 1]);
 
         let Some(node) = channel.target.node else { return Ok(()) };
-        let (targets, width): (Vec<Target>, usize) =
-            match (channel.target.property(), rigging.weights.get(&node)) {
-                (Some(property), _) => {
-                    let joint = rigging.joint_of(node).expect("what a clip moves is a joint");
-                    (
-                        vec![Target::Joint(joint, property)],
-                        if property == Property::Rotation { 4 } else { 3 },
-                    )
-                }
-                (None, Some(&(first, count))) if channel.target.path == "weights" => {
-                    ((first..first + count).map(Target::Weight).collect(), 1)
-                }
-                _ => return Ok(()),
-            };
+        let morphs = rigging.weights.get(&node).filter(|_| channel.target.path == "weights");
+        let (targets, width) = if let Some(property) = channel.target.property() {
+            let joint = rigging.joint_of(node).expect("what a clip moves is a joint");
+            (vec![TrackTarget::Joint(joint, property)], property.width())
+        } else if let Some(&(first, count)) = morphs {
+            ((first..first + count).map(TrackTarget::Weight).collect(), 1)
+        } else {
+            return Ok(());
+        };
         let values = self.attribute(sampler.output)?;
         let count = times.count() * sampler.interpolation.values_per_key();
         if values.values.len() != count * targets.len() * width {
@@ -99,7 +91,7 @@ impl Document<'_> {
             };
             // glTF allows one channel for a target. If there are two, the last counts.
             clip.tracks.retain(|earlier| earlier.target != target);
-            clip.tracks.push(track.tidied());
+            clip.tracks.push(track.normalized());
         }
         Ok(())
     }

@@ -5,10 +5,10 @@ use image::RgbaImage;
 use serde_json::{Value, json};
 
 use super::materials;
-use super::writer::{Writer, push};
-use crate::asset::rig::{Interpolation, Property, Rig, Target};
+use super::writer::{Writer, push, use_extension};
+use crate::asset::rig::{Interpolation, Rig, TrackTarget};
 use crate::asset::texture::{Sampling, png};
-use crate::asset::{Alpha, Level, Material, Model, Outcome, Part, Vertex};
+use crate::asset::{Alpha, FileResult, Level, Material, Model, Part, Vertex};
 
 const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 const UNLIT: &str = "KHR_materials_unlit";
@@ -57,22 +57,15 @@ impl Composer {
     /// Adds a node at the top of the scene, and returns its JSON.
     pub fn add_level(&mut self, name: &str, level: &Level) -> &mut Value {
         let primitives: Vec<Value> = level.parts.iter().map(|part| self.primitive(part)).collect();
-        let mesh = push(
-            &mut self.writer.json,
-            "meshes",
-            json!({ "name": name, "primitives": primitives }),
-        );
+        let mesh = json!({ "name": name, "primitives": primitives });
+        let mesh = push(&mut self.writer.json, "meshes", mesh);
         let mut node = json!({ "name": name, "mesh": mesh });
         if !level.bones.is_empty() {
             let (joints, binds): (Vec<_>, Vec<_>) =
                 level.bones.iter().map(|bone| self.bones[usize::from(*bone)]).unzip();
             let binds = self.writer.add_matrices(&binds);
-            node["skin"] = push(
-                &mut self.writer.json,
-                "skins",
-                json!({ "joints": joints, "inverseBindMatrices": binds }),
-            )
-            .into();
+            let skin = json!({ "joints": joints, "inverseBindMatrices": binds });
+            node["skin"] = push(&mut self.writer.json, "skins", skin).into();
         }
         let index = self.add_node(node, None);
         &mut self.writer.json["nodes"][index]
@@ -88,33 +81,23 @@ impl Composer {
     ) {
         let column =
             |numbers: fn(&Placed) -> Vec<f32>| Vec::from_iter(copies.iter().flat_map(numbers));
-        let own = [
-            ("TRANSLATION", 3, column(|copy| copy.position.to_array().into())),
-            ("ROTATION", 4, column(|copy| copy.rotation.to_array().into())),
-            ("SCALE", 3, column(|copy| vec![copy.scale; 3])),
-        ];
-        let columns = own.into_iter().chain(
-            further.iter().map(|(name, values)| (*name, 4, bytemuck::cast_slice(values).to_vec())),
-        );
-        let attributes = Value::from_iter(
-            columns.map(|(name, width, values)| (name, self.writer.add_floats(width, &values))),
-        );
+        let mut attributes = json!({});
+        let mut add = |name: &str, width, values: &[f32]| {
+            attributes[name] = self.writer.add_floats(width, values).into();
+        };
+        add("TRANSLATION", 3, &column(|copy| copy.position.to_array().into()));
+        add("ROTATION", 4, &column(|copy| copy.rotation.to_array().into()));
+        add("SCALE", 3, &column(|copy| vec![copy.scale; 3]));
+        for (name, values) in further {
+            add(name, 4, bytemuck::cast_slice(values));
+        }
         self.add_level(name, level)["extensions"] =
             json!({ INSTANCING: { "attributes": attributes } });
-        self.uses(INSTANCING);
+        use_extension(&mut self.writer.json, INSTANCING);
     }
 
-    pub fn finish(self) -> Outcome<Vec<u8>> {
+    pub fn finish(self) -> FileResult<Vec<u8>> {
         self.writer.finish(false)
-    }
-
-    fn uses(&mut self, extension: &str) {
-        if !self.writer.json["extensionsUsed"]
-            .as_array()
-            .is_some_and(|used| used.contains(&extension.into()))
-        {
-            push(&mut self.writer.json, "extensionsUsed", extension.into());
-        }
     }
 
     fn add_node(&mut self, node: Value, parent: Option<usize>) -> usize {
@@ -128,27 +111,17 @@ impl Composer {
     }
 
     fn primitive(&mut self, Part { mesh, material, influences }: &Part) -> Value {
-        let column = |numbers: fn(&Vertex) -> Vec<f32>| {
-            Vec::from_iter(mesh.vertices.iter().flat_map(numbers))
+        let mut attributes = json!({});
+        let mut add = |name: &str, width, numbers: fn(&Vertex) -> Vec<f32>| {
+            let values = Vec::from_iter(mesh.vertices.iter().flat_map(numbers));
+            attributes[name] = self.writer.add_attribute(name, width, &values).into();
         };
-        let mut columns = vec![
-            ("POSITION", 3, column(|vertex| vertex.position.to_array().into())),
-            ("NORMAL", 3, column(|vertex| vertex.normal.normalize_or(Vec3::Y).to_array().into())),
-            (
-                "COLOR_0",
-                4,
-                column(|vertex| vertex.color.extend(vertex.alpha).saturate().to_array().into()),
-            ),
-        ];
-        columns.extend(
-            material
-                .texture
-                .map(|_| ("TEXCOORD_0", 2, column(|vertex| vertex.uv.to_array().into()))),
-        );
-        let mut attributes =
-            Value::from_iter(columns.iter().map(|(name, width, values)| {
-                (*name, self.writer.add_attribute(name, *width, values))
-            }));
+        add("POSITION", 3, |vertex| vertex.position.to_array().into());
+        add("NORMAL", 3, |vertex| vertex.normal.normalize_or(Vec3::Y).to_array().into());
+        add("COLOR_0", 4, |vertex| vertex.color.extend(vertex.alpha).saturate().to_array().into());
+        if material.texture.is_some() {
+            add("TEXCOORD_0", 2, |vertex| vertex.uv.to_array().into());
+        }
         if !influences.is_empty() {
             self.writer.add_influences(&mut attributes, influences.iter().copied());
         }
@@ -169,13 +142,14 @@ impl Composer {
         match alpha {
             Alpha::Opaque => {}
             Alpha::Mask(cutoff) => {
-                (material["alphaMode"], material["alphaCutoff"]) = ("MASK".into(), (*cutoff).into())
+                material["alphaMode"] = "MASK".into();
+                material["alphaCutoff"] = (*cutoff).into();
             }
             Alpha::Blend => material["alphaMode"] = "BLEND".into(),
         }
         if *unlit {
             material["extensions"] = json!({ UNLIT: {} });
-            self.uses(UNLIT);
+            use_extension(&mut self.writer.json, UNLIT);
         }
         push(&mut self.writer.json, "materials", material)
     }
@@ -183,7 +157,8 @@ impl Composer {
     fn add_times(&mut self, times: &[f32]) -> usize {
         let index = self.writer.add_floats(1, times);
         let accessor = &mut self.writer.json["accessors"][index];
-        (accessor["min"], accessor["max"]) = (json!([times[0]]), json!([times[times.len() - 1]]));
+        accessor["min"] = json!([times[0]]);
+        accessor["max"] = json!([times[times.len() - 1]]);
         index
     }
 
@@ -213,45 +188,41 @@ impl Composer {
         for clip in &rig.clips {
             let mut stored = json!({ "name": clip.name });
             for track in &clip.tracks {
-                let Target::Joint(joint, property) = track.target else { continue };
-                let width = if property == Property::Rotation { 4 } else { 3 };
+                let TrackTarget::Joint(joint, property) = track.target else { continue };
+                let width = property.width();
                 // A track that stands still keeps the clip's length.
                 let is_held = !track.moves() && clip.seconds > 0.0;
                 let (times, repeats) =
                     if is_held { (&[0.0, clip.seconds][..], 2) } else { (&track.times[..], 1) };
-                let values: Vec<f32> = track
-                    .values
-                    .repeat(repeats)
-                    .iter()
-                    .flat_map(|value| value.to_array().into_iter().take(width))
-                    .collect();
+                let keys = track.values.repeat(repeats);
+                let values = Vec::from_iter(
+                    keys.iter().flat_map(|key| key.to_array().into_iter().take(width)),
+                );
                 let (input, output) =
                     (self.add_times(times), self.writer.add_floats(width, &values));
                 let interpolation =
                     if is_held { Interpolation::Linear } else { track.interpolation };
-                let sampler = push(
+                let sampler =
+                    json!({ "input": input, "output": output, "interpolation": interpolation });
+                add_channel(
                     &mut stored,
-                    "samplers",
-                    json!({ "input": input, "output": output, "interpolation": interpolation }),
-                );
-                push(
-                    &mut stored,
-                    "channels",
-                    json!({ "sampler": sampler, "target": { "node": nodes[joint], "path": property } }),
+                    sampler,
+                    json!({ "node": nodes[joint], "path": property }),
                 );
             }
             if stored.get("channels").is_none() {
                 // A clip needs a channel, and keeps its number.
                 let (input, output) =
                     (self.add_times(&[0.0]), self.writer.add_floats(3, &[0.0; 3]));
-                push(&mut stored, "samplers", json!({ "input": input, "output": output }));
-                push(
-                    &mut stored,
-                    "channels",
-                    json!({ "sampler": 0, "target": { "node": top, "path": "translation" } }),
-                );
+                let sampler = json!({ "input": input, "output": output });
+                add_channel(&mut stored, sampler, json!({ "node": top, "path": "translation" }));
             }
             push(&mut self.writer.json, "animations", stored);
         }
     }
+}
+
+fn add_channel(clip: &mut Value, sampler: Value, target: Value) {
+    let sampler = push(clip, "samplers", sampler);
+    push(clip, "channels", json!({ "sampler": sampler, "target": target }));
 }

@@ -4,10 +4,10 @@ use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
 use meshopt::ffi;
 
 use super::schema::Meshopt;
-use crate::asset::{MOST_TRIANGLES, MOST_VERTICES, Outcome};
+use crate::asset::{FileResult, MOST_TRIANGLES, MOST_VERTICES};
 
 /// The safe decoders need the stride at compile time, and the C++ only asserts its rules.
-pub fn meshopt(packed: &[u8], view: &Meshopt) -> Outcome<Vec<u8>> {
+pub fn meshopt(packed: &[u8], view: &Meshopt) -> FileResult<Vec<u8>> {
     let (count, stride) = (view.count, view.byte_stride);
     let decode = match view.mode.as_str() {
         "ATTRIBUTES" if stride % 4 == 0 && (4..=256).contains(&stride) => {
@@ -51,7 +51,7 @@ pub fn meshopt(packed: &[u8], view: &Meshopt) -> Outcome<Vec<u8>> {
     Ok(bytemuck::cast_slice(&words)[..count * stride].to_vec())
 }
 
-pub fn draco(packed: &[u8]) -> Outcome<draco_core::Mesh> {
+pub fn draco(packed: &[u8]) -> FileResult<draco_core::Mesh> {
     let limits = DecodeLimits::default()
         .with_max_points(MOST_VERTICES as u64)
         .with_max_faces(MOST_TRIANGLES as u64);

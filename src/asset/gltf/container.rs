@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::schema::Root;
-use crate::asset::{Files, Outcome};
+use crate::asset::{FileResult, Files};
 
 const MAGIC: &[u8] = b"glTF";
 const JSON_CHUNK: &[u8] = b"JSON";
@@ -16,7 +16,7 @@ const BINARY_CHUNK: &[u8] = b"BIN\0";
 const ASSET_EXTENSIONS: [&str; 8] = ["bin", "glbin", "glbuf", "png", "jpg", "jpeg", "webp", "ktx2"];
 
 /// The JSON, and a `.glb`'s binary chunk.
-pub fn split(bytes: Vec<u8>) -> Outcome<(Value, Option<Vec<u8>>)> {
+pub fn split(bytes: Vec<u8>) -> FileResult<(Value, Option<Vec<u8>>)> {
     let parse = |text: &[u8]| {
         let json = serde_json::from_slice(text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text));
         json.map_err(|cause| {
@@ -47,7 +47,7 @@ pub fn buffers(
     root: &Root,
     mut binary: Option<Vec<u8>>,
     files: &Files,
-) -> Outcome<Vec<Option<Vec<u8>>>> {
+) -> FileResult<Vec<Option<Vec<u8>>>> {
     let buffers = root.buffers.iter().enumerate().map(|(index, buffer)| {
         let bytes = match &buffer.uri {
             Some(uri) => Some(fetch(uri, files)?),
@@ -55,16 +55,8 @@ pub fn buffers(
         };
         let Some(mut bytes) = bytes else { return Ok(None) };
         if bytes.len() < buffer.byte_length {
-            let name = buffer
-                .uri
-                .clone()
-                .filter(|uri| !uri.starts_with("data:"))
-                .unwrap_or(index.to_string());
-            return Err(format!(
-                "buffer {name} is cut short: it has {} of {} bytes",
-                bytes.len(),
-                buffer.byte_length
-            ));
+            let (name, found, stated) = (name(&buffer.uri, index), bytes.len(), buffer.byte_length);
+            return Err(format!("buffer {name} is cut short: it has {found} of {stated} bytes"));
         }
         bytes.truncate(buffer.byte_length);
         Ok(Some(bytes))
@@ -72,8 +64,13 @@ pub fn buffers(
     buffers.collect()
 }
 
+/// What messages call a buffer or an image: its file, or else its index.
+pub fn name(uri: &Option<String>, index: usize) -> String {
+    uri.clone().filter(|uri| !uri.starts_with("data:")).unwrap_or(index.to_string())
+}
+
 /// Reads embedded data, or a file beside the model. It never reaches for a network.
-pub fn fetch(uri: &str, files: &Files) -> Outcome<Vec<u8>> {
+pub fn fetch(uri: &str, files: &Files) -> FileResult<Vec<u8>> {
     if let Some(rest) = uri.strip_prefix("data:") {
         let (_, data) = rest.split_once(";base64,").ok_or("a data URI is not base64")?;
         return STANDARD.decode(data).map_err(|cause| format!("a data URI is damaged: {cause}"));
@@ -96,7 +93,7 @@ pub fn fetch(uri: &str, files: &Files) -> Outcome<Vec<u8>> {
     files.read_beside(&path)
 }
 
-pub fn glb(json: &Value, binary: &[u8]) -> Outcome<Vec<u8>> {
+pub fn glb(json: &Value, binary: &[u8]) -> FileResult<Vec<u8>> {
     let text = json.to_string();
     let mut file = [MAGIC, &2u32.to_le_bytes(), &[0; 4]].concat();
     let word = |size: usize| {

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::hierarchy::MeshNode;
 use super::schema::{AlphaMode, Material};
 use super::{Document, SUPPORTED, images, item};
-use crate::asset::{Alpha, Outcome, bounding_box};
+use crate::asset::{Alpha, FileResult, bounding_box};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Facts {
@@ -50,39 +51,28 @@ pub struct MaterialFacts {
 }
 
 impl Document<'_> {
-    pub fn facts(&self) -> Outcome<Facts> {
+    pub fn facts(&self) -> FileResult<Facts> {
         let (levels, mut textures, origin) = self.levels_about(Self::pivot)?;
         let level_nodes = self.hierarchy.levels(&self.root.nodes);
-        let meshes = || {
-            level_nodes[0]
-                .iter()
-                .filter_map(|node| self.root.nodes[*node].mesh)
-                .map(|mesh| &self.root.meshes[mesh])
-        };
+        let meshes = || level_nodes[0].iter().map(|drawn| &self.root.meshes[drawn.mesh]);
         let primitives = || {
             meshes().flat_map(|mesh| &mesh.primitives).filter(|primitive| primitive.is_triangles())
         };
         let used: BTreeSet<usize> =
             primitives().filter_map(|primitive| primitive.material).collect();
-        let looks = used
+        let appearances = used
             .iter()
-            .map(|index| self.look(Some(*index), &mut textures))
-            .collect::<Outcome<Vec<_>>>()?;
+            .map(|index| self.appearance(Some(*index), &mut textures))
+            .collect::<FileResult<Vec<_>>>()?;
         let textures = self.textures(&textures)?;
-        let materials = used.iter().zip(looks).map(|(index, look)| {
+        let materials = used.iter().zip(appearances).map(|(index, appearance)| {
             let Material { name, alpha_mode, double_sided, .. } = &self.root.materials[*index];
-            let vertices = levels[0]
-                .parts
-                .iter()
-                .filter(|part| part.material == look.material)
-                .flat_map(|part| &part.mesh.vertices);
-            let mut texels = look
-                .material
-                .texture
-                .iter()
-                .flat_map(|texture| textures[*texture].mips[0].chunks(4));
-            let is_solid = { vertices }.all(|vertex| vertex.alpha >= 1.0)
-                && texels.all(|texel| texel[3] == u8::MAX);
+            let parts = levels[0].parts.iter().filter(|part| part.material == appearance.material);
+            let mut vertices = parts.flat_map(|part| &part.mesh.vertices);
+            let texels =
+                appearance.material.texture.map_or(&[][..], |texture| &textures[texture].mips[0]);
+            let is_solid = vertices.all(|vertex| vertex.alpha >= 1.0)
+                && texels.chunks(4).all(|texel| texel[3] == u8::MAX);
             MaterialFacts {
                 name: if name.is_empty() { format!("material {index}") } else { name.clone() },
                 alpha: match alpha_mode {
@@ -91,7 +81,7 @@ impl Document<'_> {
                     AlphaMode::Blend => "blend",
                 },
                 double_sided: *double_sided,
-                needless_alpha: look.material.alpha != Alpha::Opaque && is_solid,
+                needless_alpha: appearance.material.alpha != Alpha::Opaque && is_solid,
             }
         });
 
@@ -100,7 +90,7 @@ impl Document<'_> {
         let sizes = shown
             .into_iter()
             .map(|image| self.with_image(image, images::size))
-            .collect::<Outcome<Vec<_>>>()?;
+            .collect::<FileResult<Vec<_>>>()?;
         let [low, high] = bounding_box(levels[0].positions());
         Ok(Facts {
             triangles: levels[0].triangle_count(),
@@ -120,7 +110,7 @@ impl Document<'_> {
             levels: level_nodes
                 .iter()
                 .map(|nodes| self.level_facts(nodes))
-                .collect::<Outcome<_>>()?,
+                .collect::<FileResult<_>>()?,
             size: (high - low).into(),
             corner: (low + origin.as_vec3()).into(),
             pivot: origin.into(),
@@ -128,19 +118,19 @@ impl Document<'_> {
         })
     }
 
-    pub(super) fn level_facts(&self, nodes: &[usize]) -> Outcome<LevelFacts> {
+    pub(super) fn level_facts(&self, nodes: &[MeshNode]) -> FileResult<LevelFacts> {
         Ok(LevelFacts { triangles: self.triangles_of(nodes)?, joints: self.joints_of(nodes) })
     }
 
     /// The distinct joints of the skins of `nodes`.
-    fn joints_of(&self, nodes: &[usize]) -> usize {
+    fn joints_of(&self, nodes: &[MeshNode]) -> usize {
         let skins =
-            nodes.iter().filter_map(|node| self.root.skins.get(self.root.nodes[*node].skin?));
+            nodes.iter().filter_map(|drawn| self.root.skins.get(self.root.nodes[drawn.node].skin?));
         skins.flat_map(|skin| &skin.joints).collect::<BTreeSet<_>>().len()
     }
 
     /// Their names, once their data has been found sound.
-    fn clip_names(&self) -> Outcome<Vec<String>> {
+    fn clip_names(&self) -> FileResult<Vec<String>> {
         let clips = self.root.animations.iter().enumerate().map(|(index, clip)| {
             for channel in &clip.channels {
                 let sampler = item(&clip.samplers, channel.sampler, "animation sampler")?;
@@ -156,6 +146,7 @@ impl Document<'_> {
     pub(super) fn ignored(&self) -> Vec<String> {
         let root = &self.root;
         let any_material = |has: fn(&Material) -> bool| root.materials.iter().any(has);
+        let mut primitives = root.meshes.iter().flat_map(|mesh| &mesh.primitives);
         let features = [
             ("normal maps", any_material(|material| material.normal_texture.is_some())),
             ("occlusion maps", any_material(|material| material.occlusion_texture.is_some())),
@@ -165,13 +156,7 @@ impl Document<'_> {
             ),
             ("emission", any_material(|material| material.emissive_factor != [0.0; 3])),
             ("levels of materials", any_material(|material| material.extensions.lod.is_some())),
-            (
-                "points and lines",
-                root.meshes
-                    .iter()
-                    .flat_map(|mesh| &mesh.primitives)
-                    .any(|primitive| !primitive.is_triangles()),
-            ),
+            ("points and lines", primitives.any(|primitive| !primitive.is_triangles())),
             ("cameras", !root.cameras.is_empty()),
             ("scenes other than the default", root.scenes.len() > 1),
         ];

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use glam::{DVec3, Mat4, Vec3};
 use rayon::prelude::*;
 
-use super::hierarchy::trs;
-use super::materials::{Look, TextureList};
+use super::hierarchy::{MeshNode, trs};
+use super::materials::{Appearance, TextureList};
 use super::pose::transform;
 use super::primitive::{Primitive, require_within_limit};
 use super::rigging::Rigging;
@@ -16,29 +16,29 @@ use super::schema::Node;
 use super::{Document, item};
 use crate::asset::mesh::area_normal;
 use crate::asset::rig::Rig;
-use crate::asset::{AT_REST, Level, MOST_VERTICES, Mesh, Model, Outcome, Part, Vertex, pivot};
+use crate::asset::{AT_REST, FileResult, Level, MOST_VERTICES, Mesh, Model, Part, Vertex, pivot};
 use crate::experiment::{FARTHEST, LARGEST_COORDINATE};
 
 impl Document<'_> {
     /// At rest, and standing on its [pivot](Self::pivot).
-    pub fn model(&self) -> Outcome<Model> {
+    pub fn model(&self) -> FileResult<Model> {
         let (mut levels, textures, origin) = self.levels_about(Self::pivot)?;
         pivot::align(&mut levels);
         let mut model = Model { origin, ..self.finish(levels, &textures, None)? };
         model.notes.extend(self.note_on_moving(origin));
-        model.notes.extend(
-            self.root.animations.first().map(|_| format!("{}: {AT_REST}", self.files.name())),
-        );
+        if !self.root.animations.is_empty() {
+            model.notes.push(format!("{}: {AT_REST}", self.files.name()));
+        }
         Ok(model)
     }
 
     /// Like [`Self::model`], but its origin is no pivot: it is to be put back where it was.
-    pub fn ground(&self) -> Outcome<Model> {
+    pub fn ground(&self) -> FileResult<Model> {
         let (levels, textures, origin) = self.levels_about(Self::ground_origin)?;
         Ok(Model { origin, ..self.finish(levels, &textures, None)? })
     }
 
-    pub fn animated_model(&self) -> Outcome<Model> {
+    pub fn animated_model(&self) -> FileResult<Model> {
         let (levels, textures, mut rigging) = self.rigged_levels()?;
         rigging.rig.clips = self.clips(&rigging)?;
         let mut model = self.finish(levels, &textures, Some(rigging.rig.into()))?;
@@ -51,10 +51,8 @@ impl Document<'_> {
         }
         let mut primitives = self.root.meshes.iter().flat_map(|mesh| &mesh.primitives);
         if primitives.any(|primitive| primitive.attributes.contains_key("WEIGHTS_1")) {
-            model.notes.push(format!(
-                "{}: each vertex follows only its four strongest joints",
-                self.files.name()
-            ));
+            let name = self.files.name();
+            model.notes.push(format!("{name}: each vertex follows only its four strongest joints"));
         }
         Ok(model)
     }
@@ -72,7 +70,7 @@ impl Document<'_> {
     pub(super) fn levels_about(
         &self,
         choose: fn(&Self, &Level) -> DVec3,
-    ) -> Outcome<(Vec<Level>, TextureList, DVec3)> {
+    ) -> FileResult<(Vec<Level>, TextureList, DVec3)> {
         let (mut levels, mut textures) = self.levels(DVec3::ZERO, None)?;
         let origin = choose(self, &levels[0]);
         if origin != DVec3::ZERO {
@@ -88,7 +86,7 @@ impl Document<'_> {
         mut levels: Vec<Level>,
         textures: &TextureList,
         rig: Option<Arc<Rig>>,
-    ) -> Outcome<Model> {
+    ) -> FileResult<Model> {
         levels.par_iter_mut().for_each(|level| {
             level.parts =
                 std::mem::take(&mut level.parts).into_par_iter().map(Part::optimized).collect();
@@ -103,7 +101,7 @@ impl Document<'_> {
     }
 
     /// The rig has no clips yet.
-    pub(super) fn rigged_levels(&self) -> Outcome<(Vec<Level>, TextureList, Rigging)> {
+    pub(super) fn rigged_levels(&self) -> FileResult<(Vec<Level>, TextureList, Rigging)> {
         let mut rigging = Rigging::new(self)?;
         let (mut levels, textures) = self.levels(DVec3::ZERO, Some(&mut rigging))?;
         for level in &mut levels {
@@ -119,28 +117,28 @@ impl Document<'_> {
         &self,
         origin: DVec3,
         mut rigging: Option<&mut Rigging>,
-    ) -> Outcome<(Vec<Level>, TextureList)> {
+    ) -> FileResult<(Vec<Level>, TextureList)> {
         let worlds = self.worlds_from(origin);
         let (mut textures, mut meshes) = (TextureList::default(), BTreeMap::new());
         let mut levels = Vec::new();
         for nodes in self.hierarchy.levels(&self.root.nodes) {
             require_within_limit(self.triangles_of(&nodes)?)?;
             let mut level = Flattened::default();
-            for node in nodes {
-                let mesh = self.root.nodes[node].mesh.expect("it is drawn");
+            for drawn @ MeshNode { mesh, .. } in nodes {
                 let primitives = match meshes.entry(mesh) {
                     Entry::Vacant(entry) => entry.insert(self.primitives(mesh)?),
                     Entry::Occupied(entry) => entry.into_mut(),
                 };
                 for primitive in primitives {
-                    let look = self.look(primitive.material, &mut textures)?;
+                    let appearance = self.appearance(primitive.material, &mut textures)?;
+                    let rigging = rigging.as_deref_mut();
                     self.add_primitive(
                         &mut level,
-                        node,
+                        drawn,
                         primitive,
-                        &look,
+                        &appearance,
                         &worlds,
-                        rigging.as_deref_mut(),
+                        rigging,
                     )?;
                 }
             }
@@ -152,54 +150,53 @@ impl Document<'_> {
         Ok((levels, textures))
     }
 
-    pub(super) fn triangles_of(&self, nodes: &[usize]) -> Outcome<usize> {
-        nodes.iter().map(|node| &self.root.nodes[*node]).try_fold(0usize, |sum, node| {
-            let instances = match node
-                .extensions
-                .instancing
-                .iter()
-                .flat_map(|instancing| instancing.attributes.values())
-                .next()
-            {
-                Some(accessor) => item(&self.root.accessors, *accessor, "accessor")?.count,
+    pub(super) fn triangles_of(&self, nodes: &[MeshNode]) -> FileResult<usize> {
+        let mut sum = 0usize;
+        for &MeshNode { node, mesh } in nodes {
+            let instances = match self.root.nodes[node].first_instance_accessor() {
+                Some(accessor) => item(&self.root.accessors, accessor, "accessor")?.count,
                 None => 1,
             };
-            Ok(sum.saturating_add(
-                self.triangle_count(node.mesh.expect("it is drawn"))?.saturating_mul(instances),
-            ))
-        })
+            sum = sum.saturating_add(self.triangle_count(mesh)?.saturating_mul(instances));
+        }
+        Ok(sum)
     }
 
     fn add_primitive(
         &self,
         level: &mut Flattened,
-        index: usize,
+        drawn: MeshNode,
         primitive: &Primitive,
-        look: &Look,
+        appearance: &Appearance,
         worlds: &[Mat4],
         rigging: Option<&mut Rigging>,
-    ) -> Outcome<()> {
-        let mut mesh =
-            Mesh { vertices: primitive.vertices(&look.uv), indices: primitive.indices.clone() };
-        paint(&mut mesh.vertices, look);
+    ) -> FileResult<()> {
+        let mut mesh = Mesh {
+            vertices: primitive.vertices(&appearance.uv),
+            indices: primitive.indices.clone(),
+        };
+        apply_appearance(&mut mesh.vertices, appearance);
+        let node = drawn.node;
         let mut bound = match rigging {
-            Some(rigging) => Some((rigging.bind(self, index, primitive, worlds)?, rigging)),
+            Some(rigging) => Some((rigging.bind(self, node, primitive, worlds)?, rigging)),
             None => None,
         };
         let world = match &bound {
             Some((binding, _)) => binding.model_from_mesh,
-            None => self.rest(&mut mesh, index, primitive, worlds)?,
+            None => self.rest(&mut mesh, drawn, primitive, worlds)?,
         };
         let corners = (!primitive.attributes.contains_key("NORMAL")).then(|| flat_shade(&mut mesh));
-        for instance in self.instances(&self.root.nodes[index])? {
-            let mut part = Part::new(mesh.clone(), look.material);
+        for instance in self.instances(&self.root.nodes[node])? {
+            let mut part = Part::new(mesh.clone(), appearance.material);
             place(&mut part.mesh, |_| world * instance);
             if let Some((binding, rigging)) = &mut bound {
                 part.influences =
-                    rigging.influences(self, index, primitive, binding, world * instance)?;
-                corners.iter().for_each(|corners| part.influences = part.influences_of(corners));
+                    rigging.influences(self, drawn, primitive, binding, world * instance)?;
+                if let Some(corners) = &corners {
+                    part.influences = part.influences_of(corners);
+                }
             }
-            level.add(part).map_err(|cause| format!("node {index}: {cause}"))?;
+            level.add(part).map_err(|cause| format!("node {node}: {cause}"))?;
         }
         Ok(())
     }
@@ -208,37 +205,34 @@ impl Document<'_> {
     fn rest(
         &self,
         mesh: &mut Mesh,
-        node: usize,
+        drawn: MeshNode,
         primitive: &Primitive,
         worlds: &[Mat4],
-    ) -> Outcome<Mat4> {
-        primitive.morph(&mut mesh.vertices, self.morph_weights(node));
-        let skinning = self.root.nodes[node]
-            .skin
-            .map(|skin| primitive.skinning(&self.joint_matrices(skin, worlds)?));
-        let Some(blends) = skinning.transpose()?.flatten() else { return Ok(worlds[node]) };
+    ) -> FileResult<Mat4> {
+        primitive.morph(&mut mesh.vertices, self.morph_weights(drawn));
+        let blends = match self.root.nodes[drawn.node].skin {
+            Some(skin) => primitive.skinning(&self.joint_matrices(skin, worlds)?)?,
+            None => None,
+        };
+        let Some(blends) = blends else { return Ok(worlds[drawn.node]) };
         // A skin places its mesh alone, whatever the node says.
         place(mesh, |vertex| blends[vertex]);
         Ok(Mat4::IDENTITY)
     }
 
-    fn instances(&self, node: &Node) -> Outcome<Vec<Mat4>> {
+    fn instances(&self, node: &Node) -> FileResult<Vec<Mat4>> {
         let Some(instancing) = &node.extensions.instancing else { return Ok(vec![Mat4::IDENTITY]) };
-        let count = instancing
-            .attributes
-            .values()
-            .next()
-            .map_or(Ok(1), |accessor| self.attribute(*accessor).map(|values| values.count()))?;
-        let read = |name, width| match instancing
-            .attributes
-            .get(name)
-            .map(|accessor| self.attribute(*accessor))
-            .transpose()?
-        {
-            Some(values) if values.width != width || values.count() != count => {
-                Err(format!("its instances' {name} does not fit them"))
+        let count = match node.first_instance_accessor() {
+            Some(accessor) => self.attribute(accessor)?.count(),
+            None => 1,
+        };
+        let read = |name, width| {
+            let Some(accessor) = instancing.attributes.get(name) else { return Ok(None) };
+            let values = self.attribute(*accessor)?;
+            if values.width != width || values.count() != count {
+                return Err(format!("its instances' {name} does not fit them"));
             }
-            values => Ok(values),
+            Ok(Some(values))
         };
         let parts = [read("TRANSLATION", 3)?, read("ROTATION", 4)?, read("SCALE", 3)?];
         let instances = (0..count as u32).map(|row| {
@@ -250,6 +244,13 @@ impl Document<'_> {
     }
 }
 
+impl Node {
+    /// The accessor whose count is that of its instances.
+    fn first_instance_accessor(&self) -> Option<usize> {
+        self.extensions.instancing.as_ref()?.attributes.values().next().copied()
+    }
+}
+
 #[derive(Default)]
 struct Flattened {
     parts: Vec<Part>,
@@ -257,7 +258,7 @@ struct Flattened {
 }
 
 impl Flattened {
-    fn add(&mut self, new: Part) -> Outcome<()> {
+    fn add(&mut self, new: Part) -> FileResult<()> {
         self.vertices += new.mesh.vertices.len();
         if self.vertices > MOST_VERTICES {
             return Err(format!("the model has over the limit of {MOST_VERTICES} vertices"));
@@ -274,12 +275,12 @@ impl Flattened {
     }
 }
 
-fn require_levels_near(levels: &[Level]) -> Outcome<()> {
+fn require_levels_near(levels: &[Level]) -> FileResult<()> {
     let mut parts = levels.iter().flat_map(|level| &level.parts);
     parts.try_for_each(|part| require_within(&part.mesh, FARTHEST))
 }
 
-pub(super) fn require_within(mesh: &Mesh, limit: f64) -> Outcome<()> {
+pub(super) fn require_within(mesh: &Mesh, limit: f64) -> FileResult<()> {
     // This is false of NaN too.
     let is_near = |vertex: &Vertex| vertex.position.abs().cmple(Vec3::splat(limit as f32)).all();
     if !mesh.vertices.iter().all(is_near) {
@@ -288,11 +289,11 @@ pub(super) fn require_within(mesh: &Mesh, limit: f64) -> Outcome<()> {
     Ok(())
 }
 
-fn paint(vertices: &mut [Vertex], look: &Look) {
+fn apply_appearance(vertices: &mut [Vertex], appearance: &Appearance) {
     for vertex in vertices {
-        vertex.color *= look.color.truncate();
-        vertex.alpha *= look.color.w;
-        vertex.uv = look.uv_transform.transform_point2(vertex.uv);
+        vertex.color *= appearance.color.truncate();
+        vertex.alpha *= appearance.color.w;
+        vertex.uv = appearance.uv_transform.transform_point2(vertex.uv);
     }
 }
 

@@ -7,7 +7,7 @@ use glam::{Mat4, Quat, Vec3};
 use super::item;
 use super::level_names::{LevelName, split_name};
 use super::schema::{Node, Root};
-use crate::asset::{Outcome, bounding_box};
+use crate::asset::{FileResult, bounding_box};
 use crate::experiment::MOST_LEVELS;
 
 pub struct Hierarchy {
@@ -17,11 +17,18 @@ pub struct Hierarchy {
     /// The top nodes of the scene that is drawn.
     roots: Vec<usize>,
     /// Nodes that stand in for each other, with their level numbers, finest first.
-    pub families: Vec<Vec<(u32, usize)>>,
+    pub lod_groups: Vec<Vec<(u32, usize)>>,
     /// For a level by `MSFT_lod`, the node that it replaces.
     replaced: BTreeMap<usize, usize>,
     /// How many nodes have each parent and stem.
-    namesakes: BTreeMap<(Option<usize>, String), usize>,
+    name_counts: BTreeMap<(Option<usize>, String), usize>,
+}
+
+/// A node that is drawn, and its mesh.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct MeshNode {
+    pub node: usize,
+    pub mesh: usize,
 }
 
 impl Node {
@@ -29,15 +36,11 @@ impl Node {
         if let Some(matrix) = &self.matrix {
             return Some(Mat4::from_cols_array(matrix));
         }
-        let is_given =
-            self.translation.is_some() || self.rotation.is_some() || self.scale.is_some();
-        is_given.then(|| {
-            trs(
-                self.translation.as_ref().map(|v| &v[..]),
-                self.rotation.as_ref().map(|v| &v[..]),
-                self.scale.as_ref().map(|v| &v[..]),
-            )
-        })
+
+        let translation = self.translation.as_ref().map(|values| values.as_slice());
+        let rotation = self.rotation.as_ref().map(|values| values.as_slice());
+        let scale = self.scale.as_ref().map(|values| values.as_slice());
+        translation.or(rotation).or(scale).is_some().then(|| trs(translation, rotation, scale))
     }
 }
 
@@ -53,7 +56,7 @@ pub fn trs(translation: Option<&[f32]>, rotation: Option<&[f32]>, scale: Option<
 }
 
 /// Whether two siblings' meshes fill about the same box, by the bounds that the file states.
-fn coincide(root: &Root, first: usize, second: usize) -> Option<bool> {
+fn fill_same_box(root: &Root, first: usize, second: usize) -> Option<bool> {
     let extent = |node: &Node| {
         let transform = node.transform().unwrap_or_default();
         let primitives = root.meshes.get(node.mesh?)?.primitives.iter();
@@ -72,17 +75,15 @@ fn coincide(root: &Root, first: usize, second: usize) -> Option<bool> {
 }
 
 impl Hierarchy {
-    pub fn new(root: &Root) -> Outcome<Self> {
+    pub fn new(root: &Root) -> FileResult<Self> {
         let nodes = &root.nodes;
         let mut parents = vec![None; nodes.len()];
-        for (parent, child) in nodes
-            .iter()
-            .enumerate()
-            .flat_map(|(parent, node)| node.children.iter().map(move |child| (parent, *child)))
-        {
-            item(nodes, child, "node")?;
-            if parents[child].replace(parent).is_some() {
-                return Err(format!("node {child} has two parents, or is in a cycle"));
+        for (parent, node) in nodes.iter().enumerate() {
+            for &child in &node.children {
+                item(nodes, child, "node")?;
+                if parents[child].replace(parent).is_some() {
+                    return Err(format!("node {child} has two parents, or is in a cycle"));
+                }
             }
         }
         let tops: Vec<usize> = (0..nodes.len()).filter(|node| parents[*node].is_none()).collect();
@@ -93,65 +94,55 @@ impl Hierarchy {
         }
         if order.len() < nodes.len() {
             let reached = BTreeSet::from_iter(&order);
-            return Err(format!(
-                "node {} is in a cycle, or under one",
-                (0..).find(|node| !reached.contains(node)).unwrap_or(0)
-            ));
+            let node = (0..).find(|node| !reached.contains(node)).unwrap_or(0);
+            return Err(format!("node {node} is in a cycle, or under one"));
         }
 
-        let mut namesakes = BTreeMap::new();
+        let mut name_counts = BTreeMap::new();
         for (node, parent) in nodes.iter().zip(&parents) {
-            *namesakes.entry((*parent, split_name(&node.name).0)).or_default() += 1;
+            *name_counts.entry((*parent, split_name(&node.name).0)).or_default() += 1;
         }
-        let mut hierarchy = Self {
-            namesakes,
-            parents,
-            order,
-            roots: tops,
-            families: Vec::new(),
-            replaced: BTreeMap::new(),
+        let roots = match root.scenes.is_empty() {
+            true => tops.clone(),
+            false => item(&root.scenes, root.scene.unwrap_or(0), "scene")?.nodes.clone(),
         };
-        if !root.scenes.is_empty() {
-            hierarchy
-                .roots
-                .clone_from(&item(&root.scenes, root.scene.unwrap_or(0), "scene")?.nodes);
-            hierarchy.roots.iter().try_for_each(|node| item(nodes, *node, "node").map(drop))?;
-        }
+        roots.iter().try_for_each(|node| item(nodes, *node, "node").map(drop))?;
+        let (lod_groups, replaced) = Default::default();
+        let mut hierarchy = Self { parents, order, roots, lod_groups, replaced, name_counts };
         hierarchy.link_by_extension(nodes)?;
-        let sibling_lists = root
-            .scenes
-            .iter()
-            .map(|scene| scene.nodes.clone())
-            .chain(root.scenes.is_empty().then(|| hierarchy.roots.clone()));
-        for siblings in
-            sibling_lists.chain(nodes.iter().map(|node| node.children.clone())).collect::<Vec<_>>()
-        {
-            hierarchy.link_by_name(root, &siblings)?;
+        if root.scenes.is_empty() {
+            hierarchy.link_by_name(root, &tops)?;
+        }
+        let in_scenes = root.scenes.iter().map(|scene| &scene.nodes);
+        for siblings in in_scenes.chain(nodes.iter().map(|node| &node.children)) {
+            hierarchy.link_by_name(root, siblings)?;
         }
         Ok(hierarchy)
     }
 
-    pub fn is_only_sibling_named(&self, node: usize, stem: &str) -> bool {
-        self.namesakes.get(&(self.parents[node], stem.to_owned())) == Some(&1)
+    /// A node, its parent, and so on up.
+    pub fn lineage(&self, node: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(node), |node| self.parents[*node])
     }
 
-    fn link_by_extension(&mut self, nodes: &[Node]) -> Outcome<()> {
-        for (finest, lod) in nodes
-            .iter()
-            .enumerate()
-            .filter_map(|(index, node)| Some((index, node.extensions.lod.as_ref()?)))
-        {
+    pub fn is_only_sibling_named(&self, node: usize, stem: &str) -> bool {
+        self.name_counts.get(&(self.parents[node], stem.to_owned())) == Some(&1)
+    }
+
+    fn link_by_extension(&mut self, nodes: &[Node]) -> FileResult<()> {
+        for (finest, node) in nodes.iter().enumerate() {
+            let Some(lod) = &node.extensions.lod else { continue };
             for &id in &lod.ids {
                 item(nodes, id, "node")?;
                 self.replaced.insert(id, finest);
             }
-            self.families
-                .push((0..).zip([finest].into_iter().chain(lod.ids.iter().copied())).collect());
+            let members = [finest].into_iter().chain(lod.ids.iter().copied());
+            self.lod_groups.push((0..).zip(members).collect());
         }
         Ok(())
     }
 
-    fn link_by_name(&mut self, root: &Root, siblings: &[usize]) -> Outcome<()> {
+    fn link_by_name(&mut self, root: &Root, siblings: &[usize]) -> FileResult<()> {
         let nodes = &root.nodes;
         let mut names = Vec::new();
         for &sibling in siblings {
@@ -178,26 +169,27 @@ impl Hierarchy {
             let key = (!name.is_empty()).then(|| whole.map_or(stem, str::to_owned));
             stems.entry(key).or_default().push((level, sibling));
         }
-        let (mut families, plain): (Vec<_>, Vec<_>) = stems
+        let (mut lod_groups, plain): (Vec<_>, Vec<_>) = stems
             .into_values()
             .partition(|members| members.iter().any(|(level, _)| level.is_some()));
         // A finest level that was renamed is known by its place, if nothing else could be it.
         let meshes: Vec<_> =
             plain.iter().flatten().filter(|(_, node)| nodes[*node].mesh.is_some()).collect();
-        let orphans: Vec<_> = families
+        let mut without_finest = lod_groups
             .iter_mut()
-            .filter(|members| members.iter().all(|(level, _)| *level > Some(0)))
-            .collect();
-        if let (Ok([orphan]), [only]) = (<[_; 1]>::try_from(orphans), meshes.as_slice())
-            && coincide(root, orphan[0].1, only.1) == Some(true)
+            .filter(|members| members.iter().all(|(level, _)| *level > Some(0)));
+        if let Some(members) = without_finest.next()
+            && without_finest.next().is_none()
+            && let [only] = meshes[..]
+            && fill_same_box(root, members[0].1, only.1) == Some(true)
         {
-            orphan.push(**only);
+            members.push(*only);
         }
-        for members in families {
+        for members in lod_groups {
             let mut members: Vec<_> =
                 members.into_iter().map(|(level, node)| (level.unwrap_or(0), node)).collect();
             members.sort_unstable();
-            self.families.push(members);
+            self.lod_groups.push(members);
         }
         Ok(())
     }
@@ -222,50 +214,48 @@ impl Hierarchy {
         for (node, place) in self.placing_order() {
             let local =
                 nodes[node].transform().or_else(|| nodes[place].transform()).unwrap_or_default();
-            worlds[node] = self.parents[place].map_or(Mat4::IDENTITY, |parent| worlds[parent])
-                * local
-                * bends[node];
+            let above = self.parents[place].map_or(Mat4::IDENTITY, |parent| worlds[parent]);
+            worlds[node] = above * local * bends[node];
         }
         worlds
     }
 
     /// For each level, the nodes whose meshes it draws.
-    pub fn levels(&self, nodes: &[Node]) -> Vec<Vec<usize>> {
+    pub fn levels(&self, nodes: &[Node]) -> Vec<Vec<MeshNode>> {
         let numbers: BTreeSet<u32> =
-            self.families.iter().flatten().map(|(number, _)| *number).chain([0]).collect();
-        let mut levels: Vec<Vec<usize>> = numbers
-            .into_iter()
-            .take(MOST_LEVELS + 1)
-            .map(|number| self.drawn(nodes, number))
-            .collect();
+            self.lod_groups.iter().flatten().map(|(number, _)| *number).chain([0]).collect();
+        let numbers = numbers.into_iter().take(MOST_LEVELS + 1);
+        let mut levels = Vec::from_iter(numbers.map(|number| self.drawn(nodes, number)));
         levels.dedup();
         levels.truncate(MOST_LEVELS);
         levels
     }
 
-    fn drawn(&self, nodes: &[Node], level: u32) -> Vec<usize> {
-        // What a node that is not this level's takes with it: its children too, or only its mesh.
+    fn drawn(&self, nodes: &[Node], level: u32) -> Vec<MeshNode> {
+        // The nodes of other levels, and whether the children of each are hidden too.
         let mut hidden: BTreeMap<usize, bool> = BTreeMap::new();
-        let mut stand_ins: BTreeMap<usize, usize> = BTreeMap::new();
-        for family in &self.families {
+        let mut replacements: BTreeMap<usize, usize> = BTreeMap::new();
+        for group in &self.lod_groups {
             let (number, chosen) =
-                *family.iter().rfind(|(number, _)| *number <= level).unwrap_or(&family[0]);
-            for (own, node) in family.iter().filter(|(own, _)| *own != number) {
-                // Props that hang on the finest mesh stay, unless its stand-in brings its own.
-                let is_prop_holder = *own == family[0].0
+                *group.iter().rfind(|(number, _)| *number <= level).unwrap_or(&group[0]);
+            for (own, node) in group.iter().filter(|(own, _)| *own != number) {
+                // Props that hang on the finest mesh stay, unless its replacement has its own.
+                let is_prop_holder = *own == group[0].0
                     && nodes[*node].mesh.is_some()
                     && nodes[chosen].children.is_empty();
                 hidden.insert(*node, !is_prop_holder);
             }
-            stand_ins.insert(family[0].1, chosen);
+            replacements.insert(group[0].1, chosen);
         }
         let (mut drawn, mut seen, mut pending) = (Vec::new(), BTreeSet::new(), self.roots.clone());
         while let Some(node) = pending.pop() {
             if !seen.insert(node) {
                 continue;
             }
-            pending.extend(stand_ins.get(&node));
-            drawn.extend(nodes[node].mesh.filter(|_| !hidden.contains_key(&node)).map(|_| node));
+            pending.extend(replacements.get(&node));
+            if !hidden.contains_key(&node) {
+                drawn.extend(nodes[node].mesh.map(|mesh| MeshNode { node, mesh }));
+            }
             if hidden.get(&node) != Some(&true) {
                 pending.extend(&nodes[node].children);
             }

@@ -7,7 +7,7 @@ use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use image::{ImageReader, RgbaImage};
 
 use super::{Document, container, item};
-use crate::asset::Outcome;
+use crate::asset::FileResult;
 use crate::asset::texture::LONGEST_SIDE;
 
 const KTX2_MAGIC: &[u8] = b"\xabKTX 20\xbb\r\n\x1a\n";
@@ -17,29 +17,28 @@ impl Document<'_> {
     pub(super) fn with_image<T>(
         &self,
         index: usize,
-        read: impl FnOnce(&[u8]) -> Outcome<T>,
-    ) -> Outcome<T> {
+        read: impl FnOnce(&[u8]) -> FileResult<T>,
+    ) -> FileResult<T> {
         let image = item(&self.root.images, index, "image")?;
         let bytes: Cow<'_, [u8]> = match (&image.uri, image.buffer_view) {
             (Some(uri), _) => container::fetch(uri, self.files)?.into(),
             (None, Some(view)) => self.view(view)?.into(),
             (None, None) => return Err(format!("image {index} has no data")),
         };
-        let name =
-            image.uri.clone().filter(|uri| !uri.starts_with("data:")).unwrap_or(index.to_string());
-        read(&bytes).map_err(|cause| format!("image {name}: {cause}"))
+        read(&bytes)
+            .map_err(|cause| format!("image {}: {cause}", container::name(&image.uri, index)))
     }
 }
 
 fn reader(bytes: &[u8]) -> ImageReader<Cursor<&[u8]>> {
     let mut reader =
         ImageReader::new(Cursor::new(bytes)).with_guessed_format().expect("reading from memory");
-    // The sides are checked first.
+    // `size` has a limit of its own.
     reader.no_limits();
     reader
 }
 
-fn transcoder(bytes: &[u8]) -> Outcome<Transcoder<'_>> {
+fn transcoder(bytes: &[u8]) -> FileResult<Transcoder<'_>> {
     Transcoder::new(bytes).map_err(not_basis)
 }
 
@@ -47,7 +46,7 @@ fn not_basis(cause: basisu::Error) -> String {
     format!("it is not a sound Basis Universal texture ({cause:?})")
 }
 
-pub fn media_type(bytes: &[u8]) -> Outcome<&'static str> {
+pub fn media_type(bytes: &[u8]) -> FileResult<&'static str> {
     if bytes.starts_with(KTX2_MAGIC) {
         return Ok("image/ktx2");
     }
@@ -57,7 +56,7 @@ pub fn media_type(bytes: &[u8]) -> Outcome<&'static str> {
 }
 
 /// Reads no more than the header.
-pub fn size(bytes: &[u8]) -> Outcome<[u32; 2]> {
+pub fn size(bytes: &[u8]) -> FileResult<[u32; 2]> {
     let (width, height) = if bytes.starts_with(KTX2_MAGIC) {
         transcoder(bytes)?.base_dimensions()
     } else {
@@ -71,7 +70,7 @@ pub fn size(bytes: &[u8]) -> Outcome<[u32; 2]> {
     Ok([width, height])
 }
 
-pub fn decode(bytes: &[u8]) -> Outcome<RgbaImage> {
+pub fn decode(bytes: &[u8]) -> FileResult<RgbaImage> {
     let [width, height] = size(bytes)?;
     if !bytes.starts_with(KTX2_MAGIC) {
         return Ok(reader(bytes).decode().map_err(|cause| cause.to_string())?.into_rgba8());

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::schema::{self, AlphaMode, Pbr};
 use super::{Document, images, item};
 use crate::asset::texture::{Filter, Sampling, Texture, Wrap};
-use crate::asset::{Alpha, Material, Outcome};
+use crate::asset::{Alpha, FileResult, Material};
 
 // glTF's numbers for what a sampler does.
 const WRAPS: [(u32, Wrap); 3] =
@@ -30,7 +30,7 @@ const SIMILAR_CUTOFFS: f32 = 0.05;
 const MOST_TEXELS: u64 = 1 << 29;
 
 /// A material, with what is baked into the vertices that use it.
-pub struct Look {
+pub struct Appearance {
     pub material: Material,
     pub color: Vec4,
     /// The name of the attribute with its texture coordinates.
@@ -38,7 +38,7 @@ pub struct Look {
     pub uv_transform: Affine2,
 }
 
-/// The distinct textures that looks have asked for: an image, and how it is treated.
+/// The distinct textures that materials use: an image, and how it is treated.
 #[derive(Default)]
 pub struct TextureList(Vec<(usize, Alpha, Sampling)>);
 
@@ -90,11 +90,11 @@ impl schema::Texture {
 }
 
 impl Document<'_> {
-    pub(super) fn look(
+    pub(super) fn appearance(
         &self,
         material: Option<usize>,
         textures: &mut TextureList,
-    ) -> Outcome<Look> {
+    ) -> FileResult<Appearance> {
         let default = schema::Material::default();
         let stored =
             material.map_or(Ok(&default), |index| item(&self.root.materials, index, "material"))?;
@@ -103,7 +103,7 @@ impl Document<'_> {
             AlphaMode::Mask => Alpha::Mask(stored.alpha_cutoff.unwrap_or(0.5)),
             AlphaMode::Blend => Alpha::Blend,
         };
-        let mut look = Look {
+        let mut appearance = Appearance {
             material: Material {
                 texture: None,
                 alpha,
@@ -114,29 +114,28 @@ impl Document<'_> {
             uv: "TEXCOORD_0".into(),
             uv_transform: Affine2::IDENTITY,
         };
-        let Some(used) = &stored.base().base_color_texture else { return Ok(look) };
+        let Some(used) = &stored.base().base_color_texture else { return Ok(appearance) };
         let transform = &used.extensions.transform;
-        look.uv = format!("TEXCOORD_{}", transform.tex_coord.unwrap_or(used.tex_coord));
+        appearance.uv = format!("TEXCOORD_{}", transform.tex_coord.unwrap_or(used.tex_coord));
         // Counter-clockwise, with v pointing down.
-        look.uv_transform = Affine2::from_scale_angle_translation(
+        appearance.uv_transform = Affine2::from_scale_angle_translation(
             transform.scale.map_or(Vec2::ONE, Vec2::from),
             -transform.rotation,
             transform.offset.into(),
         );
 
         let texture = item(&self.root.textures, used.index, "texture")?;
-        let Some(image) = texture.image() else { return Ok(look) };
+        let Some(image) = texture.image() else { return Ok(appearance) };
         // The test is of the texture's alpha times the factor's.
-        let alpha = if let Alpha::Mask(cutoff) = alpha {
-            Alpha::Mask(cutoff / look.color.w.max(0.01))
-        } else {
-            alpha
+        let alpha = match alpha {
+            Alpha::Mask(cutoff) => Alpha::Mask(cutoff / appearance.color.w.max(0.01)),
+            other => other,
         };
-        look.material.texture = Some(textures.add(image, alpha, self.sampling(texture)?));
-        Ok(look)
+        appearance.material.texture = Some(textures.add(image, alpha, self.sampling(texture)?));
+        Ok(appearance)
     }
 
-    fn sampling(&self, texture: &schema::Texture) -> Outcome<Sampling> {
+    fn sampling(&self, texture: &schema::Texture) -> FileResult<Sampling> {
         let default = schema::Sampler::default();
         let sampler = texture
             .sampler
@@ -154,7 +153,7 @@ impl Document<'_> {
         })
     }
 
-    pub(super) fn textures(&self, list: &TextureList) -> Outcome<Vec<Arc<Texture>>> {
+    pub(super) fn textures(&self, list: &TextureList) -> FileResult<Vec<Arc<Texture>>> {
         let mut texels = 0;
         for (image, ..) in &list.0 {
             texels += self.with_image(*image, images::size)?.map(u64::from).iter().product::<u64>();

@@ -32,7 +32,7 @@ pub use compose::{Composer, Placed};
 pub use facts::{Facts, LevelFacts, MaterialFacts};
 pub use writer::has_added_levels;
 
-use super::{Files, Outcome};
+use super::{FileResult, Files};
 use accessor::Attribute;
 use hierarchy::Hierarchy;
 use schema::Root;
@@ -69,14 +69,14 @@ pub struct Document<'a> {
     hierarchy: Hierarchy,
     /// `None` for one that only stands in for compressed data.
     buffers: Vec<Option<Vec<u8>>>,
-    decompressed: Vec<OnceLock<Outcome<Vec<u8>>>>,
-    attributes: Vec<OnceLock<Outcome<Arc<Attribute>>>>,
+    decompressed: Vec<OnceLock<FileResult<Vec<u8>>>>,
+    attributes: Vec<OnceLock<FileResult<Arc<Attribute>>>>,
     /// The bytes that decoding has produced so far.
     decoded: AtomicUsize,
 }
 
 impl<'a> Document<'a> {
-    pub fn open(files: &'a Files) -> Outcome<Self> {
+    pub fn open(files: &'a Files) -> FileResult<Self> {
         let (json, binary) = container::split(files.read_main()?)?;
         let root = parse(&json)?;
         let buffers = container::buffers(&root, binary, files)?;
@@ -88,7 +88,7 @@ impl<'a> Document<'a> {
         json: serde_json::Value,
         root: Root,
         buffers: Vec<Option<Vec<u8>>>,
-    ) -> Outcome<Self> {
+    ) -> FileResult<Self> {
         Ok(Self {
             hierarchy: Hierarchy::new(&root)?,
             decompressed: root.buffer_views.iter().map(|_| OnceLock::new()).collect(),
@@ -102,7 +102,7 @@ impl<'a> Document<'a> {
     }
 }
 
-fn parse(json: &serde_json::Value) -> Outcome<Root> {
+fn parse(json: &serde_json::Value) -> FileResult<Root> {
     let root: Root = serde_path_to_error::deserialize(json)
         .map_err(|cause| format!("it is not valid glTF: {cause}"))?;
     if !root.asset.version.starts_with("2.") {
@@ -121,7 +121,7 @@ fn parse(json: &serde_json::Value) -> Outcome<Root> {
 }
 
 /// What a reference points at.
-fn item<'a, T>(list: &'a [T], index: usize, kind: &str) -> Outcome<&'a T> {
+fn item<'a, T>(list: &'a [T], index: usize, kind: &str) -> FileResult<&'a T> {
     list.get(index)
         .ok_or_else(|| format!("it refers to {kind} {index}, but has only {}", list.len()))
 }

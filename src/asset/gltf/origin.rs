@@ -5,6 +5,7 @@ use glam::{DMat4, DVec3, Mat4, Vec3};
 use serde::Deserialize;
 
 use super::Document;
+use super::hierarchy::MeshNode;
 use crate::asset::pivot::{foot, stands_about};
 use crate::asset::{Level, bounding_box};
 
@@ -20,9 +21,9 @@ impl Document<'_> {
             return DVec3::ZERO;
         }
         let worlds = self.exact_worlds();
-        let topmost_pivot = |node: &usize| {
-            let lineage = std::iter::successors(Some(*node), |node| self.hierarchy.parents[*node]);
-            let origins = lineage.map(|node| worlds[node].w_axis.truncate());
+        let topmost_pivot = |drawn: &MeshNode| {
+            let origins =
+                self.hierarchy.lineage(drawn.node).map(|node| worlds[node].w_axis.truncate());
             origins.filter(|origin| stands_about(extent, origin.as_vec3())).last()
         };
         let drawn = &self.hierarchy.levels(&self.root.nodes)[0];

@@ -2,13 +2,15 @@
 
 use glam::{Mat3, Mat4, Vec3};
 
+use super::hierarchy::MeshNode;
 use super::primitive::Primitive;
 use super::{Document, item};
-use crate::asset::{Outcome, Vertex};
+use crate::asset::rig::Influence;
+use crate::asset::{FileResult, Vertex};
 
 impl Document<'_> {
     /// For each joint of a skin, what takes a vertex from its mesh to that joint.
-    pub(super) fn bind_matrices(&self, skin: usize) -> Outcome<Vec<Mat4>> {
+    pub(super) fn bind_matrices(&self, skin: usize) -> FileResult<Vec<Mat4>> {
         let stored = item(&self.root.skins, skin, "skin")?;
         let Some(accessor) = stored.inverse_bind_matrices else {
             return Ok(vec![Mat4::IDENTITY; stored.joints.len()]);
@@ -21,20 +23,19 @@ impl Document<'_> {
     }
 
     /// For each joint of a skin, what takes a vertex from its mesh into the scene.
-    pub(super) fn joint_matrices(&self, skin: usize, worlds: &[Mat4]) -> Outcome<Vec<Mat4>> {
+    pub(super) fn joint_matrices(&self, skin: usize, worlds: &[Mat4]) -> FileResult<Vec<Mat4>> {
         let binds = self.bind_matrices(skin)?.into_iter().zip(&self.root.skins[skin].joints);
         binds.map(|(bind, joint)| Ok(*item(worlds, *joint, "node")? * bind)).collect()
     }
 
-    /// Those of a node that has a mesh, where no clip sets them.
-    pub(super) fn morph_weights(&self, node: usize) -> &[f32] {
-        let node = &self.root.nodes[node];
-        node.weights.as_ref().unwrap_or(&self.root.meshes[node.mesh.expect("it is drawn")].weights)
+    /// Where no clip sets them.
+    pub(super) fn morph_weights(&self, MeshNode { node, mesh }: MeshNode) -> &[f32] {
+        self.root.nodes[node].weights.as_ref().unwrap_or(&self.root.meshes[mesh].weights)
     }
 
-    pub(super) fn morph_count(&self, node: usize) -> usize {
-        let mesh = &self.root.meshes[self.root.nodes[node].mesh.expect("it is drawn")];
-        mesh.primitives.iter().map(|primitive| primitive.targets.len()).max().unwrap_or(0)
+    pub(super) fn morph_count(&self, mesh: usize) -> usize {
+        let primitives = self.root.meshes[mesh].primitives.iter();
+        primitives.map(|primitive| primitive.targets.len()).max().unwrap_or(0)
     }
 }
 
@@ -60,29 +61,26 @@ impl Primitive {
     /// For each vertex of a skinned primitive, what `mix` makes of its `joints` and their weights.
     ///
     /// Weights are scaled to add up to one, and a vertex with none follows its first joint.
-    pub fn blend<J: Copy, T>(
+    fn blend<J: Copy, T>(
         &self,
         joints: &[J],
         mix: impl Fn(&[(J, f32)]) -> T,
-    ) -> Outcome<Vec<T>> {
+    ) -> FileResult<Vec<T>> {
         let set = |number: u32| {
-            self.attributes
-                .get(&format!("JOINTS_{number}"))
-                .zip(self.attributes.get(&format!("WEIGHTS_{number}")))
+            let attribute = |name| self.attributes.get(&format!("{name}_{number}"));
+            attribute("JOINTS").zip(attribute("WEIGHTS"))
         };
         let (sets, mut pulls) = (Vec::from_iter((0..).map_while(set)), Vec::new());
         let blends = self.rows.iter().map(|&row| {
             let all = sets
                 .iter()
                 .flat_map(|(indices, weights)| indices.row(row).iter().zip(weights.row(row)));
-            let felt = all.filter(|(_, weight)| weight.is_normal() && **weight > 0.0);
-            let total: f64 = felt.clone().map(|(_, weight)| f64::from(*weight)).sum();
+            let positive = all.filter(|(_, weight)| weight.is_normal() && **weight > 0.0);
+            let total: f64 = positive.clone().map(|(_, weight)| f64::from(*weight)).sum();
             pulls.clear();
-            for (joint, weight) in felt {
-                pulls.push((
-                    *item(joints, *joint as usize, "joint")?,
-                    (f64::from(*weight) / total) as f32,
-                ));
+            for (joint, weight) in positive {
+                let share = (f64::from(*weight) / total) as f32;
+                pulls.push((*item(joints, *joint as usize, "joint")?, share));
             }
             if pulls.is_empty() {
                 pulls.push((*item(joints, sets[0].0.row(row)[0] as usize, "joint")?, 1.0));
@@ -92,15 +90,20 @@ impl Primitive {
         blends.collect()
     }
 
+    /// Each vertex's influence, given the bone of each joint of its skin.
+    pub fn influences(&self, bones: &[u16]) -> FileResult<Vec<Influence>> {
+        self.blend(bones, |pulls| Influence::new(pulls.iter().copied()))
+    }
+
     /// Each vertex's blend of `joints`, or `None` if the primitive has no weights.
-    pub fn skinning(&self, joints: &[Mat4]) -> Outcome<Option<Vec<Mat4>>> {
+    pub fn skinning(&self, joints: &[Mat4]) -> FileResult<Option<Vec<Mat4>>> {
         let mix =
             |pulls: &[(Mat4, f32)]| pulls.iter().map(|(matrix, weight)| *matrix * *weight).sum();
         self.is_skinned().then(|| self.blend(joints, mix)).transpose()
     }
 }
 
-/// They keep normals true under any scale, even one that has no inverse.
+/// The matrix for normals. It is right under any scale, even one that has no inverse.
 pub fn cofactors(matrix: &Mat4) -> Mat3 {
     let Mat3 { x_axis: x, y_axis: y, z_axis: z } = Mat3::from_mat4(*matrix);
     Mat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * x.dot(y.cross(z)).signum()

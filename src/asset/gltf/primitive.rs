@@ -8,7 +8,7 @@ use glam::{Vec2, Vec3};
 use super::accessor::Attribute;
 use super::{Document, compression, item, schema};
 use crate::asset::mesh::compact;
-use crate::asset::{MOST_TRIANGLES, MOST_VERTICES, Outcome, Vertex};
+use crate::asset::{FileResult, MOST_TRIANGLES, MOST_VERTICES, Vertex};
 
 const TRIANGLES: u32 = 4;
 const STRIP: u32 = 5;
@@ -57,17 +57,17 @@ impl Primitive {
 
 impl Document<'_> {
     /// How many triangles a mesh has, without decoding it.
-    pub(super) fn triangle_count(&self, mesh: usize) -> Outcome<usize> {
-        let primitives = item(&self.root.meshes, mesh, "mesh")?
-            .primitives
-            .iter()
-            .filter(|primitive| primitive.is_triangles());
-        { primitives }.try_fold(0usize, |sum, primitive| {
-            Ok(sum.saturating_add(self.stated_triangles(primitive)?))
-        })
+    pub(super) fn triangle_count(&self, mesh: usize) -> FileResult<usize> {
+        let mut sum = 0usize;
+        for primitive in &item(&self.root.meshes, mesh, "mesh")?.primitives {
+            if primitive.is_triangles() {
+                sum = sum.saturating_add(self.stated_triangles(primitive)?);
+            }
+        }
+        Ok(sum)
     }
 
-    fn stated_triangles(&self, primitive: &schema::Primitive) -> Outcome<usize> {
+    fn stated_triangles(&self, primitive: &schema::Primitive) -> FileResult<usize> {
         let accessor = primitive.indices.unwrap_or(primitive.attributes["POSITION"]);
         let corners = item(&self.root.accessors, accessor, "accessor")?.count;
         Ok(match primitive.mode.unwrap_or(TRIANGLES) {
@@ -77,24 +77,20 @@ impl Document<'_> {
     }
 
     /// The primitives of a mesh that have triangles.
-    pub(super) fn primitives(&self, mesh: usize) -> Outcome<Vec<Primitive>> {
+    pub(super) fn primitives(&self, mesh: usize) -> FileResult<Vec<Primitive>> {
         require_within_limit(self.triangle_count(mesh)?)?;
-        let stored = self.root.meshes[mesh]
-            .primitives
-            .iter()
-            .enumerate()
-            .filter(|(_, primitive)| primitive.is_triangles());
-        let primitives = stored.map(|(index, stored)| {
-            self.primitive(index, stored).map_err(|cause| format!("mesh {mesh}: {cause}"))
-        });
-        primitives
-            .filter(|primitive| {
-                !primitive.as_ref().is_ok_and(|primitive| primitive.indices.is_empty())
-            })
-            .collect()
+        let mut primitives = Vec::new();
+        for (index, stored) in self.root.meshes[mesh].primitives.iter().enumerate() {
+            if stored.is_triangles() {
+                let primitive = self.primitive(index, stored);
+                primitives.push(primitive.map_err(|cause| format!("mesh {mesh}: {cause}"))?);
+            }
+        }
+        primitives.retain(|primitive| !primitive.indices.is_empty());
+        Ok(primitives)
     }
 
-    fn primitive(&self, index: usize, stored: &schema::Primitive) -> Outcome<Primitive> {
+    fn primitive(&self, index: usize, stored: &schema::Primitive) -> FileResult<Primitive> {
         if !stored.attributes.contains_key("NORMAL")
             && self.stated_triangles(stored)? > MOST_VERTICES / 3
         {
@@ -102,35 +98,30 @@ impl Document<'_> {
                 "flat-shaded for lack of normals, it is over the limit of {MOST_VERTICES} vertices"
             ));
         }
-        let (mut attributes, packed_indices) = match &stored.extensions.draco {
-            Some(draco) => self
-                .unpack(stored, draco)
-                .map(|(attributes, indices)| (attributes, Some(indices)))?,
-            None => (Attributes::new(), None),
-        };
+        let unpacked = stored.extensions.draco.as_ref().map(|draco| self.unpack(stored, draco));
+        let (attributes, packed_indices) = unpacked.transpose()?.unzip();
+        let mut attributes = attributes.unwrap_or_default();
         let read = |(name, accessor): (&String, &usize)| {
-            Ok((
-                name.clone(),
-                self.attribute(*accessor).map_err(|cause| format!("{name}: {cause}"))?,
-            ))
+            let attribute =
+                self.attribute(*accessor).map_err(|cause| format!("{name}: {cause}"))?;
+            Ok((name.clone(), attribute))
         };
         let plain = stored.attributes.iter().filter(|(name, _)| !attributes.contains_key(*name));
-        attributes.extend(plain.map(read).collect::<Outcome<Attributes>>()?);
+        attributes.extend(plain.map(read).collect::<FileResult<Attributes>>()?);
         let targets = stored
             .targets
             .iter()
             .map(|target| target.iter().map(read).collect())
-            .collect::<Outcome<Vec<Attributes>>>()?;
+            .collect::<FileResult<Vec<Attributes>>>()?;
         let count = attributes["POSITION"].count();
-        std::iter::once(&attributes)
-            .chain(&targets)
-            .flatten()
-            .try_for_each(|(name, attribute)| check(name, attribute, count))?;
+        for (name, attribute) in attributes.iter().chain(targets.iter().flatten()) {
+            check(name, attribute, count)?;
+        }
 
         let mut indices = match (packed_indices, stored.indices) {
             (Some(list), _) => list,
-            (None, Some(accessor)) => listed(stored.mode, self.indices(accessor)?),
-            (None, None) => listed(stored.mode, (0..count as u32).collect()),
+            (None, Some(accessor)) => triangle_list(stored.mode, self.indices(accessor)?),
+            (None, None) => triangle_list(stored.mode, (0..count as u32).collect()),
         };
         if let Some(index) = indices.iter().find(|index| **index as usize >= count) {
             return Err(format!("the index {index} is out of range of {count} vertices"));
@@ -143,7 +134,7 @@ impl Document<'_> {
         &self,
         stored: &schema::Primitive,
         draco: &schema::Draco,
-    ) -> Outcome<(Attributes, Vec<u32>)> {
+    ) -> FileResult<(Attributes, Vec<u32>)> {
         let mesh = compression::draco(self.view(draco.buffer_view)?)?;
         let attributes = draco
             .attributes
@@ -162,21 +153,19 @@ impl Document<'_> {
                 .map(|value| accessor.denormalized(value));
             Ok((name.clone(), Attribute { width, values: values.collect() }.checked()?))
         });
-        Ok((
-            attributes.collect::<Outcome<_>>()?,
-            mesh.faces().iter().flatten().map(|point| point.0).collect(),
-        ))
+        let indices = mesh.faces().iter().flatten().map(|point| point.0);
+        Ok((attributes.collect::<FileResult<_>>()?, indices.collect()))
     }
 }
 
-pub fn require_within_limit(triangles: usize) -> Outcome<()> {
+pub fn require_within_limit(triangles: usize) -> FileResult<()> {
     if triangles > MOST_TRIANGLES {
         return Err(format!("it has {triangles} triangles, over the limit of {MOST_TRIANGLES}"));
     }
     Ok(())
 }
 
-fn check(name: &str, attribute: &Attribute, count: usize) -> Outcome<()> {
+fn check(name: &str, attribute: &Attribute, count: usize) -> FileResult<()> {
     let widths = match name.split('_').next() {
         Some("POSITION" | "NORMAL") => 3..=3,
         Some("TEXCOORD") => 2..=2,
@@ -184,17 +173,14 @@ fn check(name: &str, attribute: &Attribute, count: usize) -> Outcome<()> {
         Some("JOINTS" | "WEIGHTS") => 4..=4,
         _ => 1..=16,
     };
-    if attribute.count() < count || !widths.contains(&attribute.width) {
-        return Err(format!(
-            "{name} has {} elements of {} numbers, for {count} vertices",
-            attribute.count(),
-            attribute.width
-        ));
+    let (rows, width) = (attribute.count(), attribute.width);
+    if rows < count || !widths.contains(&width) {
+        return Err(format!("{name} has {rows} elements of {width} numbers, for {count} vertices"));
     }
     Ok(())
 }
 
-fn listed(mode: Option<u32>, mut corners: Vec<u32>) -> Vec<u32> {
+fn triangle_list(mode: Option<u32>, mut corners: Vec<u32>) -> Vec<u32> {
     let steps = 0..corners.len().saturating_sub(2);
     match mode {
         Some(STRIP) => steps

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use glam::{Affine3A, Mat4, Quat, Vec3, Vec4};
 
+use super::hierarchy::MeshNode;
 use super::pose::cofactors;
-use super::primitive::Primitive;
+use super::primitive::{Attributes, Primitive};
 use super::schema::Node;
 use super::{Document, item};
-use crate::asset::Outcome;
+use crate::asset::FileResult;
 use crate::asset::rig::{Bone, Delta, Influence, Joint, MOST_JOINTS, MOST_MORPH_WEIGHTS, Rig};
 
 const MOST_BONES: usize = 4 * MOST_JOINTS;
@@ -35,18 +36,16 @@ pub struct Binding {
 }
 
 impl Rigging {
-    pub fn new(document: &Document<'_>) -> Outcome<Self> {
+    pub fn new(document: &Document<'_>) -> FileResult<Self> {
         let Document { root, hierarchy, .. } = document;
-        let (mut is_joint, mut is_moved) =
-            (vec![false; root.nodes.len()], vec![false; root.nodes.len()]);
-        let channels = root.animations.iter().flat_map(|clip| &clip.channels);
-        for node in channels
-            .filter(|channel| channel.target.property().is_some())
-            .flat_map(|channel| channel.target.node)
-        {
-            item(&root.nodes, node, "node")?;
-            (is_joint[node], is_moved[node]) = (true, true);
+        let mut is_moved = vec![false; root.nodes.len()];
+        for channel in root.animations.iter().flat_map(|clip| &clip.channels) {
+            if let (Some(node), Some(_)) = (channel.target.node, channel.target.property()) {
+                item(&root.nodes, node, "node")?;
+                is_moved[node] = true;
+            }
         }
+        let mut is_joint = is_moved.clone();
         for &node in root.skins.iter().flat_map(|skin| &skin.joints) {
             item(&root.nodes, node, "node")?;
             is_joint[node] = true;
@@ -60,11 +59,11 @@ impl Rigging {
 
         let (mut rig, mut nodes) = (Rig::default(), Vec::new());
         let mut places = vec![(None, Mat4::IDENTITY); root.nodes.len()];
-        for (node, stand_in_for) in hierarchy.placing_order() {
-            let (parent, above) = hierarchy.parents[stand_in_for]
-                .map_or((None, Mat4::IDENTITY), |parent| places[parent]);
+        for (node, place) in hierarchy.placing_order() {
+            let (parent, above) =
+                hierarchy.parents[place].map_or((None, Mat4::IDENTITY), |parent| places[parent]);
             let own = &root.nodes[node];
-            let placed = if own.transform().is_some() { own } else { &root.nodes[stand_in_for] };
+            let placed = if own.transform().is_some() { own } else { &root.nodes[place] };
             let local = placed.transform().unwrap_or_default();
             places[node] = if is_joint[node] {
                 let (offset, rest) = if is_moved[node] {
@@ -72,16 +71,12 @@ impl Rigging {
                 } else {
                     (above * local, rest_values(&Node::default()))
                 };
-                rig.joints.push(Joint {
-                    parent,
-                    offset: Affine3A::from_mat4(offset),
-                    rest,
-                    is_minor: false,
-                });
+                let offset = Affine3A::from_mat4(offset);
+                rig.joints.push(Joint { parent, offset, rest, is_minor: false });
                 nodes.push(node);
                 (Some(nodes.len() - 1), Mat4::IDENTITY)
-            } else if is_moved[stand_in_for] {
-                places[stand_in_for]
+            } else if is_moved[place] {
+                places[place]
             } else {
                 (parent, above * local)
             };
@@ -100,21 +95,14 @@ impl Rigging {
         node: usize,
         primitive: &Primitive,
         worlds: &[Mat4],
-    ) -> Outcome<Binding> {
-        match document.root.nodes[node].skin.filter(|_| primitive.is_skinned()) {
-            Some(skin) => self.bind_skin(document, skin, worlds),
-            None => {
-                let (joint, joint_from_mesh) = self.places[node];
-                let rest =
-                    invertible(joint.map_or(Mat4::IDENTITY, |joint| worlds[self.nodes[joint]]));
-                let bone = self.bone(joint, rest.inverse(), None)?;
-                Ok(Binding {
-                    model_from_mesh: rest * joint_from_mesh,
-                    bones: vec![bone],
-                    is_skin: false,
-                })
-            }
+    ) -> FileResult<Binding> {
+        if let Some(skin) = document.root.nodes[node].skin.filter(|_| primitive.is_skinned()) {
+            return self.bind_skin(document, skin, worlds);
         }
+        let (joint, joint_from_mesh) = self.places[node];
+        let rest = invertible(joint.map_or(Mat4::IDENTITY, |joint| worlds[self.nodes[joint]]));
+        let bones = vec![self.bone(joint, rest.inverse(), None)?];
+        Ok(Binding { model_from_mesh: rest * joint_from_mesh, bones, is_skin: false })
     }
 
     fn bind_skin(
@@ -122,7 +110,7 @@ impl Rigging {
         document: &Document<'_>,
         skin: usize,
         worlds: &[Mat4],
-    ) -> Outcome<Binding> {
+    ) -> FileResult<Binding> {
         if let Some(known) = self.skins.get(&skin) {
             return Ok(known.clone());
         }
@@ -135,19 +123,14 @@ impl Rigging {
 
         let (mut bones, mut by_joint) = (vec![0; nodes.len()], BTreeMap::new());
         for (joint, place) in members {
-            let heir = self
-                .rig
-                .lineage(joint)
-                .skip(1)
-                .find_map(|above| by_joint.get(&Some(above)).copied());
-            bones[place] = self.bone(joint, binds[place] * model_from_mesh.inverse(), heir)?;
+            let bone_of = |above| by_joint.get(&Some(above)).copied();
+            let parent = self.rig.lineage(joint).skip(1).find_map(bone_of);
+            bones[place] = self.bone(joint, binds[place] * model_from_mesh.inverse(), parent)?;
             by_joint.insert(joint, bones[place]);
         }
-        Ok(self
-            .skins
-            .entry(skin)
-            .or_insert(Binding { model_from_mesh, bones, is_skin: true })
-            .clone())
+        let binding = Binding { model_from_mesh, bones, is_skin: true };
+        self.skins.insert(skin, binding.clone());
+        Ok(binding)
     }
 
     /// The parts of a character often have a skin each, which differ only by rounding.
@@ -155,62 +138,60 @@ impl Rigging {
         &mut self,
         joint: Option<usize>,
         joint_from_mesh: Mat4,
-        heir: Option<u16>,
-    ) -> Outcome<u16> {
+        parent: Option<u16>,
+    ) -> FileResult<u16> {
         let (bones, joint_from_mesh) = (&mut self.rig.bones, Affine3A::from_mat4(joint_from_mesh));
         let slack =
             1e-5 * joint_from_mesh.to_cols_array().into_iter().map(f32::abs).fold(0.0, f32::max);
         let known = bones.iter().position(|bone| {
-            (bone.joint, bone.heir) == (joint, heir)
+            (bone.joint, bone.parent) == (joint, parent)
                 && bone.joint_from_mesh.abs_diff_eq(joint_from_mesh, slack)
         });
-        if known.is_none() && bones.len() == MOST_BONES {
+        if let Some(known) = known {
+            return Ok(known as u16);
+        }
+        if bones.len() == MOST_BONES {
             return Err(format!("its skins bind joints in over the limit of {MOST_BONES} ways"));
         }
-        Ok(known.unwrap_or_else(|| {
-            bones.push(Bone { joint, joint_from_mesh, heir });
-            bones.len() - 1
-        }) as u16)
+        bones.push(Bone { joint, joint_from_mesh, parent });
+        Ok(bones.len() as u16 - 1)
     }
 
-    /// What moves each vertex of a primitive of `node` that `matrix` puts into the model.
+    /// What moves each vertex of a primitive of `drawn` that `matrix` puts into the model.
     pub fn influences(
         &mut self,
         document: &Document<'_>,
-        node: usize,
+        drawn: MeshNode,
         primitive: &Primitive,
         binding: &Binding,
         matrix: Mat4,
-    ) -> Outcome<Vec<Influence>> {
+    ) -> FileResult<Vec<Influence>> {
         let mut influences = match binding.is_skin {
-            true => {
-                primitive.blend(&binding.bones, |pulls| Influence::new(pulls.iter().copied()))?
-            }
+            true => primitive.influences(&binding.bones)?,
             false => vec![Influence::new([(binding.bones[0], 1.0)]); primitive.rows.len()],
         };
         if primitive.targets.is_empty() {
             return Ok(influences);
         }
-        let (first, count) = self.weights_of(document, node)?;
+        let (first, count) = self.weights_of(document, drawn)?;
         let (turn, deltas) = (cofactors(&matrix), &mut self.rig.deltas);
         for (influence, &row) in influences.iter_mut().zip(&primitive.rows) {
-            let vector = |set: &super::primitive::Attributes, name| {
+            let vector = |set: &Attributes, name| {
                 set.get(name).map_or(Vec3::ZERO, |values| Vec3::from_slice(values.row(row)))
             };
             let length = (turn * vector(&primitive.attributes, "NORMAL")).length();
             let start = deltas.len() as u32;
-            let all =
-                (first..first + count).zip(&primitive.targets).map(|(weight, target)| Delta {
-                    position: matrix.transform_vector3(vector(target, "POSITION")),
-                    weight: weight as f32,
-                    normal: if length > 0.0 {
-                        turn * vector(target, "NORMAL") / length
-                    } else {
-                        Vec3::ZERO
-                    },
-                    padding: 0.0,
-                });
-            deltas.extend(all.filter(|delta| [delta.position, delta.normal] != [Vec3::ZERO; 2]));
+            for (weight, target) in (first..first + count).zip(&primitive.targets) {
+                let position = matrix.transform_vector3(vector(target, "POSITION"));
+                let normal = if length > 0.0 {
+                    turn * vector(target, "NORMAL") / length
+                } else {
+                    Vec3::ZERO
+                };
+                if position != Vec3::ZERO || normal != Vec3::ZERO {
+                    deltas.push(Delta { position, weight: weight as f32, normal, padding: 0.0 });
+                }
+            }
             if deltas.len() > MOST_DELTAS {
                 return Err(format!(
                     "its morph targets move over the limit of {MOST_DELTAS} vertices in all"
@@ -221,11 +202,15 @@ impl Rigging {
         Ok(influences)
     }
 
-    fn weights_of(&mut self, document: &Document<'_>, node: usize) -> Outcome<(usize, usize)> {
+    fn weights_of(
+        &mut self,
+        document: &Document<'_>,
+        drawn: MeshNode,
+    ) -> FileResult<(usize, usize)> {
         let weights = &mut self.rig.weights;
-        let span = *self.weights.entry(node).or_insert_with(|| {
-            let (first, count) = (weights.len(), document.morph_count(node));
-            weights.extend(document.morph_weights(node));
+        let span = *self.weights.entry(drawn.node).or_insert_with(|| {
+            let (first, count) = (weights.len(), document.morph_count(drawn.mesh));
+            weights.extend(document.morph_weights(drawn));
             weights.resize(first + count, 0.0);
             (first, count)
         });

@@ -101,9 +101,9 @@ objects! {
     }
     struct Channel {
         sampler: usize,
-        target: Target,
+        target: ChannelTarget,
     }
-    struct Target {
+    struct ChannelTarget {
         node: Option<usize>,
         path: String,
     }

@@ -1,12 +1,13 @@
 //! A copy of a file that can be added to. What it does not touch stays as it was, known or not.
 
+use bytemuck::Pod;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::accessor::{FLOAT, SHAPES, UNSIGNED_INT, UNSIGNED_SHORT};
 use super::{Document, container, images, parse};
-use crate::asset::Outcome;
 use crate::asset::rig::Influence;
+use crate::asset::{FileResult, bounding_box};
 
 const ARRAY_BUFFER: Option<u32> = Some(34962);
 const ELEMENT_ARRAY_BUFFER: Option<u32> = Some(34963);
@@ -15,7 +16,7 @@ const MESHOPT: [&str; 2] = ["EXT_meshopt_compression", "KHR_meshopt_compression"
 const MARK: &str = "harnessLod";
 const ADDED_TO: [&str; 5] = ["nodes", "meshes", "accessors", "bufferViews", "skins"];
 
-/// The lengths of [`ADDED_TO`], or of the first of them, and of the binary chunk.
+/// The lengths of the lists [`ADDED_TO`], and of the binary chunk. An older mark has fewer lists.
 type Lengths = (Vec<usize>, usize);
 
 #[derive(Serialize, Deserialize)]
@@ -36,7 +37,7 @@ pub fn has_added_levels(file: &[u8]) -> bool {
 }
 
 /// The entries of a list that may be missing.
-pub fn entries<'a>(object: &'a mut Value, key: &str) -> &'a mut [Value] {
+fn entries<'a>(object: &'a mut Value, key: &str) -> &'a mut [Value] {
     object.get_mut(key).and_then(Value::as_array_mut).map_or(&mut [], Vec::as_mut_slice)
 }
 
@@ -47,6 +48,12 @@ pub fn push(object: &mut Value, key: &str, entry: Value) -> usize {
     let index = list.len() - 1;
     object[key] = list.into();
     index
+}
+
+pub fn use_extension(json: &mut Value, name: &str) {
+    if !entries(json, "extensionsUsed").contains(&name.into()) {
+        push(json, "extensionsUsed", name.into());
+    }
 }
 
 /// Keeps some of a list, and removes it if that is none, as glTF asks.
@@ -70,7 +77,7 @@ impl Writer {
     }
 
     /// Gathers every buffer and image into one chunk.
-    pub fn new(document: &Document<'_>) -> Outcome<Self> {
+    pub fn new(document: &Document<'_>) -> FileResult<Self> {
         let mut writer = Self::blank(document.json.clone());
         // Each old buffer's new index, and where it starts there.
         let mut buffers = vec![json!({})];
@@ -85,11 +92,8 @@ impl Writer {
         writer.json["buffers"] = buffers.into();
 
         let relocate = |range: &mut Value| {
-            let Some(&(buffer, start)) =
-                range["buffer"].as_u64().and_then(|old| places.get(old as usize))
-            else {
-                return;
-            };
+            let place = range["buffer"].as_u64().and_then(|old| places.get(old as usize));
+            let Some(&(buffer, start)) = place else { return };
             range["byteOffset"] =
                 range["byteOffset"].as_u64().unwrap_or(0).saturating_add(start as u64).into();
             range["buffer"] = buffer.into();
@@ -100,15 +104,17 @@ impl Writer {
                 view.pointer_mut(&format!("/extensions/{extension}")).map(relocate);
             }
         }
-        for (index, _) in
-            document.root.images.iter().enumerate().filter(|(_, image)| image.uri.is_some())
-        {
+        for (index, image) in document.root.images.iter().enumerate() {
+            if image.uri.is_none() {
+                continue;
+            }
             let (view, media_type) = document.with_image(index, |bytes| {
                 Ok((writer.add_view(bytes, None), images::media_type(bytes)?))
             })?;
             let image = &mut writer.json["images"][index];
             remove(image, "uri");
-            (image["bufferView"], image["mimeType"]) = (view.into(), media_type.into());
+            image["bufferView"] = view.into();
+            image["mimeType"] = media_type.into();
         }
         Ok(writer)
     }
@@ -129,40 +135,32 @@ impl Writer {
         push(&mut self.json, "bufferViews", view)
     }
 
-    fn add_accessor(
+    fn add_accessor<T: Pod>(
         &mut self,
-        bytes: &[u8],
-        target: Option<u32>,
+        values: &[T],
         component: u32,
         width: usize,
-        count: usize,
+        target: Option<u32>,
     ) -> usize {
         let (shape, _) =
             SHAPES.iter().find(|(_, known)| *known == width).expect("it was read as one");
-        let view = self.add_view(bytes, target);
-        push(
-            &mut self.json,
-            "accessors",
-            json!({ "bufferView": view, "componentType": component, "count": count, "type": shape }),
-        )
+        let view = self.add_view(bytemuck::cast_slice(values), target);
+        let count = values.len() / width;
+        let accessor = json!({ "bufferView": view, "componentType": component, "count": count, "type": shape });
+        push(&mut self.json, "accessors", accessor)
     }
 
     /// Writes joints as shorts and all else as floats, which any glTF may hold.
     pub fn add_attribute(&mut self, name: &str, width: usize, values: &[f32]) -> usize {
-        let count = values.len() / width;
         if name.starts_with("JOINTS_") {
-            let bytes: Vec<u8> =
-                values.iter().flat_map(|joint| (*joint as u16).to_le_bytes()).collect();
-            return self.add_accessor(&bytes, ARRAY_BUFFER, UNSIGNED_SHORT, width, count);
+            let joints = Vec::from_iter(values.iter().map(|joint| *joint as u16));
+            return self.add_accessor(&joints, UNSIGNED_SHORT, width, ARRAY_BUFFER);
         }
-        let accessor =
-            self.add_accessor(bytemuck::cast_slice(values), ARRAY_BUFFER, FLOAT, width, count);
+        let accessor = self.add_accessor(values, FLOAT, width, ARRAY_BUFFER);
         if name == "POSITION" {
-            let [low, high] =
-                crate::asset::bounding_box(values.chunks(3).map(glam::Vec3::from_slice));
-            let stored = &mut self.json["accessors"][accessor];
-            (stored["min"], stored["max"]) =
-                (json!(low.as_dvec3().to_array()), json!(high.as_dvec3().to_array()));
+            let [low, high] = bounding_box(values.chunks(3).map(glam::Vec3::from_slice));
+            self.json["accessors"][accessor]["min"] = json!(low.as_dvec3());
+            self.json["accessors"][accessor]["max"] = json!(high.as_dvec3());
         }
         accessor
     }
@@ -173,7 +171,7 @@ impl Writer {
 
     /// Of anything but vertices.
     pub fn add_floats(&mut self, width: usize, values: &[f32]) -> usize {
-        self.add_accessor(bytemuck::cast_slice(values), None, FLOAT, width, values.len() / width)
+        self.add_accessor(values, FLOAT, width, None)
     }
 
     /// Sets the joints and weights among a primitive's `attributes`.
@@ -186,44 +184,24 @@ impl Writer {
         let joints = |Influence { bones, weights, .. }| {
             [0, 1, 2, 3].map(|at| if weights[at] > 0.0 { bones[at].into() } else { 0.0 })
         };
-        let (joints, weights) = (
-            influences.clone().flat_map(joints),
-            influences.flat_map(|influence| influence.weights),
-        );
-        for (name, values) in
-            [("JOINTS_0", Vec::from_iter(joints)), ("WEIGHTS_0", weights.collect())]
-        {
-            attributes[name] = self.add_attribute(name, 4, &values).into();
-        }
+        let joints = Vec::from_iter(influences.clone().flat_map(joints));
+        let weights = Vec::from_iter(influences.flat_map(|influence| influence.weights));
+        attributes["JOINTS_0"] = self.add_attribute("JOINTS_0", 4, &joints).into();
+        attributes["WEIGHTS_0"] = self.add_attribute("WEIGHTS_0", 4, &weights).into();
     }
 
     pub fn add_indices(&mut self, indices: &[u32]) -> usize {
         // The largest short means a restart.
         if indices.iter().all(|index| *index < u16::MAX.into()) {
-            let bytes: Vec<u8> =
-                indices.iter().flat_map(|index| (*index as u16).to_le_bytes()).collect();
-            return self.add_accessor(
-                &bytes,
-                ELEMENT_ARRAY_BUFFER,
-                UNSIGNED_SHORT,
-                1,
-                indices.len(),
-            );
+            let shorts = Vec::from_iter(indices.iter().map(|index| *index as u16));
+            return self.add_accessor(&shorts, UNSIGNED_SHORT, 1, ELEMENT_ARRAY_BUFFER);
         }
-        self.add_accessor(
-            bytemuck::cast_slice(indices),
-            ELEMENT_ARRAY_BUFFER,
-            UNSIGNED_INT,
-            1,
-            indices.len(),
-        )
+        self.add_accessor(indices, UNSIGNED_INT, 1, ELEMENT_ARRAY_BUFFER)
     }
 
     pub fn lengths(&self) -> Lengths {
-        (
-            ADDED_TO.map(|key| self.json[key].as_array().map_or(0, Vec::len)).into(),
-            self.binary.len(),
-        )
+        let lists = ADDED_TO.map(|key| self.json[key].as_array().map_or(0, Vec::len));
+        (lists.into(), self.binary.len())
     }
 
     /// Records that all which came after `before` is levels.
@@ -239,7 +217,7 @@ impl Writer {
     pub fn without_own_levels<'a>(
         mut self,
         document: &Document<'a>,
-    ) -> Outcome<Option<Document<'a>>> {
+    ) -> FileResult<Option<Document<'a>>> {
         let mark = Mark::deserialize(&self.json["asset"]["extras"][MARK]).ok();
         let (lists, length) = self.lengths();
         let is_intact = |Mark { before, after }: &Mark| {
@@ -249,17 +227,21 @@ impl Writer {
             return Ok(None);
         };
         for (key, count) in ADDED_TO.into_iter().zip(counts.clone()) {
-            let mut places = 0..;
-            retain(&mut self.json, key, |_| places.next() < Some(count));
+            if let Some(list) = self.json.get_mut(key).and_then(Value::as_array_mut) {
+                list.truncate(count);
+                if list.is_empty() {
+                    remove(&mut self.json, key);
+                }
+            }
         }
         self.binary.truncate(bytes);
         let is_old = |node: &Value| node.as_u64().is_none_or(|node| node < counts[0] as u64);
-        entries(&mut self.json, "scenes")
-            .iter_mut()
-            .for_each(|scene| retain(scene, "nodes", is_old));
-        entries(&mut self.json, "animations").iter_mut().for_each(|clip| {
-            retain(clip, "channels", |channel| is_old(&channel["target"]["node"]))
-        });
+        for scene in entries(&mut self.json, "scenes") {
+            retain(scene, "nodes", is_old);
+        }
+        for clip in entries(&mut self.json, "animations") {
+            retain(clip, "channels", |channel| is_old(&channel["target"]["node"]));
+        }
         let mut uses_extension = false;
         for node in entries(&mut self.json, "nodes") {
             retain(node, "children", is_old);
@@ -275,16 +257,13 @@ impl Writer {
         remove(&mut self.json["asset"]["extras"], MARK);
 
         let root = parse(&self.json)?;
-        let buffers = [Some(self.binary)]
-            .into_iter()
-            .chain(std::iter::repeat(None))
-            .take(root.buffers.len())
-            .collect();
+        let mut buffers = vec![Some(self.binary)];
+        buffers.resize(root.buffers.len(), None);
         Document::assemble(document.files, self.json, root, buffers).map(Some)
     }
 
     /// A `.glb`, or if `as_text`, a `.gltf` with everything embedded.
-    pub fn finish(mut self, as_text: bool) -> Outcome<Vec<u8>> {
+    pub fn finish(mut self, as_text: bool) -> FileResult<Vec<u8>> {
         self.json["buffers"][0] = json!({ "byteLength": self.binary.len() });
         if !as_text {
             return container::glb(&self.json, &self.binary);

@@ -15,7 +15,7 @@ pub struct Clip {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Track {
-    pub target: Target,
+    pub target: TrackTarget,
     pub interpolation: Interpolation,
     /// In order, and never empty.
     pub times: Vec<f32>,
@@ -24,7 +24,7 @@ pub struct Track {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Target {
+pub enum TrackTarget {
     Joint(usize, Property),
     /// An index into the rig's morph weights.
     Weight(usize),
@@ -48,13 +48,20 @@ pub enum Interpolation {
     CubicSpline,
 }
 
+impl Property {
+    /// How many numbers glTF stores of it.
+    pub fn width(self) -> usize {
+        if self == Self::Rotation { 4 } else { 3 }
+    }
+}
+
 impl Interpolation {
     pub fn values_per_key(self) -> usize {
         if self == Self::CubicSpline { 3 } else { 1 }
     }
 }
 
-impl Target {
+impl TrackTarget {
     pub fn joint(self) -> Option<usize> {
         if let Self::Joint(joint, _) = self { Some(joint) } else { None }
     }
@@ -65,8 +72,12 @@ impl Target {
 }
 
 impl Track {
+    pub fn constant(target: TrackTarget, value: Vec4) -> Self {
+        Self { target, interpolation: Interpolation::Step, times: vec![0.0], values: vec![value] }
+    }
+
     /// With rotations of unit length, and with one key if it stands still.
-    pub fn tidied(mut self) -> Self {
+    pub fn normalized(mut self) -> Self {
         if self.target.is_rotation() && self.interpolation != Interpolation::CubicSpline {
             let mut before = Vec4::W;
             for value in &mut self.values {
@@ -79,12 +90,7 @@ impl Track {
         let first = self.value_at(f32::MIN);
         let slack = STILL * first.abs().max_element();
         if self.hull().all(|value| value.abs_diff_eq(first, slack)) {
-            return Self {
-                interpolation: Interpolation::Step,
-                times: vec![0.0],
-                values: vec![first],
-                ..self
-            };
+            return Self::constant(self.target, first);
         }
         self
     }
@@ -163,10 +169,9 @@ impl<'a> Keys<'a> {
                 for column in 0..self.width {
                     let value = start[column].lerp(end[column], eased)
                         + (leaving[column] * rest - arriving[column] * t) * (span * t * rest);
-                    take(
-                        column,
-                        if self.are_rotations { value.normalize_or(Vec4::W) } else { value },
-                    );
+                    let value =
+                        if self.are_rotations { value.normalize_or(Vec4::W) } else { value };
+                    take(column, value);
                 }
             }
         }

@@ -12,14 +12,14 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Quat, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
-pub use clip::{Clip, Interpolation, Property, Target, Track};
+pub use clip::{Clip, Interpolation, Property, Track, TrackTarget};
 pub use poser::{Poser, Scratch};
 pub use skin::{BoneBox, Influence, Skinning};
 pub use travel::Gait;
 
 /// Of skins and of nodes that clips move, together.
-pub const MOST_JOINTS: usize = 1024;
-pub const MOST_MORPH_WEIGHTS: usize = 1024;
+pub(super) const MOST_JOINTS: usize = 1024;
+pub(super) const MOST_MORPH_WEIGHTS: usize = 1024;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Rig {
@@ -49,8 +49,8 @@ pub struct Bone {
     /// `None` for what stands still.
     pub joint: Option<usize>,
     pub joint_from_mesh: Affine3A,
-    /// The bone that can take over its vertices. A rigid prop's has none.
-    pub heir: Option<u16>,
+    /// The nearest bone above it in its skin. A rigid prop's bone has none.
+    pub parent: Option<u16>,
 }
 
 /// How far one morph target moves one vertex.
@@ -66,12 +66,12 @@ pub struct Delta {
 
 impl Rig {
     /// A joint, its parent, and so on up.
-    pub fn lineage(&self, joint: Option<usize>) -> impl Iterator<Item = usize> {
+    pub(super) fn lineage(&self, joint: Option<usize>) -> impl Iterator<Item = usize> {
         std::iter::successors(joint, |joint| self.joints[*joint].parent)
     }
 
     /// For each joint, whether any of `bones` moves with it.
-    pub fn joints_behind(&self, bones: &[u16]) -> Vec<bool> {
+    pub(super) fn joints_moving(&self, bones: &[u16]) -> Vec<bool> {
         let mut needed = vec![false; self.joints.len()];
         for bone in bones {
             for joint in self.lineage(self.bones[usize::from(*bone)].joint) {
@@ -88,7 +88,7 @@ impl Rig {
         let rest = |joint: &Joint| joint.rest[Property::Scale as usize];
         let mut ranges: Vec<[Vec4; 2]> = self.joints.iter().map(|joint| [rest(joint); 2]).collect();
         for track in self.clips.iter().flat_map(|clip| &clip.tracks) {
-            if let Target::Joint(joint, Property::Scale) = track.target {
+            if let TrackTarget::Joint(joint, Property::Scale) = track.target {
                 let [low, high] = &mut ranges[joint];
                 track.hull().for_each(|scale| (*low, *high) = (low.min(scale), high.max(scale)));
             }
@@ -106,25 +106,21 @@ impl Rig {
         ranges.iter().any(changes_sign) || self.bones.iter().any(is_mirrored)
     }
 
-    /// A bone, its heir, and so on up.
+    /// A bone, its parent, and so on up.
     pub fn heirs(&self, bone: u16) -> impl Iterator<Item = u16> {
-        std::iter::successors(Some(bone), |bone| self.bones[usize::from(*bone)].heir)
+        std::iter::successors(Some(bone), |bone| self.bones[usize::from(*bone)].parent)
     }
 }
 
 impl Bone {
     /// Where its joint is among the vertices.
     pub fn pivot(&self) -> Vec3 {
-        Some(Vec3::from(self.joint_from_mesh.inverse().translation))
-            .filter(|pivot| pivot.is_finite())
-            .unwrap_or_default()
+        let pivot = Vec3::from(self.joint_from_mesh.inverse().translation);
+        if pivot.is_finite() { pivot } else { Vec3::ZERO }
     }
 }
 
 fn compose([translation, rotation, scale]: &[Vec4; 3]) -> Affine3A {
-    Affine3A::from_scale_rotation_translation(
-        scale.truncate(),
-        Quat::from_vec4(*rotation),
-        translation.truncate(),
-    )
+    let rotation = Quat::from_vec4(*rotation);
+    Affine3A::from_scale_rotation_translation(scale.truncate(), rotation, translation.truncate())
 }

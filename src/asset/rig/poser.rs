@@ -3,7 +3,7 @@
 use glam::{Affine3A, Mat3A, Vec3A, Vec4};
 
 use super::clip::Keys;
-use super::{BoneBox, Clip, Interpolation, Rig, Skinning, Target, Track, compose};
+use super::{BoneBox, Clip, Interpolation, Rig, Skinning, Track, TrackTarget, compose};
 
 /// Joints that stand still in the clip are multiplied out beforehand, which changes no result.
 #[derive(Clone, Debug)]
@@ -55,14 +55,15 @@ impl Scratch {
 impl Poser {
     /// Without `minor_tracks`, minor joints keep the pose that the clip starts with.
     pub fn new(rig: &Rig, clip: &Clip, bones: &[u16], minor_tracks: bool) -> Self {
-        let needed = rig.joints_behind(bones);
+        let needed = rig.joints_moving(bones);
         let mut locals: Vec<[Vec4; 3]> = rig.joints.iter().map(|joint| joint.rest).collect();
         let mut weights: Vec<Vec4> = rig.weights.iter().map(|weight| Vec4::X * *weight).collect();
         for track in &clip.tracks {
-            *match track.target {
-                Target::Joint(joint, property) => &mut locals[joint][property as usize],
-                Target::Weight(index) => &mut weights[index],
-            } = track.value_at(0.0);
+            let value = track.value_at(0.0);
+            match track.target {
+                TrackTarget::Joint(joint, property) => locals[joint][property as usize] = value,
+                TrackTarget::Weight(index) => weights[index] = value,
+            }
         }
         let is_played =
             |joint: usize| needed[joint] && (minor_tracks || !rig.joints[joint].is_minor);
@@ -84,19 +85,17 @@ impl Poser {
             let offset = above * joint.offset;
             places.push(if moves {
                 values.extend(local);
-                links.push(Link {
-                    parent,
-                    offset: (offset != Affine3A::IDENTITY).then(|| offset.into()),
-                });
+                let offset = (offset != Affine3A::IDENTITY).then(|| offset.into());
+                links.push(Link { parent, offset });
                 (links.len(), Affine3A::IDENTITY)
             } else {
                 (parent, offset * compose(local))
             });
         }
         values.extend(weights);
-        let slot = |target: Target| match target {
-            Target::Joint(joint, property) => 3 * (places[joint].0 - 1) + property as usize,
-            Target::Weight(index) => 3 * links.len() + index,
+        let slot = |target: TrackTarget| match target {
+            TrackTarget::Joint(joint, property) => 3 * (places[joint].0 - 1) + property as usize,
+            TrackTarget::Weight(index) => 3 * links.len() + index,
         };
         let mut extremes: Vec<Vec4> = values.iter().map(|value: &Vec4| value.abs()).collect();
         for track in played.clone() {
@@ -143,9 +142,8 @@ impl Poser {
     pub fn skin(&self, scratch: &Scratch, palette: &mut [Skinning]) {
         let (weights, matrices) = palette.split_at_mut(self.weight_entries());
         let sampled = &scratch.values[3 * self.links.len()..self.values.len()];
-        for (slot, value) in
-            bytemuck::cast_slice_mut::<_, f32>(weights).iter_mut().rev().zip(sampled)
-        {
+        let weights: &mut [f32] = bytemuck::cast_slice_mut(weights);
+        for (slot, value) in weights.iter_mut().rev().zip(sampled) {
             *slot = value.x;
         }
         for (matrix, (frame, from_mesh)) in matrices.iter_mut().zip(&self.bones) {
@@ -154,8 +152,8 @@ impl Poser {
     }
 
     pub fn palette(&self, rig: &Rig, seconds: f32) -> Vec<Skinning> {
-        let (mut scratch, mut palette) =
-            (Scratch::new(rig), vec![Skinning::IDENTITY; self.entries()]);
+        let mut scratch = Scratch::new(rig);
+        let mut palette = vec![Skinning::IDENTITY; self.entries()];
         self.animate(seconds, &mut scratch);
         self.skin(&scratch, &mut palette);
         palette
@@ -188,7 +186,7 @@ fn stretch(matrix: Mat3A) -> f32 {
 
 fn channels<'a>(
     tracks: impl Iterator<Item = &'a Track>,
-    slot: impl Fn(Target) -> usize,
+    slot: impl Fn(TrackTarget) -> usize,
 ) -> Vec<Channel> {
     let kind = |track: &'a Track| (&track.times, track.interpolation, track.target.is_rotation());
     let mut sets: Vec<Vec<&Track>> = Vec::new();

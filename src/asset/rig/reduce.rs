@@ -3,7 +3,8 @@
 use glam::Vec3;
 
 use super::Rig;
-use crate::asset::{Level, bounding_box};
+use crate::asset::Level;
+use crate::asset::mesh::longest_side;
 
 /// The share of the joints that is aimed for.
 const KEPT: f32 = 1.0 / 3.0;
@@ -18,21 +19,23 @@ impl Rig {
         let mut levers = self.levers(finest);
         let mut children = vec![0; self.joints.len()];
         self.joints.iter().flat_map(|joint| joint.parent).for_each(|parent| children[parent] += 1);
-        let [low, high] = bounding_box(finest.positions());
-        let longest = LONGEST_LEVER * (high - low).max_element();
+        let longest = LONGEST_LEVER * longest_side(finest.positions());
 
         let kept = (self.joints.len() as f32 * KEPT).ceil() as usize;
         for _ in kept..self.joints.len() {
             let tips = (0..levers.len())
                 .filter(|joint| children[*joint] == 0 && levers[*joint] <= longest);
             let Some(tip) = tips.min_by(|a, b| levers[*a].total_cmp(&levers[*b])) else { break };
-            (self.joints[tip].is_minor, levers[tip]) = (true, f32::INFINITY);
-            self.joints[tip].parent.into_iter().for_each(|parent| children[parent] -= 1);
+            self.joints[tip].is_minor = true;
+            levers[tip] = f32::INFINITY;
+            if let Some(parent) = self.joints[tip].parent {
+                children[parent] -= 1;
+            }
         }
     }
 
     /// The bone that takes over from `bone` once minor joints are gone.
-    pub fn major_heir(&self, bone: u16) -> u16 {
+    pub fn nearest_major(&self, bone: u16) -> u16 {
         let is_major = |bone: &u16| {
             self.bones[usize::from(*bone)].joint.is_none_or(|joint| !self.joints[joint].is_minor)
         };
@@ -50,7 +53,7 @@ impl Rig {
                 for bone in self.heirs(level.bones[bone]).map(usize::from) {
                     let Some(joint) = self.bones[bone].joint else { break };
                     let arm = vertex.position - pivots[bone];
-                    let lever = match self.bones[bone].heir {
+                    let lever = match self.bones[bone].parent {
                         Some(_) => {
                             weight * axes[bone].map_or(arm, |axis| arm.reject_from(axis)).length()
                         }
@@ -68,9 +71,9 @@ impl Rig {
     fn twist_axis(&self, bone: usize, pivots: &[Vec3]) -> Option<Vec3> {
         let children = |parent: usize| {
             (0..self.bones.len())
-                .filter(move |child| self.bones[*child].heir == Some(parent as u16))
+                .filter(move |child| self.bones[*child].parent == Some(parent as u16))
         };
-        let parent = usize::from(self.bones[bone].heir?);
+        let parent = usize::from(self.bones[bone].parent?);
         if children(bone).next().is_some() {
             return None;
         }

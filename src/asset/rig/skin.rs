@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat4, Vec3, Vec3A, Vec4, Vec4Swizzles};
 use serde::{Deserialize, Serialize};
 
-use super::{Clip, Delta, Poser, Rig, Target};
+use super::{Clip, Delta, Poser, Rig, TrackTarget};
 use crate::asset::{Level, Mesh, Part, Vertex};
 
 /// An affine transform as the GPU takes it: its three rows.
@@ -30,7 +30,8 @@ impl Skinning {
     fn normal(&self, normal: Vec3) -> Vec3 {
         let [x, y, z] = self.0.map(Vec4::truncate);
         let normal = Vec3::from([y.cross(z), z.cross(x), x.cross(y)].map(|row| row.dot(normal)));
-        if self.mirrors() { -normal } else { normal }.normalize_or_zero()
+        let normal = if self.mirrors() { -normal } else { normal };
+        normal.normalize_or_zero()
     }
 
     fn mirrors(&self) -> bool {
@@ -107,7 +108,7 @@ impl Influence {
     }
 }
 
-/// An upright box.
+/// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct BoneBox {
     pub center: Vec3A,
@@ -143,20 +144,20 @@ impl Level {
         self.parts.iter().flat_map(|part| part.mesh.vertices.iter().zip(&part.influences))
     }
 
-    /// Hands each bone's vertices to the rig's bone `heir(bone)`, and keeps only the bones in use.
-    pub fn rebind(&mut self, heir: impl Fn(u16) -> u16) {
-        let heirs: Vec<u16> = self.bones.iter().map(|bone| heir(*bone)).collect();
-        let mut used = vec![false; heirs.len()];
-        self.skinned_vertices()
-            .flat_map(|(_, influence)| influence.pulls())
-            .for_each(|(bone, _)| used[bone] = true);
+    /// Binds each bone's vertices to the rig's bone `remap(bone)`, and keeps only the bones in use.
+    pub fn rebind(&mut self, remap: impl Fn(u16) -> u16) {
+        let remapped: Vec<u16> = self.bones.iter().map(|bone| remap(*bone)).collect();
+        let mut used = vec![false; remapped.len()];
+        for (bone, _) in self.skinned_vertices().flat_map(|(_, influence)| influence.pulls()) {
+            used[bone] = true;
+        }
         self.bones =
-            heirs.iter().zip(used).filter(|(_, used)| *used).map(|(bone, _)| *bone).collect();
+            remapped.iter().zip(used).filter(|(_, used)| *used).map(|(bone, _)| *bone).collect();
         self.bones.sort_unstable();
         self.bones.dedup();
         for influence in self.parts.iter_mut().flat_map(|part| &mut part.influences) {
             let place =
-                |bone: usize| self.bones.partition_point(|known| *known < heirs[bone]) as u16;
+                |bone: usize| self.bones.partition_point(|known| *known < remapped[bone]) as u16;
             let pulls = influence.pulls().map(|(bone, weight)| (place(bone), weight));
             *influence = Influence { deltas: influence.deltas, ..Influence::new(pulls) };
         }
@@ -166,7 +167,7 @@ impl Level {
     pub fn bone_boxes(&self, rig: &Rig) -> Vec<BoneBox> {
         let mut strongest: Vec<f32> = rig.weights.iter().map(|weight| weight.abs()).collect();
         for track in rig.clips.iter().flat_map(|clip| &clip.tracks) {
-            if let Target::Weight(index) = track.target {
+            if let TrackTarget::Weight(index) = track.target {
                 strongest[index] =
                     track.hull().fold(strongest[index], |most, value| most.max(value.x.abs()));
             }
@@ -174,14 +175,12 @@ impl Level {
         let mut corners = vec![[Vec3A::MAX, Vec3A::MIN]; self.bones.len()];
         for (vertex, influence) in self.skinned_vertices() {
             let deltas = influence.deltas(rig).iter();
-            let play: Vec3 =
+            let margin: Vec3 =
                 deltas.map(|delta| delta.position.abs() * strongest[delta.weight as usize]).sum();
             for (bone, _) in influence.pulls() {
                 let [low, high] = &mut corners[bone];
-                (*low, *high) = (
-                    low.min((vertex.position - play).into()),
-                    high.max((vertex.position + play).into()),
-                );
+                *low = low.min((vertex.position - margin).into());
+                *high = high.max((vertex.position + margin).into());
             }
         }
         corners.into_iter().map(BoneBox::between).collect()
@@ -197,8 +196,8 @@ impl Level {
             let Vertex { mut position, mut normal, .. } = *vertex;
             for delta in influence.deltas(rig) {
                 let weight = weights[weights.len() - 1 - delta.weight as usize];
-                (position, normal) =
-                    (position + delta.position * weight, normal + delta.normal * weight);
+                position += delta.position * weight;
+                normal += delta.normal * weight;
             }
             let row = |row: usize| {
                 influence.pulls().map(|(bone, weight)| matrices[bone].0[row] * weight).sum()

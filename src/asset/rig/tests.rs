@@ -11,12 +11,12 @@ fn track(
     values: &[Vec4],
 ) -> Track {
     Track {
-        target: Target::Joint(0, property),
+        target: TrackTarget::Joint(0, property),
         interpolation,
         times: times.into(),
         values: values.into(),
     }
-    .tidied()
+    .normalized()
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn the_bot_has_62_joints_and_keeps_22_without_its_fingers_toes_and_twists() {
     );
     let reduced = bot.switched(true, true, 3);
     let joints = reduced.levels.iter().map(|level| {
-        rig.joints_behind(&level.bones).into_iter().filter(|is_used| *is_used).count()
+        rig.joints_moving(&level.bones).into_iter().filter(|is_used| *is_used).count()
     });
     assert_eq!(Vec::from_iter(joints), [62, 62, 22]);
     // Wrists and ankles are the lowest joints that have children.

@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, DVec2, Vec2, Vec3, Vec3Swizzles, Vec4, vec3};
 
-use super::{Clip, Interpolation, Poser, Property, Rig, Target, Track, compose};
+use super::{Clip, Interpolation, Poser, Property, Rig, Track, TrackTarget, compose};
 use crate::asset::{Model, bounding_box};
 use crate::experiment::Travel;
 
@@ -66,21 +66,23 @@ impl Gait {
 /// The root is a joint that carries every bone, under none that moves.
 fn take_root_motion(model: &Model, rig: &Rig, clip: &mut Clip) -> Option<Track> {
     let mut joints = model.levels[0].bones.iter().map(|bone| rig.bones[usize::from(*bone)].joint);
-    let mut trunk: Vec<usize> = rig.lineage(joints.next()?).collect();
-    joints
-        .for_each(|joint| trunk.retain(|shared| rig.lineage(joint).any(|above| above == *shared)));
+    let mut shared_joints: Vec<usize> = rig.lineage(joints.next()?).collect();
+    for joint in joints {
+        shared_joints.retain(|shared| rig.lineage(joint).any(|above| above == *shared));
+    }
 
     let mut model_from_parent = Affine3A::IDENTITY;
-    for &joint in trunk.iter().rev() {
+    for &joint in shared_joints.iter().rev() {
         model_from_parent *= rig.joints[joint].offset;
         let (mut local, mut moves) = (rig.joints[joint].rest, false);
         for track in &mut clip.tracks {
-            let Target::Joint(own, property) = track.target else { continue };
+            let TrackTarget::Joint(own, property) = track.target else { continue };
             if own != joint {
                 continue;
             }
             if property == Property::Translation
-                && let Some(path) = flatten(track, model_from_parent, model.bounds.height())
+                && let Some(path) =
+                    take_horizontal_motion(track, model_from_parent, model.bounds.height())
             {
                 return Some(path);
             }
@@ -95,8 +97,12 @@ fn take_root_motion(model: &Model, rig: &Rig, clip: &mut Clip) -> Option<Track> 
     None
 }
 
-/// Takes the level part of the motion out of `track`, if it goes anywhere, and returns it.
-fn flatten(track: &mut Track, model_from_parent: Affine3A, height: f32) -> Option<Track> {
+/// Takes the horizontal part of the motion out of `track`, if it goes anywhere, and returns it.
+fn take_horizontal_motion(
+    track: &mut Track,
+    model_from_parent: Affine3A,
+    height: f32,
+) -> Option<Track> {
     let start = track.value_at(0.0);
     let in_model = |value: Vec4| model_from_parent.transform_vector3(value.truncate());
     let (lap, parent_from_model) =
@@ -108,10 +114,10 @@ fn flatten(track: &mut Track, model_from_parent: Affine3A, height: f32) -> Optio
     let is_spline = track.interpolation == Interpolation::CubicSpline;
     let values = track.values.iter_mut().enumerate().map(|(index, value)| {
         let is_tangent = is_spline && index % 3 != 1;
-        let level =
+        let horizontal =
             in_model(if is_tangent { *value } else { *value - start }) * vec3(1.0, 0.0, 1.0);
-        *value -= parent_from_model.transform_vector3(level).extend(0.0);
-        level.extend(0.0)
+        *value -= parent_from_model.transform_vector3(horizontal).extend(0.0);
+        horizontal.extend(0.0)
     });
     Some(Track { values: values.collect(), ..track.clone() })
 }
@@ -141,7 +147,7 @@ fn path_of_feet(model: &Model, rig: &Rig, clip: &Clip) -> Option<Track> {
     };
     let stride = vec3(median(0), 0.0, median(2));
     (stride.length() >= 2.0 * LEAST_STRIDE * height).then(|| Track {
-        target: Target::Joint(0, Property::Translation),
+        target: TrackTarget::Joint(0, Property::Translation),
         interpolation: Interpolation::Linear,
         times: vec![0.0, clip.seconds],
         values: vec![Vec4::ZERO, stride.extend(0.0)],

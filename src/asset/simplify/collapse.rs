@@ -7,7 +7,7 @@ use glam::{Vec2, Vec3};
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 
 use super::{Surface, TOLERANCE};
-use crate::asset::mesh::{area_normal, bounding_box};
+use crate::asset::mesh::{area_normal, longest_side};
 use crate::asset::{Mesh, Vertex};
 
 /// How much each attribute counts beside position.
@@ -18,12 +18,12 @@ const UV_WEIGHT: f32 = 0.25;
 const ERROR_LIMIT: f32 = 0.25;
 
 /// The surfaces as one mesh.
-pub struct Soup {
+pub struct MergedMesh {
     pub mesh: Mesh,
     /// Each surface's vertices.
     pub spans: Vec<Range<u32>>,
     /// For each vertex, the first one at the same position.
-    pub twins: Vec<u32>,
+    pub welded: Vec<u32>,
     /// For each surface, what makes its texture coordinates as large as its shape, or 0.
     uv_scales: Vec<f32>,
     poses: Vec<[Vec3; 2]>,
@@ -33,83 +33,66 @@ pub struct Soup {
     see_through: Vec<bool>,
 }
 
-impl Soup {
+impl MergedMesh {
     pub fn new(surfaces: &[Surface<'_>], pose_weight: f32) -> Self {
-        let (mut mesh, mut spans, mut poses, mut charts) =
-            (Mesh::default(), Vec::new(), Vec::new(), Vec::new());
+        let mut mesh = Mesh::default();
+        let (mut spans, mut poses, mut charts) = (Vec::new(), Vec::new(), Vec::new());
         let is_posed = surfaces.iter().any(|surface| !surface.poses.is_empty());
         for surface in surfaces {
             let start = mesh.vertices.len() as u32;
             mesh.append(surface.mesh);
             spans.push(start..mesh.vertices.len() as u32);
-            let at_rest = surface.mesh.vertices[surface.poses.len()..]
-                .iter()
-                .map(|vertex| [vertex.position; 2]);
-            poses.extend(surface.poses.iter().copied().chain(at_rest).filter(|_| is_posed));
+            if is_posed {
+                let at_rest = surface.mesh.positions().skip(surface.poses.len());
+                poses.extend(surface.poses);
+                poses.extend(at_rest.map(|position| [position; 2]));
+            }
             charts.extend(surface.charts);
             charts.resize(mesh.vertices.len(), 0);
         }
-        let [low, high] = bounding_box(mesh.vertices.iter().map(|vertex| vertex.position));
-        let size = (high - low).max_element().max(f32::MIN_POSITIVE);
+        let size = longest_side(mesh.positions()).max(f32::MIN_POSITIVE);
         let positions =
             VertexDataAdapter::new(bytemuck::cast_slice(&mesh.vertices), size_of::<Vertex>(), 0)
                 .expect("whole vertices");
-        let twins = meshopt::generate_position_remap(&positions);
+        let welded = meshopt::generate_position_remap(&positions);
         let uv_scales = surfaces
             .iter()
             .map(|surface| if surface.textured { uv_scale(surface.mesh, size) } else { 0.0 })
             .collect();
-        Self {
-            mesh,
-            spans,
-            twins,
-            uv_scales,
-            poses,
-            pose_weight,
-            charts,
-            size,
-            see_through: surfaces.iter().map(|surface| surface.see_through).collect(),
-        }
+        let see_through = surfaces.iter().map(|surface| surface.see_through).collect();
+        Self { mesh, spans, welded, uv_scales, poses, pose_weight, charts, size, see_through }
     }
 
-    pub fn owner(&self, vertex: u32) -> usize {
+    pub fn surface_of(&self, vertex: u32) -> usize {
         self.spans.partition_point(|span| span.end <= vertex)
     }
 
     pub fn is_see_through(&self, vertex: u32) -> bool {
-        self.see_through[self.owner(vertex)]
+        self.see_through[self.surface_of(vertex)]
     }
 
     /// Reduces `indices` to `target` triangles, or as near as it can. It moves `vertices`.
     pub fn reduce(&self, vertices: &mut Vec<Vertex>, indices: &[u32], target: usize) -> Vec<u32> {
         let miss = |indices: &[u32]| (indices.len() / 3).abs_diff(target) as f64;
-        let mut best: Option<(Vec<Vertex>, Vec<u32>)> = None;
-        // Loose parts go whole and can overshoot; the seams of textures can hold a mesh back.
-        for (options, keep_seams) in [
-            (SimplifyOptions::Prune, true),
-            (SimplifyOptions::None, true),
-            (SimplifyOptions::Prune, false),
-        ] {
+        let limit = ERROR_LIMIT * self.size;
+        let attempt = |options, keep_seams| {
             let mut moved = vertices.clone();
-            let reduced = self.collapse(
-                &mut moved,
-                indices,
-                target,
-                ERROR_LIMIT * self.size,
-                options,
-                keep_seams,
-            );
-            if best.as_ref().is_none_or(|(_, best)| miss(&reduced) < miss(best)) {
-                best = Some((moved, reduced));
-            }
-            if best
-                .as_ref()
-                .is_some_and(|(_, best)| miss(best) <= (target as f64 * TOLERANCE / 2.0).max(1.0))
-            {
+            let reduced = self.collapse(&mut moved, indices, target, limit, options, keep_seams);
+            (moved, reduced)
+        };
+        let (mut moved, mut reduced) = attempt(SimplifyOptions::Prune, true);
+        // Loose parts go whole and can overshoot; the seams of textures can hold a mesh back.
+        for (options, keep_seams) in
+            [(SimplifyOptions::None, true), (SimplifyOptions::Prune, false)]
+        {
+            if miss(&reduced) <= (target as f64 * TOLERANCE / 2.0).max(1.0) {
                 break;
             }
+            let (other_moved, other) = attempt(options, keep_seams);
+            if miss(&other) < miss(&reduced) {
+                (moved, reduced) = (other_moved, other);
+            }
         }
-        let (moved, reduced) = best.expect("tried once");
         *vertices = moved;
         reduced
     }
@@ -134,21 +117,12 @@ impl Soup {
         let mut attributes = Vec::with_capacity(vertices.len() * weights.len());
         for (index, (vertex, uv_scale)) in vertices.iter().zip(self.uv_scale_of_each()).enumerate()
         {
-            attributes.extend(
-                vertex
-                    .normal
-                    .to_array()
-                    .into_iter()
-                    .chain(vertex.color.to_array())
-                    .chain((vertex.uv * uv_scale).to_array()),
-            );
-            attributes.extend(
-                self.poses
-                    .get(index)
-                    .into_iter()
-                    .flatten()
-                    .flat_map(|posed| (posed / self.size).to_array()),
-            );
+            attributes.extend(vertex.normal.to_array());
+            attributes.extend(vertex.color.to_array());
+            attributes.extend((vertex.uv * uv_scale).to_array());
+            for posed in self.poses.get(index).into_iter().flatten() {
+                attributes.extend((posed / self.size).to_array());
+            }
         }
         let mut options = options | SimplifyOptions::Permissive | SimplifyOptions::ErrorClamped;
         options.set(SimplifyOptions::RegularizeLight, !self.poses.is_empty());
@@ -197,34 +171,30 @@ impl Soup {
     /// An attribute that never varies gets no weight, which saves its time and memory.
     fn weights(&self) -> Vec<f32> {
         let if_varied = |weight, value: fn(&Vertex) -> Vec3| {
-            if self.mesh.vertices.windows(2).any(|pair| value(&pair[0]) != value(&pair[1])) {
-                weight
-            } else {
-                0.0
-            }
+            let mut pairs = self.mesh.vertices.windows(2);
+            if pairs.any(|pair| value(&pair[0]) != value(&pair[1])) { weight } else { 0.0 }
         };
-        let uv = if self.uv_scales.iter().any(|scale| *scale > 0.0) { UV_WEIGHT } else { 0.0 };
-        let mut weights = [
-            &[if_varied(NORMAL_WEIGHT, |vertex| vertex.normal); 3][..],
-            &[if_varied(COLOR_WEIGHT, |vertex| vertex.color); 3],
-            &[uv; 2],
-        ]
-        .concat();
-        weights.extend(self.poses.first().map(|_| [self.pose_weight; 6]).into_iter().flatten());
+        let is_textured = self.uv_scales.iter().any(|scale| *scale > 0.0);
+        let mut weights = vec![if_varied(NORMAL_WEIGHT, |vertex| vertex.normal); 3];
+        weights.extend([if_varied(COLOR_WEIGHT, |vertex| vertex.color); 3]);
+        weights.extend([if is_textured { UV_WEIGHT } else { 0.0 }; 2]);
+        if !self.poses.is_empty() {
+            weights.extend([self.pose_weight; 6]);
+        }
         weights
     }
 
     /// Marks the borders between surfaces, and if `keep_seams`, those between a texture's pieces.
     fn protection(&self, keep_seams: bool) -> Vec<SimplifyVertex> {
-        let flags = (0..).zip(&self.twins).map(|(index, &twin)| {
-            let differs = |owner: usize| {
-                let [ours, theirs] = [index, twin].map(|at| at as usize);
-                let uv_differs = self.uv_scales[owner] > 0.0
+        let flags = (0..).zip(&self.welded).map(|(index, &first)| {
+            let differs = |surface: usize| {
+                let [ours, theirs] = [index, first].map(|at| at as usize);
+                let uv_differs = self.uv_scales[surface] > 0.0
                     && self.mesh.vertices[ours].uv != self.mesh.vertices[theirs].uv;
-                owner != self.owner(twin)
+                surface != self.surface_of(first)
                     || keep_seams && (uv_differs || self.charts[ours] != self.charts[theirs])
             };
-            if index != twin && differs(self.owner(index)) {
+            if index != first && differs(self.surface_of(index)) {
                 SimplifyVertex::Protect
             } else {
                 SimplifyVertex::None
@@ -235,20 +205,14 @@ impl Soup {
 }
 
 fn uv_scale(mesh: &Mesh, size: f32) -> f32 {
-    let flat = Mesh {
-        vertices: mesh
-            .vertices
-            .iter()
-            .map(|vertex| Vertex { position: vertex.uv.extend(0.0), ..*vertex })
-            .collect(),
-        indices: mesh.indices.clone(),
-    };
+    let mut flat = mesh.clone();
+    flat.vertices.iter_mut().for_each(|vertex| vertex.position = vertex.uv.extend(0.0));
     let area = |mesh: &Mesh| {
         mesh.triangles().map(|triangle| f64::from(area_normal(triangle).length())).sum::<f64>()
     };
-    let [low, high] = bounding_box(flat.vertices.iter().map(|vertex| vertex.position));
+
     // A palette's coordinates have next to no area, which would make them count for everything.
     let scale =
-        ((area(mesh) / area(&flat)).sqrt() as f32 / size).min(4.0 / (high - low).max_element());
+        ((area(mesh) / area(&flat)).sqrt() as f32 / size).min(4.0 / longest_side(flat.positions()));
     if scale.is_finite() { scale } else { 0.0 }
 }

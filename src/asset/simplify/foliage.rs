@@ -5,8 +5,8 @@
 use glam::Vec3;
 use meshopt::SimplifyOptions;
 
-use super::collapse::Soup;
-use super::sight::Sight;
+use super::collapse::MergedMesh;
+use super::visibility::Visibility;
 use crate::asset::Vertex;
 use crate::asset::mesh::{area_normal, bounding_box};
 
@@ -23,26 +23,49 @@ const FEWEST_KEPT: f64 = 0.03;
 
 /// How much of what is behind it a card with a cut-out texture is taken to hide.
 const CARD_OPACITY: f32 = 0.4;
-/// The power of a leaf's visibility that its chance to stay goes by.
+/// A leaf's chance to stay is its visibility to this power.
 const BIAS: i32 = 4;
 const MOST_GROWTH: f32 = 40.0;
 
 type Triangle = [u32; 3];
 
+/// Disjoint sets, as the parent of each element. A set's root is its own parent.
+struct UnionFind(Vec<u32>);
+
+impl UnionFind {
+    fn new(count: usize) -> Self {
+        Self((0..count as u32).collect())
+    }
+
+    /// The root of the element's set. It halves the path there on its way.
+    fn find(&mut self, mut element: u32) -> u32 {
+        while self.0[element as usize] != element {
+            let grandparent = self.0[self.0[element as usize] as usize];
+            self.0[element as usize] = grandparent;
+            element = grandparent;
+        }
+        element
+    }
+
+    fn union(&mut self, a: u32, b: u32) {
+        let (a, b) = (self.find(a), self.find(b));
+        self.0[a.max(b) as usize] = a.min(b);
+    }
+}
+
 /// The triangles in pieces that share no position.
-fn pieces(soup: &Soup, indices: &[u32]) -> Vec<Vec<Triangle>> {
-    let mut sets = petgraph::unionfind::UnionFind::new(soup.twins.len());
+fn pieces(merged: &MergedMesh, indices: &[u32]) -> Vec<Vec<Triangle>> {
+    let mut sets = UnionFind::new(merged.welded.len());
     let (triangles, _) = indices.as_chunks::<3>();
-    for [a, b, c] in
-        triangles.iter().map(|corners| corners.map(|corner| soup.twins[corner as usize]))
-    {
+    for corners in triangles {
+        let [a, b, c] = corners.map(|corner| merged.welded[corner as usize]);
         sets.union(a, b);
         sets.union(a, c);
     }
-    let mut numbers = vec![usize::MAX; soup.twins.len()];
+    let mut numbers = vec![usize::MAX; merged.welded.len()];
     let mut pieces: Vec<Vec<Triangle>> = Vec::new();
     for triangle in triangles {
-        let number = &mut numbers[sets.find_mut(soup.twins[triangle[0] as usize]) as usize];
+        let number = &mut numbers[sets.find(merged.welded[triangle[0] as usize]) as usize];
         if *number == usize::MAX {
             *number = pieces.len();
             pieces.push(Vec::new());
@@ -53,27 +76,28 @@ fn pieces(soup: &Soup, indices: &[u32]) -> Vec<Vec<Triangle>> {
 }
 
 /// The indices of the leaves, and of all else.
-pub fn split(soup: &Soup) -> (Vec<u32>, Vec<u32>) {
-    let pieces = pieces(soup, &soup.mesh.indices);
+pub fn split(merged: &MergedMesh) -> (Vec<u32>, Vec<u32>) {
+    let pieces = pieces(merged, &merged.mesh.indices);
     let is_leaf = |piece: &[Triangle]| {
-        piece.len() <= MOST_LEAF_TRIANGLES && Leaf::new(&soup.mesh.vertices, piece).is_flat
+        piece.len() <= MOST_LEAF_TRIANGLES && Leaf::new(&merged.mesh.vertices, piece).is_flat
     };
     // For each surface: its leaves, their triangles, and all its triangles.
-    let mut counts = vec![[0; 3]; soup.spans.len()];
+    let mut counts = vec![[0; 3]; merged.spans.len()];
     for piece in &pieces {
-        let [leaves, leaf_triangles, triangles] = &mut counts[soup.owner(piece[0][0])];
+        let [leaves, leaf_triangles, triangles] = &mut counts[merged.surface_of(piece[0][0])];
         *triangles += piece.len();
         if is_leaf(piece) {
-            (*leaves, *leaf_triangles) = (*leaves + 1, *leaf_triangles + piece.len());
+            *leaves += 1;
+            *leaf_triangles += piece.len();
         }
     }
     let (mut foliage, mut solid) = (Vec::new(), Vec::new());
     for piece in &pieces {
-        let [leaves, leaf_triangles, triangles] = counts[soup.owner(piece[0][0])];
+        let [leaves, leaf_triangles, triangles] = counts[merged.surface_of(piece[0][0])];
         let is_foliage =
             leaves >= FEWEST_LEAVES && leaf_triangles as f64 >= triangles as f64 * LEAF_SHARE;
-        if is_foliage && is_leaf(piece) { &mut foliage } else { &mut solid }
-            .extend(piece.as_flattened());
+        let list = if is_foliage && is_leaf(piece) { &mut foliage } else { &mut solid };
+        list.extend(piece.as_flattened());
     }
     (foliage, solid)
 }
@@ -101,9 +125,9 @@ impl<'a> Leaf<'a> {
         Self { triangles, center, reach, is_flat: facing_area > FLATNESS * area }
     }
 
-    /// What gives the leaf `growth` times its area, with no more than `longest` from its centre to
+    /// A transform that gives the leaf `growth` times its area, with no more than `longest` from its centre to
     /// its tip unless it had that before.
-    fn grower(&self, growth: f32, longest: f32) -> impl Fn(Vec3) -> Vec3 + use<> {
+    fn enlargement(&self, growth: f32, longest: f32) -> impl Fn(Vec3) -> Vec3 + use<> {
         let along = growth.sqrt().min((longest / self.reach.length()).max(1.0));
         let (center, axis) = (self.center, self.reach.normalize_or(Vec3::X));
         move |position| {
@@ -122,42 +146,47 @@ impl<'a> Leaf<'a> {
 }
 
 /// Reduces the leaves at `indices` to about `target` triangles. It moves `vertices`.
-pub fn thin(soup: &Soup, vertices: &mut [Vertex], indices: &[u32], target: usize) -> Vec<u32> {
+pub fn thin(
+    merged: &MergedMesh,
+    vertices: &mut [Vertex],
+    indices: &[u32],
+    target: usize,
+) -> Vec<u32> {
     if indices.len() / 3 <= target {
         return indices.to_vec();
     }
     let crown = bounding_box(indices.iter().map(|index| vertices[*index as usize].position));
-    let sight = Sight::new(crown, if soup.is_see_through(indices[0]) { CARD_OPACITY } else { 1.0 });
-    let silhouette: f32 = sight.shown(&corners(vertices, indices.as_chunks().0)).iter().sum();
+    let visibility =
+        Visibility::new(crown, if merged.is_see_through(indices[0]) { CARD_OPACITY } else { 1.0 });
+    let silhouette: f32 = visibility.shown(&corners(vertices, indices.as_chunks().0)).iter().sum();
 
     // A leaf of many triangles gives some of them up before any leaf goes.
-    let mut plain = pieces(soup, indices);
-    if plain.len() * 2 < indices.len() / 3 {
-        let length =
-            plain.iter().map(|piece| 2.0 * Leaf::new(vertices, piece).reach.length()).sum::<f32>()
-                / plain.len() as f32;
-        plain = pieces(
-            soup,
-            &soup.collapse(vertices, indices, target, BEND * length, SimplifyOptions::None, true),
-        );
+    let mut leaves = pieces(merged, indices);
+    if leaves.len() * 2 < indices.len() / 3 {
+        let lengths = leaves.iter().map(|piece| 2.0 * Leaf::new(vertices, piece).reach.length());
+        let limit = BEND * (lengths.sum::<f32>() / leaves.len() as f32);
+        let collapsed =
+            merged.collapse(vertices, indices, target, limit, SimplifyOptions::None, true);
+        leaves = pieces(merged, &collapsed);
     }
-    let kept = choose(vertices, &plain, target, &sight, crown);
+    let kept = choose(vertices, &leaves, target, &visibility, crown);
 
     // No leaf grows longer than its crown, so blades of grass only widen.
-    let grown =
-        |leaf: &Leaf<'_>, growth| leaf.grower(growth, (crown[1] - crown[0]).max_element() / 2.0);
+    let grown = |leaf: &Leaf<'_>, growth| {
+        leaf.enlargement(growth, (crown[1] - crown[0]).max_element() / 2.0)
+    };
     let covers_enough = |growth: f32| {
         let triangles = kept.iter().flat_map(|leaf| {
             corners(vertices, leaf.triangles)
                 .into_iter()
                 .map(move |corners| corners.map(grown(leaf, growth)))
         });
-        sight.shown(&Vec::from_iter(triangles)).iter().sum::<f32>() >= silhouette
+        visibility.shown(&Vec::from_iter(triangles)).iter().sum::<f32>() >= silhouette
     };
     let [mut least, mut most] = [1.0, MOST_GROWTH];
     for _ in 0..8 {
         let middle = f32::sqrt(least * most);
-        *if covers_enough(middle) { &mut most } else { &mut least } = middle;
+        if covers_enough(middle) { most = middle } else { least = middle }
     }
     for leaf in &kept {
         let grow = grown(leaf, least);
@@ -181,29 +210,27 @@ fn choose<'a>(
     vertices: &[Vertex],
     pieces: &'a [Vec<Triangle>],
     target: usize,
-    sight: &Sight,
+    visibility: &Visibility,
     [low, high]: [Vec3; 2],
 ) -> Vec<Leaf<'a>> {
-    let mut shown = sight.shown(&corners(vertices, &pieces.concat())).into_iter();
-    // One more pixel each keeps a leaf too small to hit any from counting for nothing.
-    let worth = |piece: &'a Vec<Triangle>| {
-        (
-            (shown.by_ref().take(piece.len()).sum::<f32>() + 1.0) / piece.len() as f32,
-            Leaf::new(vertices, piece),
-        )
+    let mut shown = visibility.shown(&corners(vertices, &pieces.concat())).into_iter();
+    let weigh = |piece: &'a Vec<Triangle>| {
+        // One more pixel each keeps a leaf too small to hit any from counting for nothing.
+        let pixels = shown.by_ref().take(piece.len()).sum::<f32>() + 1.0;
+        (f64::from(pixels / piece.len() as f32).powi(BIAS), Leaf::new(vertices, piece))
     };
-    let mut leaves: Vec<(f64, Leaf<'a>)> =
-        pieces.iter().map(worth).map(|(seen, leaf)| (f64::from(seen).powi(BIAS), leaf)).collect();
+    let mut leaves: Vec<(f64, Leaf<'a>)> = pieces.iter().map(weigh).collect();
     leaves.sort_by_cached_key(|(_, leaf)| {
         let cell =
             ((leaf.center - low) / (high - low).max_element() * 1023.0).as_uvec3().to_array();
+        // Its Morton code.
         (0..30).fold(0, |code, bit| code | (cell[bit % 3] >> (bit / 3) & 1) << bit)
     });
 
     let expected = |scale: f64| {
         leaves
             .iter()
-            .map(|(worth, leaf)| (worth * scale).min(1.0) * leaf.triangles.len() as f64)
+            .map(|(weight, leaf)| (weight * scale).min(1.0) * leaf.triangles.len() as f64)
             .sum::<f64>()
     };
     let total = expected(f64::INFINITY);
@@ -211,12 +238,12 @@ fn choose<'a>(
     let [mut least, mut most] = [1e-60, 1e30];
     for _ in 0..32 {
         let middle = f64::sqrt(least * most);
-        *if expected(middle) >= wanted { &mut most } else { &mut least } = middle;
+        if expected(middle) >= wanted { most = middle } else { least = middle }
     }
     let mut owed = 0.0;
-    leaves.retain(|(worth, leaf)| {
+    leaves.retain(|(weight, leaf)| {
         let triangles = leaf.triangles.len() as f64;
-        owed += triangles * (worth * most).min(1.0);
+        owed += triangles * (weight * most).min(1.0);
         let is_kept = owed >= triangles / 2.0;
         owed -= if is_kept { triangles } else { 0.0 };
         is_kept

@@ -2,9 +2,9 @@
 
 mod collapse;
 mod foliage;
-mod sight;
 #[cfg(test)]
 pub(crate) mod tests;
+mod visibility;
 
 use std::fmt;
 
@@ -13,9 +13,9 @@ use meshopt::SimplifyOptions;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::mesh::{bounding_box, compact};
+use super::mesh::{compact, longest_side};
 use super::{Alpha, Material, Mesh, deviation};
-use collapse::Soup;
+use collapse::MergedMesh;
 
 /// How near to its ratio a level must land, as a share of that ratio.
 const TOLERANCE: f64 = 0.02;
@@ -25,10 +25,11 @@ const WORTH_KEEPING: f64 = 0.9;
 /// The error, as a share of a plant's size, that its wood takes on to spare its leaves.
 const WOOD_ERROR: f32 = 0.03;
 
-/// How much the test poses count beside the rest pose: at first, and where that strays by more than
-/// the share of the mesh's size below.
-const POSE_WEIGHTS: [f32; 2] = [10.0, 0.3];
+/// How much the test poses count beside the rest pose.
+const POSE_WEIGHT: f32 = 10.0;
+/// A level whose error, as a share of the mesh's size, is over this is tried with a lower weight.
 const VISIBLE_ERROR: f64 = 0.02;
+const LOW_POSE_WEIGHT: f32 = 0.3;
 
 /// How far each joint turns in a test pose, in radians.
 pub const TEST_BEND: f32 = 1.2;
@@ -64,14 +65,14 @@ pub struct Reduced {
     pub sources: Vec<u32>,
 }
 
-pub struct Rung {
+pub struct Simplified {
     /// `None` if the level was dropped.
     pub surfaces: Option<Vec<Reduced>>,
-    pub report: Report,
+    pub report: LevelReport,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Report {
+pub struct LevelReport {
     pub ratio: f64,
     pub triangles: usize,
     /// The share of the triangles that is left.
@@ -83,16 +84,16 @@ pub struct Report {
     pub reason: Option<&'static str>,
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for LevelReport {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { ratio, triangles, error, .. } = self;
         if self.dropped {
             write!(formatter, "ratio {ratio} is dropped")?;
         } else {
+            let percent = error * 100.0;
             write!(
                 formatter,
-                "ratio {ratio} has {triangles} triangles and an error of {:.2}%",
-                error * 100.0
+                "ratio {ratio} has {triangles} triangles and an error of {percent:.2}%"
             )?;
         }
         self.reason.map_or(Ok(()), |reason| write!(formatter, "; {reason}"))
@@ -100,50 +101,43 @@ impl fmt::Display for Report {
 }
 
 /// A level of `surfaces` for each of `ratios`, which fall. Each is made from the full mesh.
-pub fn ladder(surfaces: &[Surface<'_>], ratios: &[f64]) -> Vec<Rung> {
-    let mut rungs = rungs(Soup::new(surfaces, POSE_WEIGHTS[0]), ratios);
+pub fn levels(surfaces: &[Surface<'_>], ratios: &[f64]) -> Vec<Simplified> {
+    let mut levels = simplify(MergedMesh::new(surfaces, POSE_WEIGHT), ratios);
     // A coarse mesh can spend all its triangles on its joints, and lose its shape.
     let is_posed = surfaces.iter().any(|surface| !surface.poses.is_empty());
-    if is_posed && rungs.iter().any(|rung| rung.report.error > VISIBLE_ERROR) {
-        for (rung, other) in
-            rungs.iter_mut().zip(self::rungs(Soup::new(surfaces, POSE_WEIGHTS[1]), ratios))
-        {
-            if rung.report.error > VISIBLE_ERROR.max(1.5 * other.report.error) {
-                *rung = other;
+    if is_posed && levels.iter().any(|level| level.report.error > VISIBLE_ERROR) {
+        let others = simplify(MergedMesh::new(surfaces, LOW_POSE_WEIGHT), ratios);
+        for (level, other) in levels.iter_mut().zip(others) {
+            if level.report.error > VISIBLE_ERROR.max(1.5 * other.report.error) {
+                *level = other;
             }
         }
     }
-    drop_useless(&mut rungs, surfaces.iter().map(|surface| surface.mesh.triangle_count()).sum());
-    rungs
+    drop_useless(&mut levels, surfaces.iter().map(|surface| surface.mesh.triangle_count()).sum());
+    levels
 }
 
-fn rungs(soup: Soup, ratios: &[f64]) -> Vec<Rung> {
-    let total = soup.mesh.triangle_count();
-    let (leaves, solid) = foliage::split(&soup);
-    let points = deviation::sample(soup.mesh.triangles(), total);
-    let [low, high] = bounding_box(soup.mesh.vertices.iter().map(|vertex| vertex.position));
+fn simplify(merged: MergedMesh, ratios: &[f64]) -> Vec<Simplified> {
+    let total = merged.mesh.triangle_count();
+    let (leaves, solid) = foliage::split(&merged);
+    let points = deviation::sample(merged.mesh.triangles(), total);
+    let size = longest_side(merged.mesh.positions());
 
-    let rungs = ratios.par_iter().map(|&ratio| {
+    let levels = ratios.par_iter().map(|&ratio| {
         let target = (total as f64 * ratio).round() as usize;
-        let mut mesh = Mesh { vertices: soup.mesh.vertices.clone(), indices: Vec::new() };
+        let mut mesh = Mesh { vertices: merged.mesh.vertices.clone(), indices: Vec::new() };
         let mut for_wood = (solid.len() as f64 / 3.0 * ratio) as usize;
         if !leaves.is_empty() {
-            let (least, limit) =
-                (target.saturating_sub(leaves.len() / 3), WOOD_ERROR * (high - low).max_element());
-            let coarse = soup.collapse(
-                &mut mesh.vertices.clone(),
-                &solid,
-                least,
-                limit,
-                SimplifyOptions::Prune,
-                true,
-            );
+            let (least, limit) = (target.saturating_sub(leaves.len() / 3), WOOD_ERROR * size);
+            let mut copy = mesh.vertices.clone();
+            let coarse =
+                merged.collapse(&mut copy, &solid, least, limit, SimplifyOptions::Prune, true);
             for_wood = for_wood.min(coarse.len() / 3);
         }
         let kept =
-            foliage::thin(&soup, &mut mesh.vertices, &leaves, target.saturating_sub(for_wood));
+            foliage::thin(&merged, &mut mesh.vertices, &leaves, target.saturating_sub(for_wood));
         mesh.indices =
-            soup.reduce(&mut mesh.vertices, &solid, target.saturating_sub(kept.len() / 3));
+            merged.reduce(&mut mesh.vertices, &solid, target.saturating_sub(kept.len() / 3));
         mesh.indices.extend(kept);
         let triangles = mesh.triangle_count();
         let reason = match (triangles as f64 - total as f64 * ratio) / (total as f64 * ratio) {
@@ -153,29 +147,24 @@ fn rungs(soup: Soup, ratios: &[f64]) -> Vec<Rung> {
             _ => Some("fewer triangles would lose its shape or its area"),
         };
         let (surfaces, distance) = rayon::join(
-            || separate(&soup, &mesh),
+            || separate(&merged, &mesh),
             || deviation::farthest(&points, mesh.triangles()),
         );
-        let error = f64::from(distance / (high - low).max_element().max(f32::MIN_POSITIVE));
-        let report = Report {
-            ratio,
-            triangles,
-            reached: triangles as f64 / total as f64,
-            error,
-            dropped: false,
-            reason,
-        };
-        Rung { surfaces: Some(surfaces), report }
+        let error = f64::from(distance / size.max(f32::MIN_POSITIVE));
+        let reached = triangles as f64 / total as f64;
+        let report = LevelReport { ratio, triangles, reached, error, dropped: false, reason };
+        Simplified { surfaces: Some(surfaces), report }
     });
-    rungs.collect()
+    levels.collect()
 }
 
-fn drop_useless(rungs: &mut [Rung], mut before: usize) {
-    for Rung { surfaces, report } in rungs {
+fn drop_useless(levels: &mut [Simplified], mut before: usize) {
+    for Simplified { surfaces, report } in levels {
         let most =
             if report.reason.is_some() { before as f64 * WORTH_KEEPING } else { before as f64 };
         if report.triangles == 0 || report.triangles as f64 >= most {
-            (*surfaces, report.dropped) = (None, true);
+            *surfaces = None;
+            report.dropped = true;
             report.reason = Some("the mesh will not shrink further and keep its shape");
         } else {
             before = report.triangles;
@@ -183,17 +172,17 @@ fn drop_useless(rungs: &mut [Rung], mut before: usize) {
     }
 }
 
-/// Hands each triangle back to the surface that it came from.
-fn separate(soup: &Soup, mesh: &Mesh) -> Vec<Reduced> {
-    let mut lists = vec![Vec::new(); soup.spans.len()];
+/// Sorts the triangles by the surface that each came from.
+fn separate(merged: &MergedMesh, mesh: &Mesh) -> Vec<Reduced> {
+    let mut lists = vec![Vec::new(); merged.spans.len()];
     for corners in mesh.indices.as_chunks::<3>().0 {
-        let owner = soup.owner(corners[0]);
+        let surface = merged.surface_of(corners[0]);
         // Borders between surfaces are protected, so this drops nothing.
-        if corners.iter().all(|corner| soup.spans[owner].contains(corner)) {
-            lists[owner].extend(corners.map(|corner| corner - soup.spans[owner].start));
+        if corners.iter().all(|corner| merged.spans[surface].contains(corner)) {
+            lists[surface].extend(corners.map(|corner| corner - merged.spans[surface].start));
         }
     }
-    let reduced = lists.into_iter().zip(&soup.spans).map(|(mut indices, span)| {
+    let reduced = lists.into_iter().zip(&merged.spans).map(|(mut indices, span)| {
         meshopt::optimize_vertex_cache_in_place(&mut indices, span.len());
         let sources = compact(&mut indices, span.len());
         let vertices =

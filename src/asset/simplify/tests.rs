@@ -29,9 +29,9 @@ pub fn flat_shaded_sphere() -> Mesh {
     })
 }
 
-fn reduce(mesh: &Mesh, ratio: f64) -> (Mesh, Report) {
-    let Rung { surfaces, report } =
-        ladder(&[Surface::rigid(mesh, &Material::default())], &[ratio]).remove(0);
+fn reduce(mesh: &Mesh, ratio: f64) -> (Mesh, LevelReport) {
+    let Simplified { surfaces, report } =
+        super::levels(&[Surface::rigid(mesh, &Material::default())], &[ratio]).remove(0);
     (surfaces.unwrap().remove(0).mesh, report)
 }
 
@@ -84,8 +84,8 @@ fn a_level_that_will_not_shrink_is_dropped_with_the_reason() {
         [Vec3::ZERO, Vec3::X, Vec3::X + Vec3::Y, Vec3::Y]
             .map(|corner| Vertex::new(corner, Vec3::Z, Vec3::ONE)),
     );
-    let rung = ladder(&[Surface::rigid(&quad, &Material::default())], &[0.2]).remove(0);
-    assert!(rung.surfaces.is_none() && rung.report.to_string().contains("will not shrink"));
+    let level = super::levels(&[Surface::rigid(&quad, &Material::default())], &[0.2]).remove(0);
+    assert!(level.surfaces.is_none() && level.report.to_string().contains("will not shrink"));
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn no_crack_opens_between_two_materials() {
         .collect();
     let surfaces: Vec<_> =
         halves.iter().map(|half| Surface::rigid(half, &Material::default())).collect();
-    let reduced = ladder(&surfaces, &[0.1]).remove(0).surfaces.unwrap();
+    let reduced = super::levels(&surfaces, &[0.1]).remove(0).surfaces.unwrap();
     // The area normals of a closed surface cancel, and those of each half do not.
     let sums: Vec<Vec3> =
         reduced.iter().map(|half| half.mesh.triangles().map(area_normal).sum()).collect();

@@ -6,7 +6,7 @@ use glam::{Quat, Vec2, Vec3, Vec4, vec2, vec3};
 use libm::{acosf, atan2f, cosf, sinf};
 
 use super::skeleton::{Side, Skeleton};
-use crate::asset::rig::{Clip, Interpolation, Property, Target, Track};
+use crate::asset::rig::{Clip, Interpolation, Property, Track, TrackTarget};
 
 const KEYS_A_SECOND: f32 = 30.0;
 /// Of two steps.
@@ -141,12 +141,12 @@ fn bake(skeleton: &Skeleton, name: &str, seconds: f32, pose_at: Motion) -> Clip 
     let turns: Vec<Vec<Quat>> = poses.iter().map(|pose| rotations(skeleton, pose)).collect();
     let track = |joint: usize, property, values: Vec<Vec4>| {
         Track {
-            target: Target::Joint(joint, property),
+            target: TrackTarget::Joint(joint, property),
             interpolation: Interpolation::Linear,
             times: times.clone(),
             values,
         }
-        .tidied()
+        .normalized()
     };
     let moved = |joint: u16, place: fn(&Pose) -> Vec3| {
         track(

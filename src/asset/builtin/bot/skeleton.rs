@@ -108,10 +108,10 @@ impl Skeleton {
             ],
             is_minor: false,
         });
-        let bones = self.joints.iter().enumerate().map(|(joint, &(heir, place))| Bone {
+        let bones = self.joints.iter().enumerate().map(|(joint, &(parent, place))| Bone {
             joint: Some(joint),
             joint_from_mesh: Affine3A::from_translation(-place),
-            heir,
+            parent,
         });
         Rig { joints: joints.collect(), bones: bones.collect(), clips, ..Rig::default() }
     }

@@ -9,24 +9,24 @@ use serde_json::{Map, Value};
 use super::{LevelOptions, MeshReport};
 use crate::asset::gltf::Document;
 use crate::asset::gltf::flatten::require_within;
-use crate::asset::gltf::materials::{Look, TextureList};
+use crate::asset::gltf::materials::{Appearance, TextureList};
 use crate::asset::gltf::primitive::{Attributes, Primitive};
 use crate::asset::gltf::writer::{Writer, push, remove};
 use crate::asset::mesh::{bounding_box, compact};
 use crate::asset::rig::Influence;
 use crate::asset::simplify::{self, Reduced, Surface, TEST_BEND};
-use crate::asset::{Alpha, Mesh, Outcome, Vertex};
+use crate::asset::{Alpha, FileResult, Mesh, Vertex};
 use crate::experiment::LARGEST_COORDINATE;
 use crate::random_stream;
 
-pub struct Ladder {
+pub struct MeshLevels {
     pub report: MeshReport,
-    inputs: Vec<Input>,
+    inputs: Vec<PreparedPrimitive>,
     levels: Vec<Vec<Reduced>>,
 }
 
 /// A primitive, ready for the simplifier.
-struct Input {
+struct PreparedPrimitive {
     primitive: Primitive,
     mesh: Mesh,
     /// The attribute that the mesh's texture coordinates are from.
@@ -38,86 +38,72 @@ struct Input {
 }
 
 impl Document<'_> {
-    pub(super) fn ladder(
+    pub(super) fn mesh_levels(
         &self,
         mesh: usize,
         nodes: &[usize],
         options: &LevelOptions,
-    ) -> Outcome<Ladder> {
+    ) -> FileResult<MeshLevels> {
         let triangles = self.triangle_count(mesh)?;
-        let names = [&self.root.meshes[mesh].name]
-            .into_iter()
-            .chain(nodes.iter().map(|node| &self.root.nodes[*node].name));
-        let name = { names }
-            .find(|name| !name.is_empty())
-            .cloned()
-            .unwrap_or_else(|| format!("mesh {mesh}"));
-        let skipped = match nodes {
-            [] => Some("it has levels already, or is one".to_owned()),
-            _ => (triangles < options.min_triangles.max(1)).then(|| {
-                format!("it has under {} triangles (--min-triangles)", options.min_triangles.max(1))
-            }),
+        let node_names = nodes.iter().map(|node| &self.root.nodes[*node].name);
+        let mut names = [&self.root.meshes[mesh].name].into_iter().chain(node_names);
+        let name = names.find(|name| !name.is_empty()).cloned().unwrap_or(format!("mesh {mesh}"));
+        let fewest = options.min_triangles.max(1);
+        let skipped = if nodes.is_empty() {
+            Some("it has levels already, or is one".to_owned())
+        } else {
+            (triangles < fewest)
+                .then(|| format!("it has under {fewest} triangles (--min-triangles)"))
         };
-        let mut ladder = Ladder {
-            report: MeshReport { name, triangles, skipped, levels: Vec::new() },
-            inputs: Vec::new(),
-            levels: Vec::new(),
-        };
+        let is_skipped = skipped.is_some();
         let skin = nodes.iter().find_map(|node| self.root.nodes[*node].skin);
-        if ladder.report.skipped.is_some() && !(options.bones && skin.is_some()) {
-            return Ok(ladder);
+        let mut inputs = Vec::new();
+        // A mesh that gets no levels may still get a skin with fewer joints.
+        if !is_skipped || options.bones && skin.is_some() {
+            for primitive in self.primitives(mesh)? {
+                inputs.push(self.prepare(primitive, skin)?);
+            }
         }
-        ladder.inputs = self
-            .primitives(mesh)?
-            .into_iter()
-            .map(|primitive| self.input(primitive, skin))
-            .collect::<Outcome<_>>()?;
-        if ladder.report.skipped.is_some() {
-            return Ok(ladder);
+        let report = MeshReport { name, triangles, skipped, levels: Vec::new() };
+        let mut made = MeshLevels { report, inputs, levels: Vec::new() };
+        if is_skipped {
+            return Ok(made);
         }
-        let surfaces = ladder.inputs.iter().map(|input| Surface {
+        let surfaces = made.inputs.iter().map(|input| Surface {
             mesh: &input.mesh,
             textured: input.textured,
             see_through: input.see_through,
             poses: &input.poses,
             charts: &input.charts,
         });
-        for rung in simplify::ladder(&Vec::from_iter(surfaces), &options.ratios) {
-            ladder.report.levels.push(rung.report);
-            ladder.levels.extend(rung.surfaces);
+        for level in simplify::levels(&Vec::from_iter(surfaces), &options.ratios) {
+            made.report.levels.push(level.report);
+            made.levels.extend(level.surfaces);
         }
-        Ok(ladder)
+        Ok(made)
     }
 
-    fn input(&self, mut primitive: Primitive, skin: Option<usize>) -> Outcome<Input> {
+    fn prepare(
+        &self,
+        mut primitive: Primitive,
+        skin: Option<usize>,
+    ) -> FileResult<PreparedPrimitive> {
         weld(&mut primitive);
-        let Look { uv, material, .. } =
-            self.look(primitive.material, &mut TextureList::default())?;
+        let Appearance { uv, material, .. } =
+            self.appearance(primitive.material, &mut TextureList::default())?;
         let mesh = Mesh { vertices: primitive.vertices(&uv), indices: primitive.indices.clone() };
         require_within(&mesh, LARGEST_COORDINATE)?;
         // Any of a material's maps would show a smear, so it is enough that there are textures.
         let textured = primitive.attributes.contains_key(&uv) && !self.root.textures.is_empty();
-        let further: Attributes = primitive
-            .attributes
-            .clone()
-            .into_iter()
-            .filter(|(name, _)| name.starts_with("TEXCOORD_") && *name != uv)
-            .collect();
-        let charts = primitive
-            .rows
-            .iter()
-            .filter(|_| !further.is_empty())
-            .map(|row| hash([&further], *row))
-            .collect();
-        Ok(Input {
-            poses: self.test_poses(&primitive, &mesh.vertices, skin)?,
-            primitive,
-            mesh,
-            uv,
-            textured,
-            see_through: material.alpha != Alpha::Opaque,
-            charts,
-        })
+        let mut other_uvs = primitive.attributes.clone();
+        other_uvs.retain(|name, _| name.starts_with("TEXCOORD_") && *name != uv);
+        let charts = match other_uvs.is_empty() {
+            true => Vec::new(),
+            false => primitive.rows.iter().map(|row| hash([&other_uvs], *row)).collect(),
+        };
+        let poses = self.test_poses(&primitive, &mesh, skin)?;
+        let see_through = material.alpha != Alpha::Opaque;
+        Ok(PreparedPrimitive { primitive, mesh, uv, textured, see_through, poses, charts })
     }
 
     /// Bends every joint and applies every morph target, in two ways. A loop of edges that bending
@@ -125,16 +111,16 @@ impl Document<'_> {
     fn test_poses(
         &self,
         primitive: &Primitive,
-        rest: &[Vertex],
+        rest: &Mesh,
         skin: Option<usize>,
-    ) -> Outcome<Vec<[Vec3; 2]>> {
+    ) -> FileResult<Vec<[Vec3; 2]>> {
         if skin.is_none() && primitive.targets.is_empty() {
             return Ok(Vec::new());
         }
-        let posed = |bend: f32, seed: u64| -> Outcome<Vec<Vec3>> {
+        let posed = |bend: f32, seed: u64| -> FileResult<Vec<Vec3>> {
             let mut random = random_stream(seed, "test pose");
             let mut signed = move || random() as f32 * 2.0 - 1.0;
-            let mut vertices = rest.to_vec();
+            let mut vertices = rest.vertices.clone();
             let weights: Vec<f32> = primitive
                 .targets
                 .iter()
@@ -142,38 +128,27 @@ impl Document<'_> {
                 .collect();
             primitive.morph(&mut vertices, &weights);
             let worlds = self.hierarchy.worlds(&self.root.nodes, |_| {
-                Mat4::from_axis_angle(
-                    Vec3::new(signed(), signed(), signed()).normalize_or(Vec3::X),
-                    bend,
-                )
+                let axis = Vec3::new(signed(), signed(), signed()).normalize_or(Vec3::X);
+                Mat4::from_axis_angle(axis, bend)
             });
-            let blends = skin
-                .map(|skin| primitive.skinning(&self.joint_matrices(skin, &worlds)?))
-                .transpose()?
-                .flatten();
-            let moved = vertices.iter().enumerate().map(|(at, vertex)| {
-                blends
-                    .as_ref()
-                    .map_or(vertex.position, |blends| blends[at].transform_point3(vertex.position))
-            });
-            Ok(moved.collect())
+            let mut positions = Vec::from_iter(vertices.iter().map(|vertex| vertex.position));
+            if let Some(skin) = skin
+                && let Some(blends) = primitive.skinning(&self.joint_matrices(skin, &worlds)?)?
+            {
+                for (position, blend) in positions.iter_mut().zip(blends) {
+                    *position = blend.transform_point3(*position);
+                }
+            }
+            Ok(positions)
         };
         // A rig may be authored at any scale against its mesh.
-        let size = |points: &mut dyn Iterator<Item = Vec3>| {
-            bounding_box(points)
-                .into_iter()
-                .reduce(|low, high| high - low)
-                .map_or(0.0, Vec3::length)
-        };
-        let scale = size(&mut rest.iter().map(|vertex| vertex.position))
-            / size(&mut posed(0.0, 0)?.into_iter());
-        let poses = posed(TEST_BEND, 1)?
-            .into_iter()
-            .zip(posed(TEST_BEND, 2)?)
-            .map(|(a, b)| [a * scale, b * scale]);
-        Ok(Some(Vec::from_iter(poses))
-            .filter(|poses| poses.as_flattened().iter().all(|point| point.is_finite()))
-            .unwrap_or_default())
+        let diagonal = |[low, high]: [Vec3; 2]| (high - low).length();
+        let scale =
+            diagonal(bounding_box(rest.positions())) / diagonal(bounding_box(posed(0.0, 0)?));
+        let pairs = posed(TEST_BEND, 1)?.into_iter().zip(posed(TEST_BEND, 2)?);
+        let poses = Vec::from_iter(pairs.map(|(a, b)| [a * scale, b * scale]));
+        let is_finite = poses.as_flattened().iter().all(|point| point.is_finite());
+        Ok(if is_finite { poses } else { Vec::new() })
     }
 }
 
@@ -208,7 +183,7 @@ fn weld(primitive: &mut Primitive) {
         .collect();
 }
 
-impl Ladder {
+impl MeshLevels {
     pub fn depth(&self) -> usize {
         self.levels.len()
     }
@@ -221,36 +196,28 @@ impl Ladder {
             .collect()
     }
 
-    /// Exactly `count` levels, the last with its joints handed to their `heirs`. A mesh that has
+    /// Exactly `count` levels, the last with its joints replaced by `joint_remap`. A mesh that has
     /// fewer repeats its coarsest, so that all meshes of a body change skeleton together.
     pub fn write_with_fewer_joints(
         &self,
         writer: &mut Writer,
         original: usize,
         count: usize,
-        heirs: &[u16],
-    ) -> Outcome<Vec<usize>> {
+        joint_remap: &[u16],
+    ) -> FileResult<Vec<usize>> {
         let mut meshes = self.write(writer, original, count - 1);
         meshes.resize(count - 1, meshes.last().copied().unwrap_or(original));
-        let influences = self.inputs.iter().map(|Input { primitive, .. }| {
-            primitive
-                .is_skinned()
-                .then(|| primitive.blend(heirs, |pulls| Influence::new(pulls.iter().copied())))
-                .transpose()
+        let influences = self.inputs.iter().map(|PreparedPrimitive { primitive, .. }| {
+            primitive.is_skinned().then(|| primitive.influences(joint_remap)).transpose()
         });
-        let influences = influences.collect::<Outcome<Vec<_>>>()?;
-        let whole = |Input { mesh, .. }: &Input| Reduced {
+        let influences = influences.collect::<FileResult<Vec<_>>>()?;
+        let whole = |PreparedPrimitive { mesh, .. }: &PreparedPrimitive| Reduced {
             mesh: mesh.clone(),
             sources: (0..mesh.vertices.len() as u32).collect(),
         };
         let full: Vec<_> = self.inputs.iter().map(whole).collect();
-        meshes.push(self.write_level(
-            writer,
-            original,
-            count,
-            self.levels.last().unwrap_or(&full),
-            &influences,
-        ));
+        let coarsest = self.levels.last().unwrap_or(&full);
+        meshes.push(self.write_level(writer, original, count, coarsest, &influences));
         Ok(meshes)
     }
 
@@ -266,15 +233,10 @@ impl Ladder {
         let mut primitives = mesh["primitives"].as_array().cloned().unwrap_or_default();
         for (index, (input, reduced)) in self.inputs.iter().zip(level).enumerate() {
             let stored = &mut primitives[input.primitive.index];
-            *stored = if reduced.mesh.indices.is_empty() {
-                Value::Null
-            } else {
-                input.write(
-                    writer,
-                    stored.take(),
-                    reduced,
-                    influences.get(index).and_then(Option::as_deref),
-                )
+            let influences = influences.get(index).and_then(Option::as_deref);
+            *stored = match reduced.mesh.indices.is_empty() {
+                true => Value::Null,
+                false => input.write(writer, stored.take(), reduced, influences),
             };
         }
         mesh["primitives"] =
@@ -284,7 +246,7 @@ impl Ladder {
     }
 }
 
-impl Input {
+impl PreparedPrimitive {
     /// With `influences`, one for each of its vertices, they replace its joints and weights.
     fn write(
         &self,
@@ -308,9 +270,10 @@ impl Input {
             Map::from_iter(accessors).into()
         };
         let mut attributes = self.primitive.attributes.clone();
-        attributes.retain(|name, _| {
-            influences.is_none() || !name.starts_with("JOINTS_") && !name.starts_with("WEIGHTS_")
-        });
+        if influences.is_some() {
+            attributes
+                .retain(|name, _| !name.starts_with("JOINTS_") && !name.starts_with("WEIGHTS_"));
+        }
         stored["attributes"] = set(&attributes, false);
         if !self.primitive.targets.is_empty() {
             stored["targets"] =

@@ -12,9 +12,9 @@ use serde::Serialize;
 
 use super::writer::Writer;
 use super::{Document, LevelFacts};
-use crate::asset::Outcome;
-use crate::asset::simplify::Report;
-use meshes::Ladder;
+use crate::asset::FileResult;
+use crate::asset::simplify::LevelReport;
+use meshes::MeshLevels;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LevelStyle {
@@ -42,7 +42,7 @@ pub struct MeshReport {
     pub triangles: usize,
     /// Why it got no levels at all.
     pub skipped: Option<String>,
-    pub levels: Vec<Report>,
+    pub levels: Vec<LevelReport>,
 }
 
 impl Document<'_> {
@@ -51,58 +51,65 @@ impl Document<'_> {
     pub fn add_levels(
         &self,
         options: &LevelOptions,
-    ) -> Outcome<(Vec<u8>, Vec<LevelFacts>, Vec<MeshReport>)> {
+    ) -> FileResult<(Vec<u8>, Vec<LevelFacts>, Vec<MeshReport>)> {
         let stripped = match self.json["asset"]["extras"].is_object() {
             true => Writer::new(self)?.without_own_levels(self)?,
             false => None,
         };
         let document = stripped.as_ref().unwrap_or(self);
         let users = document.mesh_users();
-        let ladders = users.par_iter().map(|(mesh, nodes)| document.ladder(*mesh, nodes, options));
-        let ladders = ladders.collect::<Outcome<Vec<_>>>()?;
+        let all_levels =
+            users.par_iter().map(|(mesh, nodes)| document.mesh_levels(*mesh, nodes, options));
+        let all_levels = all_levels.collect::<FileResult<Vec<_>>>()?;
 
         let mut writer = Writer::new(document)?;
         let before = writer.lengths();
         let mut reports = Vec::new();
-        let (ties, formerly_bare) = (nodes::Ties::new(document), self.mesh_users());
+        let uses = nodes::NodeUses::new(document);
+        let former_users = self.mesh_users();
         let minor = if options.bones { document.minor_nodes()? } else { BTreeSet::new() };
-        let depth = ladders.iter().map(Ladder::depth).fold(1, usize::max);
+        let depth = all_levels.iter().map(MeshLevels::depth).fold(1, usize::max);
         let mut skins = BTreeMap::new();
-        for ((mesh, nodes), mut ladder) in users.iter().zip(ladders) {
+        for ((mesh, nodes), mut levels) in users.iter().zip(all_levels) {
             let reduced_skin =
                 |node: &usize| document.root.nodes[*node].skin.filter(|_| !minor.is_empty());
-            let mut kinds: BTreeMap<Option<usize>, Vec<usize>> = BTreeMap::new();
-            nodes.iter().for_each(|node| kinds.entry(reduced_skin(node)).or_default().push(*node));
-            for (skin, nodes) in kinds {
-                let reduced = match skin.map(|skin| skins.entry(skin)) {
-                    Some(Entry::Occupied(known)) => Some(&*known.into_mut()),
-                    Some(Entry::Vacant(entry)) => {
-                        let written =
-                            document.write_reduced_skin(&mut writer, *entry.key(), &minor)?;
-                        Some(&*entry.insert(written))
-                    }
-                    None => None,
-                };
+            let mut by_skin: BTreeMap<Option<usize>, Vec<usize>> = BTreeMap::new();
+            nodes
+                .iter()
+                .for_each(|node| by_skin.entry(reduced_skin(node)).or_default().push(*node));
+            for (skin, nodes) in by_skin {
+                if let Some(skin) = skin
+                    && let Entry::Vacant(entry) = skins.entry(skin)
+                {
+                    entry.insert(document.write_reduced_skin(&mut writer, skin, &minor)?);
+                }
+                let reduced = skin.map(|skin| &skins[&skin]);
                 let meshes = match reduced {
-                    Some(skin) => {
-                        ladder.write_with_fewer_joints(&mut writer, *mesh, depth, &skin.heirs)?
-                    }
-                    None => ladder.write(&mut writer, *mesh, ladder.depth()),
+                    Some(skin) => levels.write_with_fewer_joints(
+                        &mut writer,
+                        *mesh,
+                        depth,
+                        &skin.joint_remap,
+                    )?,
+                    None => levels.write(&mut writer, *mesh, levels.depth()),
                 };
-                for node in nodes.iter().filter(|_| !meshes.is_empty()) {
+                if meshes.is_empty() {
+                    continue;
+                }
+                for node in nodes {
                     let last =
-                        nodes::add(&mut writer, document, &ties, *node, &meshes, options.style);
-                    reduced
-                        .iter()
-                        .for_each(|skin| writer.json["nodes"][last]["skin"] = skin.index.into());
+                        nodes::add(&mut writer, document, &uses, node, &meshes, options.style);
+                    if let Some(skin) = reduced {
+                        writer.json["nodes"][last]["skin"] = skin.index.into();
+                    }
                 }
             }
-            if let Some(why) = &mut ladder.report.skipped
-                && formerly_bare.get(mesh) != Some(nodes)
+            if let Some(why) = &mut levels.report.skipped
+                && former_users.get(mesh) != Some(nodes)
             {
                 *why += "; its earlier levels were removed";
             }
-            reports.push(ladder.report);
+            reports.push(levels.report);
         }
         writer.mark(before);
 
@@ -110,15 +117,15 @@ impl Document<'_> {
         let written = Document::assemble(self.files, serde_json::Value::Null, root, Vec::new())?;
         let levels = written.hierarchy.levels(&written.root.nodes);
         let levels =
-            levels.iter().map(|nodes| written.level_facts(nodes)).collect::<Outcome<_>>()?;
+            levels.iter().map(|nodes| written.level_facts(nodes)).collect::<FileResult<_>>()?;
         Ok((writer.finish(options.as_text)?, levels, reports))
     }
 
-    /// For each mesh in use, those of its nodes that have no levels and are none.
+    /// For each mesh in use, those of its nodes that neither have levels nor are one.
     fn mesh_users(&self) -> BTreeMap<usize, Vec<usize>> {
-        let has_levels = |family: &&Vec<(u32, usize)>| family[0].0 != family[family.len() - 1].0;
-        let families = self.hierarchy.families.iter().filter(has_levels);
-        let mut pending: Vec<usize> = families.flatten().map(|(_, node)| *node).collect();
+        let has_levels = |group: &&Vec<(u32, usize)>| group[0].0 != group[group.len() - 1].0;
+        let lod_groups = self.hierarchy.lod_groups.iter().filter(has_levels);
+        let mut pending: Vec<usize> = lod_groups.flatten().map(|(_, node)| *node).collect();
         let mut levelled = BTreeSet::new();
         while let Some(node) = pending.pop() {
             if levelled.insert(node) {
@@ -126,10 +133,12 @@ impl Document<'_> {
             }
         }
         let mut users: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-        for (index, mesh) in
-            self.root.nodes.iter().enumerate().filter_map(|(index, node)| Some((index, node.mesh?)))
-        {
-            users.entry(mesh).or_default().extend((!levelled.contains(&index)).then_some(index));
+        for (index, node) in self.root.nodes.iter().enumerate() {
+            let Some(mesh) = node.mesh else { continue };
+            let nodes = users.entry(mesh).or_default();
+            if !levelled.contains(&index) {
+                nodes.push(index);
+            }
         }
         users
     }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::LevelStyle;
 use crate::asset::gltf::Document;
 use crate::asset::gltf::level_names::split_name;
-use crate::asset::gltf::writer::{Writer, entries, push};
+use crate::asset::gltf::writer::{Writer, push, use_extension};
 
 /// What a level's node has in common with the original. Children, cameras and lights are not among it.
 const SHARED: [&str; 6] = ["matrix", "translation", "rotation", "scale", "skin", "weights"];
@@ -13,31 +13,31 @@ const SHARED: [&str; 6] = ["matrix", "translation", "rotation", "scale", "skin",
 const HEIGHTS: [f64; 8] = [0.3, 0.12, 0.05, 0.02, 0.008, 0.003, 0.001, 0.0];
 
 /// For each node, what refers to it.
-pub struct Ties {
+pub struct NodeUses {
     /// Clips, and channels in them.
     channels: Vec<Vec<(usize, usize)>>,
     scenes: Vec<Vec<usize>>,
 }
 
-impl Ties {
+impl NodeUses {
     pub fn new(document: &Document<'_>) -> Self {
         let root = &document.root;
-        let mut ties = Self {
+        let mut uses = Self {
             channels: vec![Vec::new(); root.nodes.len()],
             scenes: vec![Vec::new(); root.nodes.len()],
         };
         for (clip, stored) in root.animations.iter().enumerate() {
             for (channel, stored) in stored.channels.iter().enumerate() {
-                if let Some(list) = stored.target.node.and_then(|node| ties.channels.get_mut(node))
+                if let Some(list) = stored.target.node.and_then(|node| uses.channels.get_mut(node))
                 {
                     list.push((clip, channel));
                 }
             }
         }
         for (scene, stored) in root.scenes.iter().enumerate() {
-            stored.nodes.iter().for_each(|node| ties.scenes[*node].push(scene));
+            stored.nodes.iter().for_each(|node| uses.scenes[*node].push(scene));
         }
-        ties
+        uses
     }
 }
 
@@ -46,7 +46,7 @@ impl Ties {
 pub fn add(
     writer: &mut Writer,
     document: &Document<'_>,
-    ties: &Ties,
+    uses: &NodeUses,
     original: usize,
     meshes: &[usize],
     style: LevelStyle,
@@ -66,7 +66,7 @@ pub fn add(
     });
     let levels: Vec<usize> = levels.collect();
 
-    for &(clip, channel) in &ties.channels[original] {
+    for &(clip, channel) in &uses.channels[original] {
         let clip = &mut json["animations"][clip];
         for level in &levels {
             let mut copy = clip["channels"][channel].clone();
@@ -75,12 +75,10 @@ pub fn add(
         }
     }
     match style {
-        LevelStyle::Siblings => add_as_siblings(
-            json,
-            document.hierarchy.parents[original],
-            &ties.scenes[original],
-            &levels,
-        ),
+        LevelStyle::Siblings => {
+            let parent = document.hierarchy.parents[original];
+            add_as_siblings(json, parent, &uses.scenes[original], &levels);
+        }
         LevelStyle::MsftLod => add_by_extension(json, original, &levels),
     }
     levels[levels.len() - 1]
@@ -123,7 +121,5 @@ fn add_by_extension(json: &mut Value, original: usize, levels: &[usize]) {
         // The last is where the node vanishes, which is never.
         node["extras"]["MSFT_screencoverage"] = json!([&HEIGHTS[..levels.len()], &[0.0]].concat());
     }
-    if !entries(json, "extensionsUsed").contains(&"MSFT_lod".into()) {
-        push(json, "extensionsUsed", "MSFT_lod".into());
-    }
+    use_extension(json, "MSFT_lod");
 }

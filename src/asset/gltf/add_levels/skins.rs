@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::asset::Outcome;
+use crate::asset::FileResult;
 use crate::asset::gltf::Document;
 use crate::asset::gltf::writer::{Writer, push};
 
@@ -10,12 +10,12 @@ use crate::asset::gltf::writer::{Writer, push};
 pub struct ReducedSkin {
     pub index: usize,
     /// For each joint of the full skin, the one of this that takes its vertices.
-    pub heirs: Vec<u16>,
+    pub joint_remap: Vec<u16>,
 }
 
 impl Document<'_> {
     /// The nodes that `lod.bones` would do without.
-    pub(super) fn minor_nodes(&self) -> Outcome<BTreeSet<usize>> {
+    pub(super) fn minor_nodes(&self) -> FileResult<BTreeSet<usize>> {
         let (_, _, rigging) = self.rigged_levels()?;
         let joints = rigging.rig.joints.iter().zip(rigging.nodes);
         Ok(joints.filter(|(joint, _)| joint.is_minor).map(|(_, node)| node).collect())
@@ -26,29 +26,21 @@ impl Document<'_> {
         writer: &mut Writer,
         skin: usize,
         minor: &BTreeSet<usize>,
-    ) -> Outcome<ReducedSkin> {
+    ) -> FileResult<ReducedSkin> {
         let (binds, joints) = (self.bind_matrices(skin)?, &self.root.skins[skin].joints);
         let places: BTreeMap<usize, usize> = joints.iter().copied().zip(0..).collect();
-        let heirs = joints.iter().map(|&node| {
-            let mut lineage =
-                std::iter::successors(Some(node), |node| self.hierarchy.parents[*node]);
-            places[&lineage
-                .find(|node| places.contains_key(node) && !minor.contains(node))
-                .unwrap_or(node)]
-        });
-        let heirs: Vec<usize> = heirs.collect();
-        let kept: Vec<usize> = (0..joints.len()).filter(|place| heirs[*place] == *place).collect();
+        let is_kept = |node: &usize| places.contains_key(node) && !minor.contains(node);
+        let nearest_kept = |node| self.hierarchy.lineage(node).find(is_kept).unwrap_or(node);
+        let joint_remap = Vec::from_iter(joints.iter().map(|node| places[&nearest_kept(*node)]));
+        let kept: Vec<usize> =
+            (0..joints.len()).filter(|place| joint_remap[*place] == *place).collect();
 
         let mut stored = writer.json["skins"][skin].clone();
         stored["joints"] = kept.iter().map(|place| joints[*place]).collect();
         stored["inverseBindMatrices"] =
             writer.add_matrices(&Vec::from_iter(kept.iter().map(|place| binds[*place]))).into();
-        Ok(ReducedSkin {
-            index: push(&mut writer.json, "skins", stored),
-            heirs: heirs
-                .iter()
-                .map(|heir| kept.partition_point(|place| place < heir) as u16)
-                .collect(),
-        })
+        let renumber = |old: &usize| kept.partition_point(|place| place < old) as u16;
+        let joint_remap = joint_remap.iter().map(renumber).collect();
+        Ok(ReducedSkin { index: push(&mut writer.json, "skins", stored), joint_remap })
     }
 }

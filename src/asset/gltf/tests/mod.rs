@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::accessor::{FLOAT, UNSIGNED_INT};
 use super::writer::push;
 use super::{Document, container};
-use crate::asset::{Files, Level, Mesh, Model, Outcome};
+use crate::asset::{FileResult, Files, Level, Mesh, Model};
 
 const QUAD: [[f32; 3]; 4] = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [1.0, 1.0, 0.0], [0.0, 1.0, 0.0]];
 
@@ -87,12 +87,12 @@ impl Builder {
         container::glb(&json, &self.binary).unwrap()
     }
 
-    fn model(&self) -> Outcome<Model> {
+    fn model(&self) -> FileResult<Model> {
         open(&self.bytes(), |document| document.model())
     }
 }
 
-fn open<T>(bytes: &[u8], read: impl FnOnce(&Document<'_>) -> Outcome<T>) -> Outcome<T> {
+fn open<T>(bytes: &[u8], read: impl FnOnce(&Document<'_>) -> FileResult<T>) -> FileResult<T> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("model.glb");
     std::fs::write(&path, bytes).unwrap();

@@ -39,7 +39,7 @@ impl Builder {
         );
     }
 
-    fn character(&self) -> Outcome<Model> {
+    fn character(&self) -> FileResult<Model> {
         open(&self.bytes(), |document| document.animated_model())
     }
 }

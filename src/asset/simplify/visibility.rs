@@ -6,14 +6,14 @@ const VIEWS: usize = 12;
 const SIDE: usize = 96;
 
 /// A sphere that holds a crown, with room for its leaves to grow.
-pub struct Sight {
+pub struct Visibility {
     center: Vec3,
     radius: f32,
     /// How much of what is behind it a leaf hides.
     opacity: f32,
 }
 
-impl Sight {
+impl Visibility {
     pub fn new([low, high]: [Vec3; 2], opacity: f32) -> Self {
         Self { center: (low + high) / 2.0, radius: low.distance(high) * 0.55, opacity }
     }
@@ -29,9 +29,8 @@ impl Sight {
             let to_eye = vec3(sin, 1.2 * view as f32 / VIEWS as f32 - 0.2, cos).normalize();
             let (right, up) = to_eye.any_orthonormal_pair();
             let project = |point: Vec3| {
-                (vec2(right.dot(point - self.center), up.dot(point - self.center)) / self.radius
-                    + 1.0)
-                    * (SIDE / 2) as f32
+                let offset = point - self.center;
+                (vec2(right.dot(offset), up.dot(offset)) / self.radius + 1.0) * (SIDE / 2) as f32
             };
 
             order.clear();
