@@ -302,8 +302,10 @@ fn place(mesh: &mut Mesh, matrix: impl Fn(usize) -> Mat4) {
     for (index, vertex) in mesh.vertices.iter_mut().enumerate() {
         transform(vertex, &matrix(index));
     }
-    if matrix(0).determinant() < 0.0 {
-        mesh.indices.chunks_mut(3).for_each(|corners| corners.swap(1, 2));
+    for corners in mesh.indices.chunks_mut(3) {
+        if matrix(corners[0] as usize).determinant() < 0.0 {
+            corners.swap(1, 2);
+        }
     }
 }
 

@@ -140,9 +140,7 @@ impl Document<'_> {
         let sampler = texture
             .sampler
             .map_or(Ok(&default), |index| item(&self.root.samplers, index, "sampler"))?;
-        let min_filter =
-            texture.sampler.and_then(|index| self.json["samplers"][index]["minFilter"].as_u64());
-        let (minify, mips) = meaning(&MIN_FILTERS, min_filter.map(|number| number as u32))
+        let (minify, mips) = meaning(&MIN_FILTERS, sampler.min_filter)
             .unwrap_or((Filter::Linear, Some(Filter::Linear)));
         let wrap = |number| meaning(&WRAPS, number).unwrap_or(Wrap::Repeat);
         Ok(Sampling {

@@ -174,6 +174,7 @@ objects! {
     }
     struct Sampler {
         mag_filter: Option<u32>,
+        min_filter: Option<u32>,
         wrap_s: Option<u32>,
         wrap_t: Option<u32>,
     }
