@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::{Error as _, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::{ClipFacts, OneOrMore, Travel};
+use super::{ClipFacts, Travel};
 use crate::error::Result;
 
 /// The least and the greatest corner of a box.
@@ -22,42 +22,35 @@ pub struct PlacementFacts {
     pub lacks_heights: bool,
 }
 
-/// Loads what an experiment names, which this module cannot.
+/// Loads what an experiment names, which this module cannot. By default it opens nothing.
 pub trait Assets {
     /// The box that the model stays in as it turns about its origin.
-    fn model_extent(&mut self, model: &ModelRef) -> Result<Extent>;
-    /// Its darkest and its lightest pixel, from 0 to 1.
-    fn heightmap_range(&mut self, path: &str) -> Result<[f64; 2]>;
-    /// This and the rest give `None` where nothing is opened.
-    fn ground_extent(&mut self, path: &str) -> Result<Option<Extent>>;
-    fn placement_facts(&mut self, path: &str) -> Result<Option<PlacementFacts>>;
-    fn clips(&mut self, model: &ModelRef, travel: Travel) -> Result<Option<Vec<ClipFacts>>>;
-}
-
-/// Opens nothing. It suits a resolved experiment, which has no default left to fit.
-pub struct NoAssets;
-
-impl Assets for NoAssets {
-    fn model_extent(&mut self, _: &ModelRef) -> Result<Extent> {
+    fn model_extent(&mut self, _model: &ModelRef) -> Result<Extent> {
         Ok([[0.0; 3], [1.0; 3]])
     }
 
-    fn heightmap_range(&mut self, _: &str) -> Result<[f64; 2]> {
+    /// Its darkest and its lightest pixel, from 0 to 1.
+    fn heightmap_range(&mut self, _path: &str) -> Result<[f64; 2]> {
         Ok([0.0, 1.0])
     }
 
-    fn ground_extent(&mut self, _: &str) -> Result<Option<Extent>> {
+    fn ground_extent(&mut self, _path: &str) -> Result<Option<Extent>> {
         Ok(None)
     }
 
-    fn placement_facts(&mut self, _: &str) -> Result<Option<PlacementFacts>> {
+    fn placement_facts(&mut self, _path: &str) -> Result<Option<PlacementFacts>> {
         Ok(None)
     }
 
-    fn clips(&mut self, _: &ModelRef, _: Travel) -> Result<Option<Vec<ClipFacts>>> {
+    fn clips(&mut self, _model: &ModelRef, _travel: Travel) -> Result<Option<Vec<ClipFacts>>> {
         Ok(None)
     }
 }
+
+/// It suits a resolved experiment, which has no default left to fit.
+pub struct NoAssets;
+
+impl Assets for NoAssets {}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Builtin {
@@ -103,6 +96,3 @@ impl<'de> Deserialize<'de> for ModelRef {
         }
     }
 }
-
-/// One model, or one for each level.
-pub type ModelSource = OneOrMore<ModelRef>;

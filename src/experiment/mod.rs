@@ -24,7 +24,7 @@ mod values;
 mod variants;
 
 pub use animation::*;
-pub use assets::{Assets, Builtin, Extent, ModelRef, ModelSource, NoAssets, PlacementFacts};
+pub use assets::{Assets, Builtin, Extent, ModelRef, NoAssets, PlacementFacts};
 pub use defaults::tidy;
 pub use detail::*;
 pub use file::ExperimentFile;

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::values::{exactly, point};
-use super::{Animation, Auto, Culling, GroundColor, Impostor, Lod, ModelRef, ModelSource, Switch};
+use super::{Animation, Auto, Culling, GroundColor, Impostor, Lod, ModelRef, OneOrMore, Switch};
 
 pub const DEFAULT_FOV: f64 = 50.0;
 
@@ -153,7 +153,7 @@ impl Default for Waves {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Group {
-    pub model: Option<ModelSource>,
+    pub model: Option<OneOrMore<ModelRef>>,
     pub count: Option<u32>,
     /// A CSV file, in place of the grid.
     pub placements: Option<String>,
@@ -197,7 +197,7 @@ impl Default for Group {
 }
 
 impl Group {
-    pub fn finest_model(&self) -> Option<&ModelRef> {
+    pub(super) fn finest_model(&self) -> Option<&ModelRef> {
         self.model.as_ref()?.0.first()
     }
 }

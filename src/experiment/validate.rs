@@ -40,12 +40,12 @@ pub fn are_ratios(ratios: &[f64]) -> bool {
 type Checked = Result<(), Problem>;
 
 /// One table of the file, which knows where its keys were written.
-struct Section<'a> {
+struct Table<'a> {
     file: &'a DeTable<'a>,
     path: Vec<&'a str>,
 }
 
-impl<'a> Section<'a> {
+impl<'a> Table<'a> {
     fn at(&self, key: &'a str) -> Self {
         Self { file: self.file, path: [self.path.as_slice(), &[key]].concat() }
     }
@@ -76,7 +76,7 @@ impl<'a> Section<'a> {
 }
 
 pub fn settings<'a>(settings: &'a Settings, file: &'a DeTable<'a>) -> Checked {
-    let top = Section { file, path: Vec::new() };
+    let top = Table { file, path: Vec::new() };
     let fits_toml = i64::try_from(settings.seed).is_ok();
     top.at("seed").require(fits_toml, "is out of range", "use a whole number under 2^63")?;
     top.within("origin", settings.origin.into_iter().flatten(), COORDINATE)?;
@@ -90,10 +90,10 @@ pub fn settings<'a>(settings: &'a Settings, file: &'a DeTable<'a>) -> Checked {
     top.at("groups").require(fits, "has too many instances", &help)?;
     let on_ground = settings.groups().filter(|(_, group)| group.ground_color.get().is_some());
     for (index, (name, _)) in on_ground.enumerate() {
-        let section = top.at("groups").at(name.as_str()).at("ground_color");
-        section.require(settings.terrain.get().is_some(), "needs a ground", "turn `terrain` on")?;
+        let table = top.at("groups").at(name.as_str()).at("ground_color");
+        table.require(settings.terrain.get().is_some(), "needs a ground", "turn `terrain` on")?;
         let help = format!("{MOST_GROUND_COLORS} groups can have it");
-        section.require(index < MOST_GROUND_COLORS, "is one too many", &help)?;
+        table.require(index < MOST_GROUND_COLORS, "is one too many", &help)?;
     }
     if let Some(spec) = settings.terrain.get() {
         terrain(spec, &top.at("terrain"))?;
@@ -106,22 +106,22 @@ pub fn settings<'a>(settings: &'a Settings, file: &'a DeTable<'a>) -> Checked {
     settings.budgets.get().map_or(Ok(()), |spec| budgets(spec, &top.at("budgets")))
 }
 
-fn margins(margins: &Margins, section: &Section<'_>) -> Checked {
+fn margins(margins: &Margins, table: &Table<'_>) -> Checked {
     // A margin of 2 is far more likely to mean 2% than 200%.
     margins.iter().try_for_each(|(metric, share)| {
         let help = "use a share from 0 to 1: 2% is 0.02";
-        section.at(metric.row().name).require((0.0..=1.0).contains(&share), "is out of range", help)
+        table.at(metric.row().name).require((0.0..=1.0).contains(&share), "is out of range", help)
     })
 }
 
-fn budgets(budgets: &Budgets, section: &Section<'_>) -> Checked {
+fn budgets(budgets: &Budgets, table: &Table<'_>) -> Checked {
     budgets.iter().try_for_each(|(figure, limit)| {
         let most = match figure.metric.row().unit {
             Unit::Time => 1e6,
             Unit::Count | Unit::Bytes => 1e15,
             Unit::Flip => 1.0,
         };
-        section.within(&figure.budget_key(), [limit], 0.0..=most)
+        table.within(&figure.budget_key(), [limit], 0.0..=most)
     })
 }
 
@@ -130,113 +130,109 @@ pub fn length(trials: &Trials, variants: usize, file: &DeTable<'_>) -> Checked {
     let frames = u64::from(trials.warmup.0.unwrap_or(0) + trials.frames.0.unwrap_or(0));
     let samples = frames * u64::from(trials.count.0.unwrap_or(48)) * variants as u64;
     let help = format!("count × (warmup + frames) × variants can be {MOST_SAMPLES} at most");
-    let section = Section { file, path: vec!["trials"] };
-    section.require(
-        samples <= MOST_SAMPLES,
-        &format!("asks for {samples} samples a backend"),
-        &help,
-    )
+    let table = Table { file, path: vec!["trials"] };
+    table.require(samples <= MOST_SAMPLES, &format!("asks for {samples} samples a backend"), &help)
 }
 
-fn render(render: &Render, section: &Section<'_>) -> Checked {
-    section.within("size", render.size, 16.0..=8192.0)?;
-    section.within("refresh_hz", [render.refresh_hz], 1.0..=10_000.0)?;
-    section.within("duration", render.duration, 1e-4..=LONGEST_TIMELINE)?;
+fn render(render: &Render, table: &Table<'_>) -> Checked {
+    table.within("size", render.size, 16.0..=8192.0)?;
+    table.within("refresh_hz", [render.refresh_hz], 1.0..=10_000.0)?;
+    table.within("duration", render.duration, 1e-4..=LONGEST_TIMELINE)?;
     let help = "use 1 or 4, which every adapter has";
-    section.at("msaa").require([1, 4].contains(&render.msaa), "is not supported", help)?;
-    section.within("shadow_size", [render.shadow_size], 64.0..=8192.0)?;
-    section.within("shadow_distance", render.shadow_distance, LENGTH)?;
+    table.at("msaa").require([1, 4].contains(&render.msaa), "is not supported", help)?;
+    table.within("shadow_size", [render.shadow_size], 64.0..=8192.0)?;
+    table.within("shadow_distance", render.shadow_distance, LENGTH)?;
     let Backends::These(list) = &render.backends else { return Ok(()) };
     let is_set = !list.is_empty() && (1..list.len()).all(|end| !list[..end].contains(&list[end]));
-    section.at("backends").require(is_set, "is empty or repeats a backend", "name each once")
+    table.at("backends").require(is_set, "is empty or repeats a backend", "name each once")
 }
 
-fn trials(trials: &Trials, section: &Section<'_>) -> Checked {
-    section.within("count", trials.count.0, 1.0..=500.0)?;
-    section.within("warmup", trials.warmup.0, 0.0..=100_000.0)?;
-    section.within("frames", trials.frames.0, 1.0..=1e6)?;
-    section.within("burst", trials.burst.0, 1.0..=1e6)?;
-    section.within("max_seconds", trials.max_seconds, 0.001..=1e6)
+fn trials(trials: &Trials, table: &Table<'_>) -> Checked {
+    table.within("count", trials.count.0, 1.0..=500.0)?;
+    table.within("warmup", trials.warmup.0, 0.0..=100_000.0)?;
+    table.within("frames", trials.frames.0, 1.0..=1e6)?;
+    table.within("burst", trials.burst.0, 1.0..=1e6)?;
+    table.within("max_seconds", trials.max_seconds, 0.001..=1e6)
 }
 
-fn camera(camera: &Camera, section: &Section<'_>) -> Checked {
-    let looks = |section: Section<'_>, eye: [f64; 3], target: [f64; 3]| {
+fn camera(camera: &Camera, table: &Table<'_>) -> Checked {
+    let looks = |table: Table<'_>, eye: [f64; 3], target: [f64; 3]| {
         let apart = eye.iter().zip(target).any(|(eye, target)| (eye - target).abs() > 1e-9);
-        section.require(apart, "puts the eye on its target", "move one of the two")
+        table.require(apart, "puts the eye on its target", "move one of the two")
     };
     let target = camera.target.unwrap_or_default();
-    section.within("target", target, COORDINATE)?;
-    section.within("fov", [camera.fov], FOV)?;
-    section.within("near", camera.near, LENGTH)?;
+    table.within("target", target, COORDINATE)?;
+    table.within("fov", [camera.fov], FOV)?;
+    table.within("near", camera.near, LENGTH)?;
     if let Some(eye) = camera.eye {
-        section.within("eye", eye, COORDINATE)?;
-        looks(section.at("eye"), eye, target)?;
+        table.within("eye", eye, COORDINATE)?;
+        looks(table.at("eye"), eye, target)?;
     }
     if let Some(orbit) = camera.orbit() {
-        let section = section.at("orbit");
-        section.within("radius", orbit.radius, LENGTH)?;
-        section.within("height", orbit.height, COORDINATE)?;
-        section.within("speed", [orbit.speed], -3600.0..=3600.0)?;
-        section.within("start", [orbit.start], -360.0..=360.0)?;
+        let table = table.at("orbit");
+        table.within("radius", orbit.radius, LENGTH)?;
+        table.within("height", orbit.height, COORDINATE)?;
+        table.within("speed", [orbit.speed], -3600.0..=3600.0)?;
+        table.within("start", [orbit.start], -360.0..=360.0)?;
     }
     let Some(list) = &camera.keys else { return Ok(()) };
-    let section = section.at("keys");
-    section.require(!list.is_empty(), "is empty", "add a [[camera.keys]] with `time` and `eye`")?;
+    let table = table.at("keys");
+    table.require(!list.is_empty(), "is empty", "add a [[camera.keys]] with `time` and `eye`")?;
     let mut before = f64::NEG_INFINITY;
     for (index, key) in list.iter().enumerate() {
-        let entry = find(section.file, &section.path)
+        let entry = find(table.file, &table.path)
             .and_then(|list| list.get_ref().get(index)?.get_ref().as_table());
-        let section = Section { file: entry.unwrap_or(section.file), path: Vec::new() };
-        section.within("time", [key.time], 0.0..=LONGEST_TIMELINE)?;
+        let table = Table { file: entry.unwrap_or(table.file), path: Vec::new() };
+        table.within("time", [key.time], 0.0..=LONGEST_TIMELINE)?;
         let help = "list the keys in order of time";
-        section.at("time").require(key.time > before, "is not after the previous key's", help)?;
-        section.within("eye", key.eye, COORDINATE)?;
-        section.within("target", key.target.into_iter().flatten(), COORDINATE)?;
-        section.within("fov", key.fov, FOV)?;
-        looks(section.at("eye"), key.eye, key.target.unwrap_or(target))?;
+        table.at("time").require(key.time > before, "is not after the previous key's", help)?;
+        table.within("eye", key.eye, COORDINATE)?;
+        table.within("target", key.target.into_iter().flatten(), COORDINATE)?;
+        table.within("fov", key.fov, FOV)?;
+        looks(table.at("eye"), key.eye, key.target.unwrap_or(target))?;
         before = key.time;
     }
     Ok(())
 }
 
-fn terrain(terrain: &Terrain, section: &Section<'_>) -> Checked {
-    section.within("size", terrain.size, LENGTH)?;
-    section.within("segments", terrain.segments.0, 1.0..=2048.0)?;
-    section.within("height", [terrain.height], 0.0..=FARTHEST)?;
-    section.within("base", terrain.base, -FARTHEST..=FARTHEST)?;
-    section.within("slope", terrain.slope.into_iter().flatten(), -10.0..=10.0)?;
+fn terrain(terrain: &Terrain, table: &Table<'_>) -> Checked {
+    table.within("size", terrain.size, LENGTH)?;
+    table.within("segments", terrain.segments.0, 1.0..=2048.0)?;
+    table.within("height", [terrain.height], 0.0..=FARTHEST)?;
+    table.within("base", terrain.base, -FARTHEST..=FARTHEST)?;
+    table.within("slope", terrain.slope.into_iter().flatten(), -10.0..=10.0)?;
     let Some(waves) = terrain.waves.get() else { return Ok(()) };
-    section.at("waves").within("height", [waves.height], 0.0..=FARTHEST)?;
-    section.at("waves").within("frequency", waves.frequency, 0.0..=1000.0)
+    table.at("waves").within("height", [waves.height], 0.0..=FARTHEST)?;
+    table.at("waves").within("frequency", waves.frequency, 0.0..=1000.0)
 }
 
-fn group(group: &Group, section: &Section<'_>) -> Checked {
+fn group(group: &Group, table: &Table<'_>) -> Checked {
     let files = group.model.iter().flat_map(|source| &source.0).count();
     let fits = (1..=MOST_LEVELS).contains(&files);
-    section.at("model").require(fits, "must list 1 to 8 levels", "list the finest first")?;
-    section.within("count", group.count, 1.0..=MOST_INSTANCES.into())?;
-    section.within("spacing", group.spacing, LENGTH)?;
+    table.at("model").require(fits, "must list 1 to 8 levels", "list the finest first")?;
+    table.within("count", group.count, 1.0..=MOST_INSTANCES.into())?;
+    table.within("spacing", group.spacing, LENGTH)?;
     let fits =
         f64::from(group.count.unwrap_or(0)).sqrt() * group.spacing.unwrap_or(0.0) <= FARTHEST;
     let help = format!("lower `spacing` or `count` until it is under {FARTHEST} units wide");
-    section.at("spacing").require(fits, "makes the grid too wide", &help)?;
-    section.within("jitter", group.jitter, 0.0..=FARTHEST)?;
-    section.spans("scale", group.scale, 1e-4..=1e4)?;
-    section.within("sink", [group.sink], -FARTHEST..=FARTHEST)?;
-    section.within("residual_limit", [group.residual_limit], 0.0..=100.0)?;
+    table.at("spacing").require(fits, "makes the grid too wide", &help)?;
+    table.within("jitter", group.jitter, 0.0..=FARTHEST)?;
+    table.spans("scale", group.scale, 1e-4..=1e4)?;
+    table.within("sink", [group.sink], -FARTHEST..=FARTHEST)?;
+    table.within("residual_limit", [group.residual_limit], 0.0..=100.0)?;
     if let Some(spec) = group.lod.get() {
-        lod(spec, &section.at("lod"))?;
+        lod(spec, &table.at("lod"))?;
     }
     if let Some(spec) = group.animation.get() {
         let help = "name one file; `harness lod` and lod.ratios give it levels";
-        section.at("model").require(files == 1, "is a list, which cannot be animated", help)?;
-        animation(spec, &section.at("animation"))?;
+        table.at("model").require(files == 1, "is a list, which cannot be animated", help)?;
+        animation(spec, &table.at("animation"))?;
     }
     if let Some(wind) = group.wind.get() {
-        let section = section.at("wind");
-        section.within("strength", [wind.strength], 0.0..=0.5)?;
-        section.within("frequency", [wind.frequency], 0.0..=10.0)?;
-        section.within("direction", [wind.direction], -360.0..=360.0)?;
+        let table = table.at("wind");
+        table.within("strength", [wind.strength], 0.0..=0.5)?;
+        table.within("frequency", [wind.frequency], 0.0..=10.0)?;
+        table.within("direction", [wind.direction], -360.0..=360.0)?;
     }
     let for_plants = [
         ("wind", group.wind.get().is_some()),
@@ -245,56 +241,52 @@ fn group(group: &Group, section: &Section<'_>) -> Checked {
     ];
     for (key, is_set) in for_plants.into_iter().filter(|_| group.animation.get().is_some()) {
         let help = "wind, patches and ground colour are for groups with no `animation`";
-        section.at(key).require(!is_set, "does not suit a crowd", help)?;
+        table.at(key).require(!is_set, "does not suit a crowd", help)?;
     }
     let chosen = group.lod.get().filter(|lod| lod.level.0.is_none());
     let levels = 0.0..=chosen.map_or(MOST_THRESHOLDS as u32, Lod::last_level).into();
     if let Some(ground) = group.ground_color.get() {
-        section.at("ground_color").within("from_level", ground.from_level, levels.clone())?;
+        table.at("ground_color").within("from_level", ground.from_level, levels.clone())?;
     }
     let Some(spec) = group.impostor.get() else { return Ok(()) };
-    section.at("impostor").within("from_level", spec.from_level, levels)?;
-    impostor(spec, &section.at("impostor"))
+    table.at("impostor").within("from_level", spec.from_level, levels)?;
+    impostor(spec, &table.at("impostor"))
 }
 
-fn impostor(impostor: &Impostor, section: &Section<'_>) -> Checked {
-    section.within("cell", [impostor.cell], 16.0..=1024.0)?;
-    section.within("patch", [impostor.patch], 0.0..=FARTHEST)?;
+fn impostor(impostor: &Impostor, table: &Table<'_>) -> Checked {
+    table.within("cell", [impostor.cell], 16.0..=1024.0)?;
+    table.within("patch", [impostor.patch], 0.0..=FARTHEST)?;
     if impostor.layout == Layout::Azimuth {
-        return section.within("views", [impostor.views], 1.0..=64.0);
+        return table.within("views", [impostor.views], 1.0..=64.0);
     }
     let (side, most) = (impostor.views, MOST_VIEWS.isqrt());
     let help =
         format!("use 3 to {most}: in this layout it counts the views along each side of a grid");
-    section.at("views").require((3..=most).contains(&side), "is out of range", &help)?;
+    table.at("views").require((3..=most).contains(&side), "is out of range", &help)?;
     let help = format!("views × cell can be {LONGEST_ATLAS} at most");
     let fits = side * impostor.cell <= LONGEST_ATLAS;
-    section.at("cell").require(fits, "makes the atlas too large", &help)
+    table.at("cell").require(fits, "makes the atlas too large", &help)
 }
 
-fn animation(animation: &Animation, section: &Section<'_>) -> Checked {
+fn animation(animation: &Animation, table: &Table<'_>) -> Checked {
     let has_clips = animation.clip.as_ref().is_none_or(|clips| !clips.0.is_empty());
-    section.at("clip").require(has_clips, "is empty", "name a clip, or leave the key out")?;
-    section.spans("speed", animation.speed, 0.0..=100.0)?;
-    section.spans("phase", animation.phase, 0.0..=1.0)?;
+    table.at("clip").require(has_clips, "is empty", "name a clip, or leave the key out")?;
+    table.spans("speed", animation.speed, 0.0..=100.0)?;
+    table.spans("phase", animation.phase, 0.0..=1.0)?;
     let fits = (1..=MOST_LEVELS).contains(&animation.intervals.len());
-    section.at("intervals").require(fits, "must have 1 to 8 values", "give one for each level")?;
-    section.within("intervals", animation.intervals.iter().copied(), 1.0..=60.0)?;
+    table.at("intervals").require(fits, "must have 1 to 8 values", "give one for each level")?;
+    table.within("intervals", animation.intervals.iter().copied(), 1.0..=60.0)?;
     let fits = animation.events.len() <= MOST_EVENTS;
-    section.at("events").require(fits, "is too long", &format!("list {MOST_EVENTS} at most"))
+    table.at("events").require(fits, "is too long", &format!("list {MOST_EVENTS} at most"))
 }
 
-fn lod(lod: &Lod, section: &Section<'_>) -> Checked {
+fn lod(lod: &Lod, table: &Table<'_>) -> Checked {
     let thresholds = |key, list: &[f64], range, in_order: fn(&f64, &f64) -> bool, help| {
         let complaint = format!("must have 1 to {MOST_THRESHOLDS} values");
         let fits = (1..=MOST_THRESHOLDS).contains(&list.len());
-        section.at(key).require(
-            fits,
-            &complaint,
-            "for full detail everywhere, use `lod = false`",
-        )?;
-        section.within(key, list.iter().copied(), range)?;
-        section.at(key).require(list.is_sorted_by(in_order), "is out of order", help)
+        table.at(key).require(fits, &complaint, "for full detail everywhere, use `lod = false`")?;
+        table.within(key, list.iter().copied(), range)?;
+        table.at(key).require(list.is_sorted_by(in_order), "is out of order", help)
     };
     if let Some(list) = &lod.distances {
         thresholds("distances", list, LENGTH, f64::lt, "list them from near to far")?;
@@ -302,11 +294,11 @@ fn lod(lod: &Lod, section: &Section<'_>) -> Checked {
     if let Some(list) = &lod.heights {
         thresholds("heights", list, 1e-6..=10.0, f64::gt, "list them from large to small")?;
     }
-    section.within("pixel_error", lod.pixel_error, 0.01..=1000.0)?;
+    table.within("pixel_error", lod.pixel_error, 0.01..=1000.0)?;
     let complaint = "is out of range or out of order";
-    section.at("ratios").require(are_ratios(&lod.ratios), complaint, RATIOS_RULE)?;
-    section.within("level", lod.level.0, 0.0..=MOST_THRESHOLDS as f64)?;
-    section.within("bias", [lod.bias], 0.001..=1000.0)?;
-    section.within("fade", [lod.fade], 0.0..=10.0)?;
-    section.within("hysteresis", [lod.hysteresis], 1.0..=10.0)
+    table.at("ratios").require(are_ratios(&lod.ratios), complaint, RATIOS_RULE)?;
+    table.within("level", lod.level.0, 0.0..=MOST_THRESHOLDS as f64)?;
+    table.within("bias", [lod.bias], 0.001..=1000.0)?;
+    table.within("fade", [lod.fade], 0.0..=10.0)?;
+    table.within("hysteresis", [lod.hysteresis], 1.0..=10.0)
 }

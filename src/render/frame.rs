@@ -34,7 +34,7 @@ pub struct CameraUniform {
 }
 
 /// What one pass looks through.
-pub struct Camera {
+pub struct GpuCamera {
     pub bindings: Bindings,
     uniform: wgpu::Buffer,
     /// Of its picture, in pixels.
@@ -44,8 +44,8 @@ pub struct Camera {
 pub struct FrameData {
     pub instances: wgpu::Buffer,
     pub indices: wgpu::Buffer,
-    pub eye: Camera,
-    pub sun: Camera,
+    pub eye: GpuCamera,
+    pub sun: GpuCamera,
     palettes: wgpu::Texture,
     palette_rows: wgpu::TexelCopyBufferLayout,
     /// `Queue::write_buffer` would allocate on every call. This reuses one block.
@@ -83,7 +83,7 @@ impl FrameData {
                     Resource::Sampler(shadow_sampler.clone(), wgpu::SamplerBindingType::Comparison),
                 ),
             ];
-            Camera { bindings: Bindings::new(gpu, label, &resources), uniform, height }
+            GpuCamera { bindings: Bindings::new(gpu, label, &resources), uniform, height }
         };
         // The pass that draws the shadow map cannot have it bound.
         let no_map = textures::shadow_map(gpu, 1)?;
@@ -106,14 +106,13 @@ impl FrameData {
                 encoder.copy_buffer_to_buffer(block.buffer(), block.offset(), buffer, 0, size);
             }
         };
-        let mut aim = |camera: &Camera, View { clip_from_world, eye, .. }, card_eye| {
+        let sun = list.shadow;
+        let mut aim = |camera: &GpuCamera, View { clip_from_world, eye, .. }, card_eye| {
             let uniform = CameraUniform {
                 clip_from_world,
-                shadow_from_world: list
-                    .shadow
-                    .map_or(Mat4::IDENTITY, |sun| sun.view.clip_from_world),
+                shadow_from_world: sun.map_or(Mat4::IDENTITY, |sun| sun.view.clip_from_world),
                 eye,
-                shadow_texel: list.shadow.map_or(0.0, |sun| sun.texel),
+                shadow_texel: sun.map_or(0.0, |sun| sun.texel),
                 card_eye,
                 seconds: list.seconds,
                 ground_color_distances: list.ground_color_distances.unwrap_or([f32::MAX; 4]),
@@ -124,7 +123,7 @@ impl FrameData {
             copy(&camera.uniform, bytemuck::bytes_of(&uniform));
         };
         aim(&self.eye, list.view, list.card_eye);
-        if let Some(sun) = list.shadow {
+        if let Some(sun) = sun {
             aim(&self.sun, sun.view, sun.view.eye);
         }
         copy(&self.instances, bytemuck::cast_slice(&list.instances));
@@ -137,7 +136,7 @@ impl FrameData {
     }
 
     fn write_palettes(&mut self, encoder: &mut CommandEncoder, poses: &Poses) {
-        let height = poses.entries().div_ceil(PALETTE_WIDTH);
+        let height = poses.drawn_entries.div_ceil(PALETTE_WIDTH);
         let palettes = poses.palettes().map(bytemuck::cast_slice);
         let Some(block) = fill(&mut self.belt, u64::from(height) * ROW_BYTES, 512, palettes) else {
             return;

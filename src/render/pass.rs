@@ -6,7 +6,7 @@ use std::time::Duration;
 use image::RgbaImage;
 use wgpu::{LoadOp, Operations, StoreOp};
 
-use super::frame::Camera;
+use super::frame::GpuCamera;
 use super::gpu::Gpu;
 use super::gpu_scene::{Draw, Drawable, GpuScene};
 use super::queries::Query;
@@ -21,23 +21,18 @@ pub struct Submitted {
     pub skin_time: Duration,
 }
 
-pub fn submit(
-    gpu: &Gpu,
-    gpu_scene: &mut GpuScene,
-    list: &DrawList,
-    mut query: Query<'_>,
-) -> Submitted {
+pub fn submit(gpu: &Gpu, scene: &mut GpuScene, list: &DrawList, mut query: Query<'_>) -> Submitted {
     let mut encoder = gpu.encoder("frame");
-    let skin_time = gpu_scene.frame.write(&mut encoder, list);
-    if let Some(map) = &gpu_scene.shadow_map {
+    let skin_time = scene.frame.write(&mut encoder, list);
+    if let Some(map) = &scene.shadow_map {
         // With no instance, nothing but the ground is drawn, and it does not read the map.
         let is_idle = list.casters.is_empty() && list.batches.is_empty();
-        let map = if is_idle { &gpu_scene.idle_map } else { map };
+        let map = if is_idle { &scene.idle_map } else { map };
         let pass = begin(&mut encoder, "shadows", &[], map, StoreOp::Store, query);
-        encode(pass, &gpu_scene.frame.sun, gpu_scene.shadow_draws(list), query);
+        encode(pass, &scene.frame.sun, scene.shadow_draws(list), query);
         query = query.next();
     }
-    let Framebuffer { color, multisampled, depth } = &gpu_scene.framebuffer;
+    let Framebuffer { color, multisampled, depth } = &scene.framebuffer;
     let (view, resolve_target, store) = match multisampled {
         Some(samples) => (samples, Some(color), StoreOp::Discard),
         None => (color, None, StoreOp::Store),
@@ -45,14 +40,14 @@ pub fn submit(
     let ops = Operations { load: LoadOp::Clear(wgpu::Color::TRANSPARENT), store };
     let color = wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target, ops };
     let pass = begin(&mut encoder, "scene", &[Some(color)], depth, StoreOp::Discard, query);
-    encode(pass, &gpu_scene.frame.eye, gpu_scene.scene_draws(list), query);
+    encode(pass, &scene.frame.eye, scene.scene_draws(list), query);
     gpu.queue.submit([encoder.finish()]);
-    Submitted { counts: gpu_scene.counts(list), skin_time }
+    Submitted { counts: scene.counts(list), skin_time }
 }
 
-pub fn capture(gpu: &Gpu, gpu_scene: &mut GpuScene, list: &DrawList) -> Result<RgbaImage> {
-    submit(gpu, gpu_scene, list, Query::None);
-    gpu_scene.framebuffer.read(gpu)
+pub fn capture(gpu: &Gpu, scene: &mut GpuScene, list: &DrawList) -> Result<RgbaImage> {
+    submit(gpu, scene, list, Query::None);
+    scene.framebuffer.read(gpu)
 }
 
 /// Draws with every pipeline. Drivers compile shaders on first use, which must not fall in a timed frame.
@@ -61,13 +56,14 @@ pub fn warm_up(gpu: &Gpu, gpu_scene: &mut GpuScene, scene: &Scene) -> Result<()>
         let meshes = (0..group.model.levels.len() as u8).map(Shape::Mesh);
         meshes.chain([Shape::Card]).map(move |shape| (index, shape))
     });
-    let mut list = DrawList::of(scene.view(0), shapes);
+    let background = scene.background(0);
+    let mut list = DrawList::of(background.view, shapes);
     list.batches.extend(list.blended.iter().map(|batch| Batch { fades: true, ..batch.clone() }));
     list.blended.clone_from(&list.batches);
     list.casters.clone_from(&list.batches);
-    list.shadow = scene.background(0).shadow;
+    list.shadow = background.shadow;
     submit(gpu, gpu_scene, &list, Query::None);
-    submit(gpu, gpu_scene, &list.without_instances(), Query::None);
+    submit(gpu, gpu_scene, &background, Query::None);
     gpu.wait()
 }
 
@@ -101,7 +97,7 @@ fn begin<'a>(
 
 fn encode<'a>(
     mut pass: wgpu::RenderPass<'_>,
-    camera: &Camera,
+    camera: &GpuCamera,
     draws: impl Iterator<Item = Draw<'a>>,
     query: Query<'_>,
 ) {

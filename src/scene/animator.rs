@@ -56,7 +56,9 @@ impl Animator {
     /// Makes room for its palettes in `poses`.
     pub fn new(group: &Group, crowd: &Arc<Crowd>, poses: &mut Poses) -> Self {
         let (first, places) = (poses.store.len(), group.most_drawn());
-        poses.store.resize(first + places * crowd.entries_held(), Skinning::IDENTITY);
+        // A palette, and the two that it is interpolated between.
+        let stride = if crowd.interpolate { 3 * crowd.entries() } else { crowd.entries() };
+        poses.store.resize(first + places * stride, Skinning::IDENTITY);
         poses.drawn.reserve(poses.drawn.capacity() + places);
         Self {
             crowd: crowd.clone(),
@@ -69,7 +71,7 @@ impl Animator {
             layers: group.layers(),
             first,
             length: crowd.entries(),
-            stride: crowd.entries_held(),
+            stride,
             jobs: Vec::with_capacity(2 * places),
             scratch: vec![Scratch::new(&crowd.rig); BATCH],
         }
@@ -149,8 +151,7 @@ impl Animator {
             // and on no earlier one.
             let own = &mut self.held[body * self.layers..][..self.layers];
             let before = [0, own.len() - 1].map(|layer| std::mem::take(&mut own[layer]));
-            layers(body, *seen)
-                .for_each(|layer| self.plan(layer, before[usize::from(layer.is_leaving)]));
+            layers(body, *seen).for_each(|layer| self.plan(layer, before[layer.index()]));
         }
         let (crowd, Poses { store, animate_time, skin_time, .. }) = (&*self.crowd, &mut list.poses);
         for jobs in self.jobs.chunks(BATCH) {
@@ -249,7 +250,7 @@ impl Animator {
     }
 
     fn place(&self, layer: FadeLayer) -> usize {
-        layer.body * self.layers + usize::from(layer.is_leaving)
+        layer.body * self.layers + layer.index()
     }
 
     fn start(&self, layer: FadeLayer, slot: usize) -> usize {

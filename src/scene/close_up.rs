@@ -15,7 +15,6 @@ pub fn scene(group: &Group, side: u32) -> Scene {
         alone.model = group.model.at_rest().into();
     }
     Scene::bare([side; 2], 1, Camera::still(Vec3::Z, Vec3::ZERO, 0.1), vec![alone])
-        .without_culling()
 }
 
 /// One of the atlas's views, through a long lens so that it shares no projection with baking. It is a

@@ -78,7 +78,12 @@ impl Body {
 
 impl Crowd {
     /// `group` is complete but for this, and `scene` but for its groups.
-    pub fn new(seed: u64, group: &Group, animation: &Animation, scene: &Scene) -> Result<Self> {
+    pub(super) fn new(
+        seed: u64,
+        group: &Group,
+        animation: &Animation,
+        scene: &Scene,
+    ) -> Result<Self> {
         let (terrain, eye, anchor) = (scene.terrain.as_ref(), scene.view(0).eye, group.spec.anchor);
         let unplayable = || Error::input(format!("the model of `{}` lacks its clips", group.name));
         let rig = group.model.rig.clone().ok_or_else(unplayable)?;
@@ -131,20 +136,20 @@ impl Crowd {
         Ok(crowd.stopping_at_edges(&group.instances, scene))
     }
 
-    pub fn poser(&self, body: usize, level: u8) -> &Poser {
+    pub(super) fn poser(&self, body: usize, level: u8) -> &Poser {
         &self.clips[self.bodies[body].clip].posers[usize::from(level)]
     }
 
     /// Which lap of its clip a body is in after `ticks` frames, and how many seconds into it.
     #[inline]
-    pub fn lap(&self, body: usize, ticks: i32) -> (f64, f32) {
+    pub(super) fn lap(&self, body: usize, ticks: i32) -> (f64, f32) {
         let body = &self.bodies[body];
         self.clips[body.clip].gait.lap(body.clock(ticks))
     }
 
     /// How many frames ago it was a body's turn to be posed.
     #[inline]
-    pub fn since_turn(&self, body: &Body, level: u8, frame: i32) -> i32 {
+    pub(super) fn since_turn(&self, body: &Body, level: u8, frame: i32) -> i32 {
         match self.intervals[usize::from(level)] as i32 {
             1 => 0,
             interval => (frame + body.turn as i32).rem_euclid(interval),
@@ -152,18 +157,13 @@ impl Crowd {
     }
 
     /// The longest palette.
-    pub fn entries(&self) -> usize {
+    pub(super) fn entries(&self) -> usize {
         self.clips.iter().flat_map(|clip| &clip.posers).map(Poser::entries).max().unwrap_or(0)
-    }
-
-    /// What is kept for each level that a body shows: its palette, and the two that it is interpolated between.
-    pub fn entries_held(&self) -> usize {
-        self.entries() * if self.interpolate { 3 } else { 1 }
     }
 
     /// Where a body that was `placed` is after `ticks` frames.
     #[inline]
-    pub fn position(
+    pub(super) fn position(
         &self,
         body: &Body,
         placed: &Instance,
@@ -209,7 +209,7 @@ impl Crowd {
 }
 
 impl PreparedClip {
-    /// `None` if the rig has no clip of that name.
+    /// `None` if the rig lacks it.
     fn new(
         group: &Group,
         rig: &Rig,

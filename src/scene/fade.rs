@@ -18,6 +18,13 @@ pub(super) struct FadeLayer {
     pub is_leaving: bool,
 }
 
+impl FadeLayer {
+    /// Among the layers of its instance.
+    pub fn index(self) -> usize {
+        if self.is_leaving { 1 } else { 0 }
+    }
+}
+
 impl LevelState {
     pub fn settled(level: u8) -> Self {
         Self { level, from: level, left: 0 }

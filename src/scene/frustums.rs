@@ -6,6 +6,9 @@ use super::shadows::TO_SUN;
 use super::{Instance, ShadowView, View, Viewer};
 use crate::asset::rig::BoneBox;
 
+/// How many texels from a caster's edge filtering and bias can still darken a point.
+const BLUR: f32 = 4.0;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Visibility {
     pub in_view: bool,
@@ -78,7 +81,7 @@ impl Frustums {
             map: Frustum::new(&shadow.view),
             intrusion: view.along(-TO_SUN / TO_SUN.y).max(Vec4::ZERO),
             floor: shadow.floor,
-            blur: ShadowView::BLUR * shadow.texel,
+            blur: BLUR * shadow.texel,
         });
         Self { view, shadow }
     }

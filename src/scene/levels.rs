@@ -49,7 +49,7 @@ impl LevelRule {
     }
 
     /// The remoteness at which each coarser level starts.
-    pub(super) fn starts(&self) -> &[f32] {
+    fn starts(&self) -> &[f32] {
         self.thresholds().map_or(&[], |rule| &rule.starts)
     }
 

@@ -82,7 +82,8 @@ pub struct Poses {
     pub(super) store: Vec<Skinning>,
     /// The parts of the store that are drawn. [`Instance::pose`] counts through them.
     pub(super) drawn: Vec<Range<u32>>,
-    pub(super) drawn_entries: u32,
+    /// Their length together.
+    pub drawn_entries: u32,
     /// Spent on clocks, root motion, tracks and the hierarchy.
     pub animate_time: Duration,
     /// Spent on turning joints into palettes.
@@ -93,11 +94,6 @@ impl Poses {
     pub fn palettes(&self) -> impl Iterator<Item = &[Skinning]> {
         self.drawn.iter().map(|span| &self.store[span.start as usize..span.end as usize])
     }
-
-    /// The length of all palettes together.
-    pub fn entries(&self) -> u32 {
-        self.drawn_entries
-    }
 }
 
 impl DrawList {
@@ -107,10 +103,6 @@ impl DrawList {
             shapes.into_iter().map(|(group, shape)| Batch::new(group, shape, 0..1, 0.0)).collect();
         let (instances, blended) = (vec![Instance::AT_ORIGIN], batches.clone());
         Self { view, card_eye: view.eye, instances, batches, blended, ..Self::default() }
-    }
-
-    pub fn without_instances(&self) -> Self {
-        Self { view: self.view, shadow: self.shadow, ..Self::default() }
     }
 
     /// Lists the instances that `keys` name, and a batch for each shape among them.

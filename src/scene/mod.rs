@@ -34,7 +34,7 @@ pub use levels::LevelRule;
 pub use list::{Batch, DrawList, Poses, Shape, Viewer};
 pub use placement::Instance;
 pub use player::Player;
-pub use shadows::{ShadowView, TO_SUN};
+pub use shadows::TO_SUN;
 
 use crate::asset::Library;
 use crate::error::{Error, Result};
@@ -42,7 +42,7 @@ use crate::experiment::{Culling, FRAME_RATE, Name, Placements, SceneSpec};
 use camera::Camera;
 use crowd::Crowd;
 use frustums::Frustums;
-use shadows::Shadows;
+use shadows::{ShadowView, Shadows};
 use terrain::Terrain;
 
 /// Of all animated bodies together. Their palettes then take 384 MB.

@@ -10,23 +10,18 @@ use crate::experiment::{CameraPath, CameraPose, DEFAULT_FOV, FRAME_RATE};
 const WOBBLE: f64 = 0.004;
 const WOBBLES: u32 = 12;
 
-/// Copies whose camera has one instance half in view in the last frame, where bounds that are
-/// too tight lose it: at the left edge and at the right, for each group that is culled.
+/// Copies whose camera has the nearest instance half in view in the last frame, where bounds that
+/// are too tight lose it: at the left edge and at the right, for each group that is culled.
 pub fn at_edges(scene: &Scene) -> impl Iterator<Item = Scene> {
     let mut player = Player::new(scene);
     let eye = player.list_at(scene, scene.frames - 1).view.eye;
     let mut cameras = Vec::new();
     for (index, group) in scene.groups.iter().enumerate() {
-        let ends = player.instances(scene, index).iter().zip(&group.instances);
-        let walks = ends.map(|(end, start)| (end, end.position - start.position));
-        // The one that has walked furthest, and among those that stand still, the nearest.
-        let chosen = walks.max_by(|(a, a_walk), (b, b_walk)| {
-            let nearer = b.position.distance(eye).total_cmp(&a.position.distance(eye));
-            a_walk.length().total_cmp(&b_walk.length()).then(nearer)
-        });
-        let Some((instance, walk)) = chosen.filter(|_| group.culling.is_on()) else { continue };
-        let towards_eye = (eye - instance.position).with_y(0.0).normalize_or(Vec3::Z);
-        let outwards = walk.cross(Vec3::Y).normalize_or(towards_eye);
+        let distance = |instance: &&Instance| instance.position.distance(eye);
+        let instances = player.instances(scene, index).iter();
+        let nearest = instances.min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let Some(instance) = nearest.filter(|_| group.culling.is_on()) else { continue };
+        let outwards = (eye - instance.position).with_y(0.0).normalize_or(Vec3::Z);
         let radius = group.radius * instance.scale;
         let from = instance.middle(group.bounds()) + outwards * 4.0 * radius;
         let to_edge =
@@ -45,12 +40,12 @@ pub(super) fn at_thresholds(size: [u32; 2], group: &Group) -> impl Iterator<Item
     let instances = vec![Instance::AT_ORIGIN];
     let alone = Group { kind: GroupKind::Static, instances, fade: 0, ..group.clone() };
     let middle = Instance::AT_ORIGIN.middle(group.model.bounds);
-    let one_unit_away = Camera::still(middle + Vec3::Z, middle, 0.1).view(0.0, 1.0);
-    let unit = alone.remoteness(&Instance::AT_ORIGIN, &one_unit_away);
-    group.levels.starts().iter().map(move |start| {
+    let view = Camera::still(Vec3::Z, Vec3::ZERO, 0.1).view(0.0, 1.0);
+    (1..=group.levels.coarsest()).map(move |level| {
+        let distance = group.levels.distance_of(level, group.model.bounds.height(), &view);
         let sides = [1.0 - WOBBLE, 1.0 + WOBBLE].into_iter().cycle();
         let keys = (0..WOBBLES).zip(sides).map(|(frame, side)| {
-            let eye = dvec3(0.0, middle.y.into(), side * f64::from(start / unit));
+            let eye = dvec3(0.0, middle.y.into(), side * f64::from(distance));
             let pose = CameraPose { eye, target: middle.into(), fov: DEFAULT_FOV };
             (f64::from(frame) / FRAME_RATE, pose)
         });

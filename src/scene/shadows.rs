@@ -29,11 +29,6 @@ pub struct ShadowView {
     pub floor: f32,
 }
 
-impl ShadowView {
-    /// How many texels from a caster's edge filtering and bias can still darken a point.
-    pub const BLUR: f32 = 4.0;
-}
-
 fn sun_from_world() -> Mat4 {
     view::look_to_mat4(Vec3::ZERO, -TO_SUN, Vec3::Y)
 }

@@ -1,7 +1,5 @@
 //! Draws frames with culling on and off, and counts the pixels that differ.
 
-use image::RgbaImage;
-
 use super::prepared::PreparedVariant;
 use crate::error::Result;
 use crate::measure::protocol::Effort;
@@ -52,7 +50,8 @@ pub(super) fn compare(
     let mut differing = |a: &mut Playback, b: &mut Playback, frame: usize| -> Result<u64> {
         heartbeat()?;
         let picture = renderer.capture(gpu_scene, a.list_at(frame))?;
-        Ok(differing_pixels(&picture, &renderer.capture(gpu_scene, b.list_at(frame))?))
+        let other = renderer.capture(gpu_scene, b.list_at(frame))?;
+        Ok(picture.pixels().zip(other.pixels()).filter(|(a, b)| a != b).count() as u64)
     };
     // Where nothing is culled, the two frames are the same commands.
     let candidates: Vec<usize> =
@@ -109,8 +108,4 @@ fn affordable(candidates: &[usize], triangles: &[u64], most: usize) -> Vec<usize
 fn spread(frames: &[usize], most: usize) -> impl Iterator<Item = usize> {
     let count = most.min(frames.len());
     (0..count).map(move |at| frames[at * frames.len() / count])
-}
-
-fn differing_pixels(a: &RgbaImage, b: &RgbaImage) -> u64 {
-    a.pixels().zip(b.pixels()).filter(|(a, b)| a != b).count() as u64
 }

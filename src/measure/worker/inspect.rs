@@ -82,7 +82,7 @@ fn close_ups(
     Ok(AtlasEvidence {
         group: group.name.clone(),
         atlas: save("atlas", atlas.sheet())?,
-        background: save("background", renderer.capture(&mut upright, &mesh.without_instances())?)?,
+        background: save("background", renderer.capture(&mut upright, &DrawList::of(view, []))?)?,
         mesh: save("mesh", renderer.capture(&mut upright, &mesh)?)?,
         card: save("card", renderer.capture(&mut upright, &card)?)?,
         flipped_card: save("flipped-card", renderer.capture(&mut flipped, &card)?)?,

@@ -107,7 +107,7 @@ fn the_shadow_of_a_body_out_of_view_is_drawn_and_moves() {
             assert_eq!((list.batches.len(), list.casters.len()), (0, 1));
             let [first, later] = film(renderer, &scene, &[0, 15]).try_into().unwrap();
             let mut gpu_scene = uploaded(renderer, &scene);
-            let bare = renderer.capture(&mut gpu_scene, &list.without_instances()).unwrap();
+            let bare = renderer.capture(&mut gpu_scene, &scene.background(0)).unwrap();
             assert!(pixels_off(&first, &bare, 20) > 500 && pixels_off(&first, &later, 20) > 300);
             assert!(first == film(renderer, &scene.without_culling(), &[0])[0]);
         }

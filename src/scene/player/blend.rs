@@ -2,8 +2,6 @@
 
 use std::cmp::Reverse;
 
-use glam::Vec3;
-
 use crate::asset::{Alpha, Part};
 use crate::scene::{Batch, DrawList, Group, Scene, Shape};
 
@@ -39,11 +37,10 @@ impl BlendSorter {
         self.entries.clear();
         let batches = list.batches.iter().enumerate();
         for (index, batch) in batches.filter(|(_, batch)| parts_of(batch) > 0) {
-            let middle = Vec3::Y * scene.groups[batch.group].model.bounds.middle();
+            let bounds = scene.groups[batch.group].model.bounds;
             self.entries.extend(batch.instances.clone().map(|position| {
-                let instance = &list.instances[position as usize];
-                let center = instance.position + instance.vector(middle);
-                let distance_squared = center.distance_squared(list.view.eye);
+                let middle = list.instances[position as usize].middle(bounds);
+                let distance_squared = middle.distance_squared(list.view.eye);
                 Entry { distance_squared, instance: position, batch: index }
             }));
         }

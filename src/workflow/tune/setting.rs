@@ -81,7 +81,7 @@ impl GroupFacts {
 
     /// The model's own levels if it has any, and else the mildest ratios.
     fn first_ratios(&self) -> usize {
-        usize::from(self.own_levels == 1)
+        if self.own_levels > 1 { 0 } else { 1 }
     }
 
     /// Varied settings to start from. The list is as long for every group.
@@ -152,13 +152,14 @@ impl GroupFacts {
     /// Settings that draw alike are made equal, so that none is measured twice.
     fn normalized(&self, mut setting: Setting) -> Setting {
         let Setting { ratios, switches, cards, .. } = &mut setting;
+        let for_cards = if cards.is_some() { 1 } else { 0 };
         switches.sort_unstable();
-        switches.truncate(self.mesh_switches(*ratios) + usize::from(cards.is_some()));
+        switches.truncate(self.mesh_switches(*ratios) + for_cards);
         while cards.is_some() && matches!(switches[..], [.., mesh, card] if mesh == card) {
             switches.pop();
         }
         cards.take_if(|_| switches.is_empty());
-        if switches.len() == usize::from(cards.is_some()) {
+        if switches.len() <= for_cards {
             *ratios = self.first_ratios();
         }
         if let (Some(cards), Some(start)) = (cards, self.switch_heights(switches).last()) {
@@ -188,7 +189,7 @@ impl GroupFacts {
     pub fn table(&self, setting: &Setting) -> Table {
         let heights = self.switch_heights(&setting.switches);
         let from_level = heights.len() as u32;
-        let meshes = heights.len() - usize::from(setting.cards.is_some());
+        let meshes = if setting.cards.is_some() { heights.len() - 1 } else { heights.len() };
         let ratios = Vec::from_iter(RATIOS[setting.ratios].iter().copied().take(meshes));
         let fade = if setting.fades { FADE_SECONDS } else { 0.0 };
         let lod: Value = match heights.is_empty() {
