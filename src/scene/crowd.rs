@@ -55,7 +55,6 @@ pub struct PreparedClip {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Body {
-    /// Among the clips of the crowd.
     pub clip: usize,
     /// Its clock at frame 0, and what a frame adds to it.
     pub(super) start: f64,

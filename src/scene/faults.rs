@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use glam::Vec3A;
+
 use super::frustums::Frustums;
 use super::{DrawList, Group, GroupKind, Instance, LevelRule, Player, Scene, View};
 use crate::experiment::Culling;
@@ -17,7 +19,13 @@ pub fn with_point_bounds(scene: &Scene) -> Scene {
             group.culling = Culling::Frustum;
         }
         if let GroupKind::Crowd(crowd) = &mut group.kind {
-            Arc::make_mut(crowd).clips.iter_mut().for_each(|clip| clip.reach = 0.0);
+            let crowd = Arc::make_mut(crowd);
+            crowd.clips.iter_mut().for_each(|clip| clip.reach = 0.0);
+            // A body whose shadow shows is culled by its bones.
+            for boxes in &mut crowd.boxes {
+                boxes.truncate(1);
+                boxes.iter_mut().for_each(|first| first.half = Vec3A::ZERO);
+            }
         }
     })
 }

@@ -162,12 +162,11 @@ impl Group {
         self.instances.len() * self.layers()
     }
 
-    /// The bounds that levels are chosen by.
+    /// The bounds and the mean scale that levels are chosen by.
     pub fn lod_bounds(&self) -> Bounds {
         self.lod_anchors().map_or(self.model.bounds, |anchors| anchors.bounds)
     }
 
-    /// The mean of the scales that levels are chosen by.
     pub fn mean_scale(&self) -> f32 {
         let instances = self.lod_anchors().map_or(&self.instances, |anchors| &anchors.instances);
         let sum: f64 = instances.iter().map(|instance| f64::from(instance.scale)).sum();

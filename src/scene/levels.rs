@@ -17,6 +17,7 @@ pub enum LevelRule {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Thresholds {
+    /// Of each coarser level.
     starts: Vec<f32>,
     pub(super) hysteresis: f32,
 }
@@ -48,13 +49,11 @@ impl LevelRule {
         }
     }
 
-    /// The remoteness at which each coarser level starts.
-    fn starts(&self) -> &[f32] {
-        self.thresholds().map_or(&[], |rule| &rule.starts)
-    }
-
     pub fn coarsest(&self) -> u8 {
-        if let Self::Pinned(level) = self { *level } else { self.starts().len() as u8 }
+        match self {
+            Self::Pinned(level) => *level,
+            Self::Distance(rule) | Self::ScreenHeight(rule) => rule.starts.len() as u8,
+        }
     }
 
     pub(super) fn has_hysteresis(&self) -> bool {
@@ -63,11 +62,13 @@ impl LevelRule {
 
     /// From how far a body of `height` is at `level` or a coarser one.
     pub fn distance_of(&self, level: u8, height: f32, view: &View) -> f32 {
-        match (self, level.checked_sub(1).and_then(|at| self.starts().get(usize::from(at)))) {
-            (Self::Distance(_), Some(start)) => *start,
-            (_, Some(start)) => start * height / view.span,
-            _ if level <= self.coarsest() => 0.0,
-            _ => f32::MAX,
+        match self {
+            _ if level > self.coarsest() => f32::MAX,
+            Self::Distance(rule) if level > 0 => rule.starts[usize::from(level - 1)],
+            Self::ScreenHeight(rule) if level > 0 => {
+                rule.starts[usize::from(level - 1)] * height / view.span
+            }
+            _ => 0.0,
         }
     }
 
