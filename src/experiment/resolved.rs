@@ -23,7 +23,6 @@ pub struct Variant {
     pub against: Option<Name>,
     pub point: Option<Point>,
     pub settings: Settings,
-    /// What `settings` resolved to.
     pub(super) scene: SceneSpec,
 }
 

@@ -208,7 +208,6 @@ impl Crowd {
 }
 
 impl PreparedClip {
-    /// `None` if the rig lacks it.
     fn new(
         group: &Group,
         rig: &Rig,

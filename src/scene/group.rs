@@ -15,7 +15,6 @@ use crate::experiment::{Culling, FRAME_RATE, GroupSpec, Name, Wind};
 #[derive(Clone, Debug)]
 pub struct Group {
     pub name: Name,
-    /// What it was made from.
     pub spec: Arc<GroupSpec>,
     pub kind: GroupKind,
     pub model: Arc<Model>,
@@ -111,7 +110,7 @@ impl Group {
         })
     }
 
-    /// Changes what is drawn, and the radius with it.
+    /// The radius follows.
     pub fn set_model(&mut self, model: Arc<Model>, impostor: Option<Impostor>) {
         self.radius = bounding_radius(&model, impostor.as_ref(), self.wind);
         (self.model, self.impostor) = (model, impostor);

@@ -22,7 +22,6 @@ pub enum Shape {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Viewer {
     Camera,
-    /// That of the shadow map.
     Sun,
 }
 

@@ -29,7 +29,6 @@ pub struct Index {
 }
 
 impl Index {
-    /// With no files yet.
     pub fn new(variant: &Name, spec: &SceneSpec, scene: &Scene) -> Self {
         let cameras = (0..scene.frames).map(|frame| {
             let CameraPose { eye, target, fov } = scene.camera.pose(f64::from(frame) / FRAME_RATE);
