@@ -22,15 +22,15 @@ pub struct Inspect {
 
 impl Inspect {
     pub fn execute(self) -> Result<Exit> {
-        let facts = workflow::inspect(&self.model)?;
-        let advice = model::advice(&facts);
+        let info = workflow::inspect(&self.model)?;
+        let advice = model::advice(&info);
         if self.json {
-            let mut json = serde_json::json!(facts);
+            let mut json = serde_json::json!(info);
             json["advice"] = advice.into();
             print(pretty_json(&json).trim_end());
             return Ok(Exit::Fine);
         }
-        for (name, value) in model::facts(&facts) {
+        for (name, value) in model::describe(&info) {
             print(format_args!("{name:<16}{}", printable(&value)));
         }
         if !advice.is_empty() {

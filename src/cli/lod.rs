@@ -7,7 +7,7 @@ use harness::evidence::files::pretty_json;
 use harness::experiment::{RATIOS_RULE, are_ratios};
 use harness::report::model::FEWEST_TRIANGLES_FOR_LEVELS;
 use harness::report::numbers::{percent, whole};
-use harness::workflow::{self, Levelled};
+use harness::workflow::{self, LodReport};
 
 use super::Exit;
 use super::terminal::{print, print_table, printable};
@@ -74,7 +74,7 @@ impl Lod {
     }
 }
 
-fn print_levels(Levelled { triangles, joints, meshes }: &Levelled, bones: bool) {
+fn print_levels(LodReport { triangles, joints, meshes }: &LodReport, bones: bool) {
     let header = ["mesh", "level", "triangles", "asked", "reached", "error", "note"];
     print_table(header, meshes.iter().flat_map(rows), 1..6);
     let totals = |counts: &[usize]| {

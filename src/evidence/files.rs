@@ -125,16 +125,16 @@ pub fn sync(path: &Path) -> Result<()> {
 /// Refuses an output that exists, unless it is an empty file or `is_ours` says that we wrote it.
 pub fn require_replaceable(path: &Path, is_ours: impl FnOnce(&Path) -> bool) -> Result<()> {
     match fs::symlink_metadata(path) {
-        Ok(found) if found.is_symlink() => Err(clash(path, "is a link")),
+        Ok(found) if found.is_symlink() => Err(bad_output(path, "is a link")),
         Ok(found) if !found.is_file() || found.len() > 0 && !is_ours(path) => {
-            Err(clash(path, "exists, and harness did not write it")
+            Err(bad_output(path, "exists, and harness did not write it")
                 .with_help("move it away, or name another place"))
         }
         _ => Ok(()),
     }
 }
 
-pub fn clash(output: &Path, why: &str) -> Error {
+pub fn bad_output(output: &Path, why: &str) -> Error {
     Error::input(format!("{} {why}", output.display())).with_help("name another file")
 }
 

@@ -86,7 +86,7 @@ impl Lab {
     pub const RESULTS: &str = "results";
     pub const CHARTS: &str = "charts";
     pub const INDEX: &str = "charts/index.html";
-    /// The folder of the index's charts, in [`Self::CHARTS`].
+    /// The folder of the index's charts, in [`Self::CHARTS`]. No experiment can have this name.
     pub const TRENDS: &str = "~trends";
     /// Only a packed run has this folder.
     pub const INPUTS: &str = "inputs";

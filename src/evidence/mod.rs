@@ -2,7 +2,6 @@
 
 pub mod archive;
 mod derivation;
-mod draft;
 pub mod files;
 mod lab;
 mod listing;
@@ -10,14 +9,15 @@ mod manifest;
 pub mod ownership;
 pub mod pictures;
 mod retry;
+mod run_writer;
 mod seal;
 mod stored;
 
 pub use derivation::Derivation;
-pub use draft::Draft;
 pub use lab::{Lab, RunKey};
 pub use listing::{Discrepancy, Entry, Listing, find_by_hash, sha256, sha256_of_file};
 pub use manifest::Manifest;
+pub use run_writer::RunWriter;
 pub use stored::StoredRun;
 
 /// The names of a run's raw files, and of the one that seals them.
@@ -32,11 +32,10 @@ pub const SEAL: &str = "SHA256SUMS";
 
 /// The names of the derived files in a run's folder.
 pub const DERIVATION: &str = "derived.json";
-pub const TABLES: [&str; 6] = [
-    "summary.csv",
-    "comparisons.csv",
-    "quality.csv",
-    "checks.csv",
-    "conditions.csv",
-    "residuals.csv",
-];
+pub const SUMMARY: &str = "summary.csv";
+pub const COMPARISONS: &str = "comparisons.csv";
+pub const QUALITY: &str = "quality.csv";
+pub const CHECKS: &str = "checks.csv";
+pub const CONDITIONS: &str = "conditions.csv";
+pub const RESIDUALS: &str = "residuals.csv";
+pub const TABLES: [&str; 6] = [SUMMARY, COMPARISONS, QUALITY, CHECKS, CONDITIONS, RESIDUALS];

@@ -132,7 +132,7 @@ pub fn require_outside_evidence(output: &Path) -> Result<()> {
         (Lab::owns(&relative) || relative == Manifest::NAME) && is_lab()
     });
     if is_evidence {
-        return Err(files::clash(output, "is part of a lab's evidence"));
+        return Err(files::bad_output(output, "is part of a lab's evidence"));
     }
     Ok(())
 }
@@ -141,7 +141,7 @@ pub fn require_outside_evidence(output: &Path) -> Result<()> {
 pub fn require_no_input(output: &Path, inputs: &[PathBuf]) -> Result<()> {
     let resolved = files::resolved(output);
     if inputs.iter().any(|input| files::resolved(input) == resolved) {
-        return Err(files::clash(output, "is an input, and would be overwritten"));
+        return Err(files::bad_output(output, "is an input, and would be overwritten"));
     }
     Ok(())
 }

@@ -10,15 +10,15 @@ use super::files;
 use crate::error::{Fault, FileContext, Result};
 
 #[derive(Clone, Copy)]
-pub enum Effort {
+pub enum PngCompression {
     /// For a picture that is only passed between processes.
     Fast,
     /// For one that is kept.
     Small,
 }
 
-pub fn write(path: &Path, picture: &DynamicImage, effort: Effort) -> Result<()> {
-    files::write(path, encode(picture, effort).writing(path)?)
+pub fn write(path: &Path, picture: &DynamicImage, level: PngCompression) -> Result<()> {
+    files::write(path, encode(picture, level).writing(path)?)
 }
 
 /// Writes a preview over an earlier one, and over no other file. An earlier one is known by being
@@ -26,15 +26,17 @@ pub fn write(path: &Path, picture: &DynamicImage, effort: Effort) -> Result<()> 
 pub fn write_preview(path: &Path, picture: &DynamicImage) -> Result<()> {
     files::require_replaceable(path, |path| {
         let bytes = files::read(path).unwrap_or_default();
-        decode(&bytes).and_then(|old| encode(&old, Effort::Fast)).is_ok_and(|again| again == bytes)
+        decode(&bytes)
+            .and_then(|old| encode(&old, PngCompression::Fast))
+            .is_ok_and(|again| again == bytes)
     })?;
-    files::replace_with(path, encode(picture, Effort::Fast).writing(path)?)
+    files::replace_with(path, encode(picture, PngCompression::Fast).writing(path)?)
 }
 
-fn encode(picture: &DynamicImage, effort: Effort) -> image::ImageResult<Vec<u8>> {
-    let compression = match effort {
-        Effort::Fast => CompressionType::Fast,
-        Effort::Small => CompressionType::Default,
+fn encode(picture: &DynamicImage, level: PngCompression) -> image::ImageResult<Vec<u8>> {
+    let compression = match level {
+        PngCompression::Fast => CompressionType::Fast,
+        PngCompression::Small => CompressionType::Default,
     };
     let mut bytes = Vec::new();
     let encoder = PngEncoder::new_with_quality(&mut bytes, compression, FilterType::Adaptive);

@@ -15,7 +15,7 @@ use crate::analysis::design::Design;
 use crate::analysis::stats::mean;
 use crate::analysis::verdict;
 use crate::error::Result;
-use crate::evidence::Draft;
+use crate::evidence::RunWriter;
 use crate::experiment::Settings;
 use crate::record::{Arm, BackendInfo, Readings, Sample, Trial};
 
@@ -57,11 +57,11 @@ impl Series<'_> {
 }
 
 impl Coordinator<'_> {
-    pub fn measure(&self, devices: &[Device], draft: &mut Draft) -> Result<()> {
+    pub fn measure(&self, devices: &[Device], writer: &mut RunWriter) -> Result<()> {
         let started = Instant::now();
         let mut meter = Meter::new(self.progress);
         // Every backend is surveyed first, so that one that cannot draw fails early.
-        let surveys = devices.iter().map(|device| self.series(device, draft, &mut meter));
+        let surveys = devices.iter().map(|device| self.series(device, writer, &mut meter));
         let all = surveys.collect::<Result<Vec<_>>>()?;
         meter.planned = all.iter().map(|series| series.work(self.design.looks()[0])).sum();
 
@@ -70,7 +70,7 @@ impl Coordinator<'_> {
                 self.design.experiment.settings.trials.max_seconds.unwrap_or(f64::INFINITY);
             let share =
                 (seconds - started.elapsed().as_secs_f64()) / (devices.len() - index) as f64;
-            self.run_trials(&mut series, share, draft, &mut meter)?;
+            self.run_trials(&mut series, share, writer, &mut meter)?;
         }
         Ok(())
     }
@@ -78,11 +78,11 @@ impl Coordinator<'_> {
     fn series<'d>(
         &self,
         device: &'d Device,
-        draft: &mut Draft,
+        writer: &mut RunWriter,
         meter: &mut Meter<'_>,
     ) -> Result<Series<'d>> {
         let Self { design, contenders, .. } = *self;
-        let paces = Survey { design, contenders, device, draft, meter }.run()?;
+        let paces = Survey { design, contenders, device, writer, meter }.run()?;
         let Settings { trials, seed, .. } = &design.experiment.settings;
         let (plan, playback) = schedule::plan(trials, &Vec::from_iter(paces.values().copied()));
         let batches = design.batches(device.adapter.backend).into_iter().map(|arms| {
@@ -97,13 +97,13 @@ impl Coordinator<'_> {
         &self,
         series: &mut Series<'_>,
         seconds: f64,
-        draft: &mut Draft,
+        writer: &mut RunWriter,
         meter: &mut Meter<'_>,
     ) -> Result<()> {
         let adapter = &series.device.adapter;
         let plan = series.batches[0].schedule.plan;
-        let index = draft.info.backends.len();
-        draft.info.backends.push(BackendInfo {
+        let index = writer.info.backends.len();
+        writer.info.backends.push(BackendInfo {
             adapter: adapter.clone(),
             plan,
             trials: Vec::new(),
@@ -119,13 +119,13 @@ impl Coordinator<'_> {
                 let pace = f64::from(done + 1) / f64::from(done);
                 if done > 0 && started.elapsed().as_secs_f64() * pace > seconds {
                     meter.planned -= series.work(look - done);
-                    draft.info.backends[index].out_of_time = true;
+                    writer.info.backends[index].out_of_time = true;
                     return Ok(());
                 }
                 meter.begin(format!("{}: trial {} of {look}", adapter.backend, done + 1));
-                let trial = self.run_trial(series, done, draft, meter)?;
-                draft.info.backends[index].trials.push(trial);
-                draft.save_info()?;
+                let trial = self.run_trial(series, done, writer, meter)?;
+                writer.info.backends[index].trials.push(trial);
+                writer.save_info()?;
                 done += 1;
             }
             if verdict::is_settled(&self.design, adapter, &series.samples) {
@@ -139,7 +139,7 @@ impl Coordinator<'_> {
         &self,
         series: &mut Series<'_>,
         trial: u32,
-        draft: &mut Draft,
+        writer: &mut RunWriter,
         meter: &mut Meter<'_>,
     ) -> Result<Trial> {
         let mut record = Trial::default();
@@ -159,7 +159,7 @@ impl Coordinator<'_> {
                         samples.into_iter().map(|sample| Sample { batch: number, ..sample }),
                     );
                     meter.advance(frames as f64 * pilot_ms);
-                    draft.add_samples(&series.samples[first..])
+                    writer.add_samples(&series.samples[first..])
                 })?;
             }
             record.seconds += started.elapsed().as_millis() as f64 / 1000.0;
@@ -168,7 +168,7 @@ impl Coordinator<'_> {
 
             // A worker that has drawn a whole trial must still give the survey's pictures.
             for arm in batch.arms.iter().filter(|arm| trial == 0 && arm.side.is_subject()) {
-                survey::capture_again(workers.of(arm), arm, draft)?;
+                survey::capture_again(workers.of(arm), arm, writer)?;
             }
         }
         Ok(Trial { outside_load: mean(loads), ..record })

@@ -12,7 +12,7 @@ use super::workers::Workers;
 use crate::analysis::flip::{ErrorMap, TILE};
 use crate::analysis::quality::Shot;
 use crate::error::Result;
-use crate::evidence::Draft;
+use crate::evidence::RunWriter;
 use crate::record::{Activity, Arm, FrameScore, Pair, PathScores, Planted, Pops};
 
 /// A clip of a pop is a square of this side, over this many frames before it and after.
@@ -63,7 +63,7 @@ pub fn follow(
     pairs: &[(Arm, Arm)],
     frames: &[u32],
     is_thorough: &dyn Fn(&Arm) -> bool,
-    draft: &mut Draft,
+    writer: &mut RunWriter,
     beat: &mut dyn FnMut(u32),
 ) -> Result<()> {
     let can_pop = |arm: &&Arm| arm.side.is_subject() && workers.of(arm).abilities().lags;
@@ -81,21 +81,21 @@ pub fn follow(
         let frame = frames[FrameScore::worst(&frames)].frame;
         let mut keep = |arm: &Arm| {
             let picture = workers.of(arm).capture(&arm.variant, CaptureRequest::of(frame))?;
-            draft.share_picture(
+            writer.share_picture(
                 format!("captures/{}/frame-{frame}.png", arm.file_stem()),
                 &picture.into(),
             )
         };
         let worst = Pair { frame, scene: keep(arm)?, reference: keep(reference)? };
-        draft.observation(arm).paths.push(PathScores {
+        writer.observation(arm).paths.push(PathScores {
             reference: reference.clone(),
             frames,
             worst,
         });
     }
     for (arm, pops) in pops {
-        let (worker, timeline) = (workers.of(arm), draft.observation(arm).activity.len() as u32);
-        let between = frames_between(&draft.observation(arm).activity, frames, is_thorough(arm));
+        let (worker, timeline) = (workers.of(arm), writer.observation(arm).activity.len() as u32);
+        let between = frames_between(&writer.observation(arm).activity, frames, is_thorough(arm));
         let between = between.into_iter().map(|frame| {
             beat(frame);
             let picture = worker.capture(&arm.variant, CaptureRequest::of(frame))?;
@@ -109,13 +109,13 @@ pub fn follow(
             .filter(|(_, pop, _)| *pop > 0.0)
             .max_by(|a, b| a.1.total_cmp(&b.1));
         let clip = worst.map(|&(frame, _, tile)| {
-            draft.add_clip(
+            writer.add_clip(
                 format!("pops/{}.png", arm.file_stem()),
                 &clip(worker, arm, frame, tile, timeline)?,
             )
         });
         let clip = clip.transpose()?;
-        let fullest = draft
+        let fullest = writer
             .observation(arm)
             .paths
             .iter()
@@ -126,7 +126,8 @@ pub fn follow(
             .map(|score| forced_swap(worker, arm, score.frame.clamp(1, timeline - 2)));
         let [frames, between] = [pops, between]
             .map(|pops| pops.into_iter().map(|(frame, pop, _)| (frame, pop)).collect());
-        draft.observation(arm).pops = Some(Pops { frames, between, clip, swap: swap.transpose()? });
+        writer.observation(arm).pops =
+            Some(Pops { frames, between, clip, swap: swap.transpose()? });
     }
     Ok(())
 }

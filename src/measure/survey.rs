@@ -14,7 +14,7 @@ use super::workers::Workers;
 use crate::analysis::design::Design;
 use crate::analysis::quality::Shot;
 use crate::error::{Fault, FileContext, Result};
-use crate::evidence::{Draft, pictures};
+use crate::evidence::{RunWriter, pictures};
 use crate::experiment::{Auto, Camera, Experiment, ExperimentFile, FRAME_RATE, Name, Switch};
 use crate::metric::Metric;
 use crate::record::{Arm, Captures, Observation};
@@ -37,12 +37,12 @@ pub(super) struct Survey<'a, 'm> {
     pub design: Design<'a>,
     pub contenders: &'a [Contender],
     pub device: &'a Device,
-    pub draft: &'a mut Draft,
+    pub writer: &'a mut RunWriter,
     pub meter: &'a mut Meter<'m>,
 }
 
 impl Survey<'_, '_> {
-    /// Adds an observation of each arm to the draft.
+    /// Adds an observation of each arm to the writer.
     pub fn run(mut self) -> Result<BTreeMap<Arm, Pace>> {
         let backend = self.device.adapter.backend;
         let mut paces = BTreeMap::new();
@@ -54,7 +54,7 @@ impl Survey<'_, '_> {
             let needed = batch.iter().chain(pairs.iter().map(|(_, reference)| reference));
             let needed = Vec::from_iter(needed.cloned());
             let mut workers = Workers::spawn(self.contenders, self.device, &needed)?;
-            self.draft.info.notes.extend(workers.notes());
+            self.writer.info.notes.extend(workers.notes());
             for &arm in &arms {
                 paces.insert(arm.clone(), self.observe(workers.of(arm), arm)?);
             }
@@ -67,8 +67,8 @@ impl Survey<'_, '_> {
         }
         // Batches bring their references along, out of turn.
         let order = self.design.arms(backend);
-        let own = self.draft.observations.len() - order.len();
-        self.draft.observations[own..]
+        let own = self.writer.observations.len() - order.len();
+        self.writer.observations[own..]
             .sort_by_cached_key(|seen| order.iter().position(|arm| *arm == seen.arm));
         Ok(paces)
     }
@@ -90,8 +90,8 @@ impl Survey<'_, '_> {
             }
         }
         let Inspection { tally, atlases, raycasts, culling, crowd } = self.inspect(worker, arm)?;
-        let raycasts = raycasts.into_iter().map(|cast| self.draft.add_raycast(cast)).collect();
-        self.draft.observations.push(Observation {
+        let raycasts = raycasts.into_iter().map(|cast| self.writer.add_raycast(cast)).collect();
+        self.writer.observations.push(Observation {
             arm: arm.clone(),
             size,
             instances: census.instances,
@@ -118,12 +118,15 @@ impl Survey<'_, '_> {
     fn keep_key_frame(&mut self, arm: &Arm, frame: u32, shot: Shot) -> Result<Captures> {
         let stem = format!("captures/{}", arm.file_stem());
         let first = (frame == 0).then(|| {
-            let keep =
-                if arm.side.is_subject() { Draft::add_picture } else { Draft::share_picture };
-            keep(self.draft, format!("{stem}.png"), &shot.scene.clone().into())
+            let keep = if arm.side.is_subject() {
+                RunWriter::add_picture
+            } else {
+                RunWriter::share_picture
+            };
+            keep(self.writer, format!("{stem}.png"), &shot.scene.clone().into())
         });
         let first = first.transpose()?;
-        let captures = keep(shot, frame, &format!("{stem}/frame-{frame}"), self.draft)?;
+        let captures = keep(shot, frame, &format!("{stem}/frame-{frame}"), self.writer)?;
         Ok(Captures { scene: first.unwrap_or(captures.scene), ..captures })
     }
 
@@ -141,10 +144,11 @@ impl Survey<'_, '_> {
         let mut inspection = worker.inspect(&arm.variant, Some(effort), folder.path())?;
         for atlas in &mut inspection.atlases {
             let path = format!("atlases/{stem}/{}.png", atlas.group.file_stem());
-            atlas.atlas = self.draft.add_picture(path, &picture(&atlas.atlas)?)?;
+            atlas.atlas = self.writer.add_picture(path, &picture(&atlas.atlas)?)?;
             for name in atlas.pictures_mut() {
-                *name =
-                    self.draft.share_picture(format!("controls/{stem}/{name}"), &picture(name)?)?;
+                *name = self
+                    .writer
+                    .share_picture(format!("controls/{stem}/{name}"), &picture(name)?)?;
             }
         }
         Ok(inspection)
@@ -162,20 +166,20 @@ impl Survey<'_, '_> {
                 seen.size.map_or(0, |[width, height]| u64::from(width) * u64::from(height));
             seen.timeline.first().map_or(0, |counts| counts.triangles) / 2 + pixels * FLIP_COST
         };
-        let heaviest = arms.iter().map(|arm| cost(self.draft.observation(arm))).fold(1, u64::max);
+        let heaviest = arms.iter().map(|arm| cost(self.writer.observation(arm))).fold(1, u64::max);
         let affordable = (self.effort() / heaviest).clamp(FEWEST_FOLLOWED, MOST_FOLLOWED) as u32;
         let every = self.design.experiment.settings.quality.every.0;
         let every = every.unwrap_or(timeline.div_ceil(affordable));
         let frames = Vec::from_iter((0..timeline).step_by(every as usize));
 
-        let Self { design, draft, meter, device, .. } = self;
-        let quick = draft.info.quick;
+        let Self { design, writer, meter, device, .. } = self;
+        let quick = writer.info.quick;
         let is_thorough = |arm: &Arm| !quick && design.budget(arm, Metric::Pop).is_some();
         let mut beat = |frame| {
             let (backend, second) = (device.adapter.backend, frame / FRAME_RATE as u32 + 1);
             meter.begin(format!("{backend}: image error, second {second} of the path"))
         };
-        path::follow(workers, pairs, &frames, &is_thorough, draft, &mut beat)
+        path::follow(workers, pairs, &frames, &is_thorough, writer, &mut beat)
     }
 
     /// For each of `arms` that is drawn from an export, how we draw it, rightly and wrongly.
@@ -192,11 +196,11 @@ impl Survey<'_, '_> {
         let file = ExperimentFile { text, overrides: Vec::new(), ..renderer.file.clone() };
         let mut faulty = OurRenderer { file, ..renderer.clone() }.start(self.device, &names)?;
         let mut sound = renderer.start(self.device, &names)?;
-        self.draft.info.notes.extend(sound.notes());
+        self.writer.info.notes.extend(sound.notes());
         for arm in exported {
-            let ours = control(sound.as_mut(), arm, "ours", self.draft)?;
-            let wrong = control(faulty.as_mut(), arm, "wrong-levels", self.draft)?;
-            let observation = self.draft.observation(arm);
+            let ours = control(sound.as_mut(), arm, "ours", self.writer)?;
+            let wrong = control(faulty.as_mut(), arm, "wrong-levels", self.writer)?;
+            let observation = self.writer.observation(arm);
             (observation.ours, observation.wrong_levels) = (Some(ours), Some(wrong));
         }
         Ok(())
@@ -208,7 +212,7 @@ impl Survey<'_, '_> {
         let allowed = experiment.settings.trials.max_seconds.map_or(EFFORT, |seconds| {
             (seconds * EFFORT_A_SECOND) as u64 / self.design.backends as u64
         });
-        let effort = if self.draft.info.quick { QUICK_EFFORT } else { EFFORT.min(allowed) };
+        let effort = if self.writer.info.quick { QUICK_EFFORT } else { EFFORT.min(allowed) };
         effort / experiment.variants.len() as u64
     }
 }
@@ -243,24 +247,29 @@ fn key_frames(camera: &Camera, timeline: u32) -> Vec<u32> {
 }
 
 /// For the check that another worker's capture is the same.
-pub fn capture_again(worker: &mut dyn Worker, arm: &Arm, draft: &mut Draft) -> Result<()> {
+pub fn capture_again(worker: &mut dyn Worker, arm: &Arm, writer: &mut RunWriter) -> Result<()> {
     if worker.abilities().captures {
-        draft.observation(arm).repeats = Some(control(worker, arm, "repeated", draft)?);
+        writer.observation(arm).repeats = Some(control(worker, arm, "repeated", writer)?);
     }
     Ok(())
 }
 
 /// Frame 0, kept among the controls as `name`.
-fn control(worker: &mut dyn Worker, arm: &Arm, name: &str, draft: &mut Draft) -> Result<Captures> {
-    keep(worker.shoot(&arm.variant, 0)?, 0, &format!("controls/{}/{name}", arm.file_stem()), draft)
+fn control(
+    worker: &mut dyn Worker,
+    arm: &Arm,
+    name: &str,
+    writer: &mut RunWriter,
+) -> Result<Captures> {
+    keep(worker.shoot(&arm.variant, 0)?, 0, &format!("controls/{}/{name}", arm.file_stem()), writer)
 }
 
 /// Stores a shot under `stem`, unless the run has the same pictures already.
-fn keep(shot: Shot, frame: u32, stem: &str, draft: &mut Draft) -> Result<Captures> {
+fn keep(shot: Shot, frame: u32, stem: &str, writer: &mut RunWriter) -> Result<Captures> {
     Ok(Captures {
         frame,
-        scene: draft.share_picture(format!("{stem}.png"), &shot.scene.into())?,
-        background: draft
+        scene: writer.share_picture(format!("{stem}.png"), &shot.scene.into())?,
+        background: writer
             .share_picture(format!("{stem}-background.png"), &shot.background.into())?,
     })
 }

@@ -61,7 +61,10 @@ pub fn upload(gpu: &Gpu, model: &Model) -> Result<Vec<Vec<Part>>> {
 
 fn skin(influences: &[Influence], may_mirror: bool) -> Option<Skin> {
     Some(Skin {
-        bones_per_vertex: influences.iter().map(|influence| influence.pulls().count()).max()?,
+        bones_per_vertex: influences
+            .iter()
+            .map(|influence| influence.bone_weights().count())
+            .max()?,
         morphs: influences.iter().any(|influence| influence.deltas[0] < influence.deltas[1]),
         may_mirror,
     })

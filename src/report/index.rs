@@ -6,12 +6,9 @@ use super::charts::trend;
 use super::numbers::{figure, percent};
 use super::trends::{self, History, Listed};
 use crate::analysis::verdict::Verdict;
-use crate::evidence::{RunKey, sha256};
+use crate::evidence::{Lab, RunKey, sha256};
 use crate::metric::Metric;
 use crate::record::Purpose;
-
-/// The folder under `charts/` for the index's own charts. No experiment's folder can have this name.
-pub const TRENDS: &str = "~trends";
 
 #[derive(Template)]
 #[template(path = "index.html")]
@@ -71,7 +68,8 @@ fn section(runs: &[&Listed]) -> Section {
             format!("{}; {}; driver {}", history.cpu, history.adapter, history.adapter.driver);
         (history.runs.len() > 1 || older.is_some()).then(|| Trend {
             file: format!(
-                "{TRENDS}/{}-{}.svg",
+                "{}/{}-{}.svg",
+                Lab::TRENDS,
                 experiment.file_stem(),
                 &sha256(title.as_bytes())[..8]
             ),

@@ -1,11 +1,14 @@
 //! The CSV files of a run: written, read back, and compared.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::numbers::decimals_for;
 use crate::analysis::Tables;
+use crate::evidence;
 
 /// Spreadsheets run a cell that starts with one of these, unless an apostrophe comes first.
 const FORMULA_STARTS: [char; 5] = ['=', '+', '-', '@', '\''];
@@ -23,32 +26,30 @@ const CHECKS: &str = "check backend variant value limit control status metric gr
 const CONDITIONS: &str = "backend condition value limit flagged";
 const RESIDUALS: &str = "variant group x y z ground_y residual control_residual";
 
-/// The content of each of [`crate::evidence::TABLES`].
-pub type Files = [Vec<u8>; 6];
+/// The content of each table's file, by its name.
+pub type CsvFiles = BTreeMap<&'static str, Vec<u8>>;
 
-pub fn write(tables: &Tables) -> Files {
-    let Tables { summary, comparisons, quality, checks, conditions, residuals } = tables;
-    [
-        to_csv(SUMMARY, summary),
-        to_csv(COMPARISONS, comparisons),
-        to_csv(QUALITY, quality),
-        to_csv(CHECKS, checks),
-        to_csv(CONDITIONS, conditions),
-        to_csv(RESIDUALS, residuals),
-    ]
+pub fn write(tables: &Tables) -> CsvFiles {
+    CsvFiles::from([
+        (evidence::SUMMARY, to_csv(SUMMARY, &tables.summary)),
+        (evidence::COMPARISONS, to_csv(COMPARISONS, &tables.comparisons)),
+        (evidence::QUALITY, to_csv(QUALITY, &tables.quality)),
+        (evidence::CHECKS, to_csv(CHECKS, &tables.checks)),
+        (evidence::CONDITIONS, to_csv(CONDITIONS, &tables.conditions)),
+        (evidence::RESIDUALS, to_csv(RESIDUALS, &tables.residuals)),
+    ])
 }
 
-/// An empty file is a table with no rows.
-pub fn read(
-    [summary, comparisons, quality, checks, conditions, residuals]: &Files,
-) -> csv::Result<Tables> {
+/// A file that is left out is a table with no rows.
+pub fn read(files: &CsvFiles) -> csv::Result<Tables> {
+    let file = |name: &str| files.get(name).map_or(&[][..], Vec::as_slice);
     Ok(Tables {
-        summary: from_csv(summary)?,
-        comparisons: from_csv(comparisons)?,
-        quality: from_csv(quality)?,
-        checks: from_csv(checks)?,
-        conditions: from_csv(conditions)?,
-        residuals: from_csv(residuals)?,
+        summary: from_csv(file(evidence::SUMMARY))?,
+        comparisons: from_csv(file(evidence::COMPARISONS))?,
+        quality: from_csv(file(evidence::QUALITY))?,
+        checks: from_csv(file(evidence::CHECKS))?,
+        conditions: from_csv(file(evidence::CONDITIONS))?,
+        residuals: from_csv(file(evidence::RESIDUALS))?,
     })
 }
 

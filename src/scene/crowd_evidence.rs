@@ -148,12 +148,13 @@ fn joint_pairs(group: &Group, state: &GroupState, poses: &Poses) -> Vec<[Vec3; 2
     let (crowd, rig, finest) = (&animator.crowd, &animator.crowd.rig, &group.model.levels[0].bones);
     let pivots = Vec::from_iter(finest.iter().map(|bone| rig.bones[usize::from(*bone)].pivot()));
     // For each level, which of its bones moves each bone of the finest.
-    let heirs = |level: &Level| {
-        let heir =
-            |bone: &u16| rig.heirs(*bone).find_map(|heir| level.bones.binary_search(&heir).ok());
-        Vec::from_iter(finest.iter().map(heir))
+    let remaps = |level: &Level| {
+        let ancestor = |bone: &u16| {
+            rig.bone_lineage(*bone).find_map(|ancestor| level.bones.binary_search(&ancestor).ok())
+        };
+        Vec::from_iter(finest.iter().map(ancestor))
     };
-    let heirs = Vec::from_iter(group.model.levels.iter().map(heirs));
+    let remaps = Vec::from_iter(group.model.levels.iter().map(remaps));
 
     let mut pairs = Vec::new();
     for body in (0..crowd.bodies.len()).filter(|body| state.visibility[*body].in_view) {
@@ -162,10 +163,10 @@ fn joint_pairs(group: &Group, state: &GroupState, poses: &Poses) -> Vec<[Vec3; 2
         let poser = &crowd.clips[crowd.bodies[body].clip].exact;
         let exact = poser.palette(rig, crowd.lap(body, animator.clocks[body].ticks).1);
         let drawn = animator.matrices(FadeLayer { body, level, is_leaving: false }, poses);
-        let joints = exact[poser.weight_entries()..].iter().zip(&heirs[usize::from(mesh)]);
-        for ((exact, heir), pivot) in joints.zip(&pivots) {
-            let Some(heir) = *heir else { continue };
-            let points = [exact.point(*pivot), drawn[heir].point(*pivot)];
+        let joints = exact[poser.weight_entries()..].iter().zip(&remaps[usize::from(mesh)]);
+        for ((exact, ancestor), pivot) in joints.zip(&pivots) {
+            let Some(ancestor) = *ancestor else { continue };
+            let points = [exact.point(*pivot), drawn[ancestor].point(*pivot)];
             pairs.push(points.map(|point| instance.position + instance.vector(point)));
         }
     }

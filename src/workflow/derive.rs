@@ -2,16 +2,17 @@
 
 use crate::analysis::{self, Tables};
 use crate::error::{Error, Result};
-use crate::evidence::{Lab, StoredRun, TABLES, files};
+use crate::evidence::{Lab, RESIDUALS, StoredRun, TABLES, files};
 use crate::record::Run;
-use crate::report::{self, Listed, heat_map, index, tables};
+use crate::report::tables::{self, CsvFiles};
+use crate::report::{self, Listed, heat_map, index};
 
 /// A file's path in the lab, and its content.
 pub type Derived = (String, Vec<u8>);
 
 /// What analysis gives. Its last digits can depend on the system.
 pub struct Figures {
-    pub tables: tables::Files,
+    pub tables: CsvFiles,
     pub heat_maps: Vec<Derived>,
 }
 
@@ -26,7 +27,7 @@ pub fn figures(stored: &StoredRun, run: &Run) -> Result<Figures> {
 
 /// Charts and the page are made from the tables as written, so that with those tables they are
 /// the same bytes on every system.
-pub fn pages(stored: &StoredRun, run: &Run, tables: &tables::Files) -> Result<Vec<Derived>> {
+pub fn pages(stored: &StoredRun, run: &Run, tables: &CsvFiles) -> Result<Vec<Derived>> {
     Ok(in_folder(&stored.key().charts(), report::pages(run, &parse(stored, tables)?)))
 }
 
@@ -38,15 +39,11 @@ fn in_folder(folder: &str, pages: Vec<(String, String)>) -> Vec<Derived> {
     pages.into_iter().map(|(name, text)| (format!("{folder}/{name}"), text.into_bytes())).collect()
 }
 
-pub fn table_files(stored: &StoredRun) -> Result<tables::Files> {
-    let mut contents = tables::Files::default();
-    for (content, name) in contents.iter_mut().zip(TABLES) {
-        *content = files::read(&stored.folder.join(name))?;
-    }
-    Ok(contents)
+pub fn table_files(stored: &StoredRun) -> Result<CsvFiles> {
+    TABLES.into_iter().map(|name| Ok((name, files::read(&stored.folder.join(name))?))).collect()
 }
 
-fn parse(stored: &StoredRun, files: &tables::Files) -> Result<Tables> {
+fn parse(stored: &StoredRun, files: &CsvFiles) -> Result<Tables> {
     tables::read(files).map_err(|cause| {
         Error::evidence(format!("a table of {} is unreadable: {cause}", stored.info.id))
     })
@@ -60,7 +57,6 @@ pub fn stored_tables(stored: &StoredRun) -> Result<Tables> {
 pub fn listed(stored: &StoredRun) -> Result<Listed> {
     let mut files = table_files(stored)?;
     // The index has no use for residuals, which are most of the bytes.
-    let [.., residuals] = &mut files;
-    residuals.clear();
+    files.remove(RESIDUALS);
     Ok(Listed { info: stored.info.clone(), tables: parse(stored, &files)? })
 }

@@ -8,7 +8,7 @@ use super::{Runner, derive};
 use crate::analysis::Tables;
 use crate::analysis::design::Design;
 use crate::error::{Error, Fault, Result};
-use crate::evidence::{Discrepancy, Draft, Lab, Manifest, StoredRun, files, ownership};
+use crate::evidence::{Discrepancy, Lab, Manifest, RunWriter, StoredRun, files, ownership};
 use crate::measure::{Contender, Coordinator, Launcher, Progress, machine, support};
 use crate::record::{FORMAT, Input, Purpose, Run, RunInfo, Status};
 
@@ -49,19 +49,19 @@ impl Measurement {
                 .with_help(Vec::from_iter(reasons).join("\n")));
         }
         support.retain(|of| devices.iter().any(|device| device.adapter.backend == of.backend));
-        let mut draft = self.begin(lab)?;
-        draft.info.support.clone_from(&support);
+        let mut writer = self.begin(lab)?;
+        writer.info.support.clone_from(&support);
         let design = Design { experiment, purpose, backends: devices.len(), support: &support };
         let coordinator = Coordinator { design, contenders, progress: runner.progress };
         if let Err(error) = coordinator
-            .measure(&devices, &mut draft)
-            .and_then(|()| self.require_unchanged(&draft.info))
+            .measure(&devices, &mut writer)
+            .and_then(|()| self.require_unchanged(&writer.info))
         {
-            return Err(abandon(draft, error));
+            return Err(abandon(writer, error));
         }
         (runner.progress)(&Progress { activity: "reporting".into(), share: 1.0, time_left: None });
         let _lock = lab.lock()?;
-        let key = draft.complete(lab)?;
+        let key = writer.complete(lab)?;
         let refused = report_locked(lab, false)?.refused;
         if let Some(problem) =
             refused.iter().find(|problem| problem.path.starts_with(&key.results()))
@@ -90,10 +90,10 @@ impl Measurement {
         {
             let resolved = files::resolved(output);
             if output.is_dir() || resolved.ancestors().skip(1).any(|above| above.is_file()) {
-                return Err(files::clash(output, "is a folder, or lies under a file"));
+                return Err(files::bad_output(output, "is a folder, or lies under a file"));
             }
             if taken.contains(&resolved) {
-                return Err(files::clash(output, "would be written twice"));
+                return Err(files::bad_output(output, "would be written twice"));
             }
             ownership::require_no_input(output, &inputs)?;
             ownership::require_outside_evidence(output)?;
@@ -113,7 +113,7 @@ impl Measurement {
         Ok(())
     }
 
-    fn begin(&self, lab: &Lab) -> Result<Draft> {
+    fn begin(&self, lab: &Lab) -> Result<RunWriter> {
         let (experiment, mut inputs) = self.subject.record(lab, false)?;
         let baseline =
             self.baseline.as_ref().map(|baseline| baseline.record(lab, true)).transpose()?;
@@ -121,9 +121,9 @@ impl Measurement {
         // The sort is stable, so a file that both sides read stays the subject's.
         inputs.sort_by(|a, b| a.path.cmp(&b.path));
         inputs.dedup_by(|a, b| a.path == b.path);
-        let draft = Draft::begin(lab, self.info(inputs)?, &experiment)?;
-        baseline.iter().try_for_each(|(baseline, _)| draft.add_baseline(baseline))?;
-        Ok(draft)
+        let writer = RunWriter::begin(lab, self.info(inputs)?, &experiment)?;
+        baseline.iter().try_for_each(|(baseline, _)| writer.add_baseline(baseline))?;
+        Ok(writer)
     }
 
     fn info(&self, inputs: Vec<Input>) -> Result<RunInfo> {
@@ -133,7 +133,7 @@ impl Measurement {
         Ok(RunInfo {
             format: FORMAT,
             experiment: self.subject.experiment.name.clone(),
-            id: Draft::new_id(started),
+            id: RunWriter::new_id(started),
             status: Status::Incomplete,
             stopped_by: None,
             quick: self.quick,
@@ -151,7 +151,7 @@ impl Measurement {
     }
 }
 
-fn abandon(draft: Draft, error: Error) -> Error {
+fn abandon(writer: RunWriter, error: Error) -> Error {
     // The error's own words can hold this machine's paths.
     let cause = match error.fault {
         Fault::Interrupted => "an interrupt",
@@ -160,7 +160,7 @@ fn abandon(draft: Draft, error: Error) -> Error {
         Fault::Input | Fault::Evidence => "input that a worker refused",
     };
     let kept =
-        format!("the incomplete run and its samples are in {}", draft.abandon(cause).display());
+        format!("the incomplete run and its samples are in {}", writer.abandon(cause).display());
     let help = error.help.iter().chain([&kept]).map(String::as_str).collect::<Vec<_>>().join("\n");
     error.with_help(help)
 }

@@ -26,7 +26,7 @@ pub use gate::{Against, gate};
 pub use init::init;
 pub use job::{Job, Runner};
 pub use measurement::Finished;
-pub use models::{Levelled, inspect, lod};
+pub use models::{LodReport, inspect, lod};
 pub use pack::{Packed, pack};
 pub use preview::{Previewed, preview};
 pub use report::{Reported, report};

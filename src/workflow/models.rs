@@ -3,18 +3,18 @@
 use std::path::Path;
 
 use crate::asset::Files;
-use crate::asset::gltf::{Document, Facts, LevelOptions, MeshReport, has_added_levels};
+use crate::asset::gltf::{Document, LevelOptions, MeshReport, ModelInfo, has_added_levels};
 use crate::error::{Fault, FileContext, Result};
 use crate::evidence::{files, ownership};
 
-pub fn inspect(model: &Path) -> Result<Facts> {
+pub fn inspect(model: &Path) -> Result<ModelInfo> {
     Document::open(&Files::new(model))
-        .and_then(|document| document.facts())
+        .and_then(|document| document.info())
         .reading(model, Fault::Input)
 }
 
 #[derive(Debug, serde::Serialize)]
-pub struct Levelled {
+pub struct LodReport {
     /// Of the whole scene at each level, finest first.
     pub triangles: Vec<usize>,
     pub joints: Vec<usize>,
@@ -22,7 +22,7 @@ pub struct Levelled {
 }
 
 /// Writes `model`, with coarser levels of its meshes added, to `output`.
-pub fn lod(model: &Path, output: &Path, options: &LevelOptions) -> Result<Levelled> {
+pub fn lod(model: &Path, output: &Path, options: &LevelOptions) -> Result<LodReport> {
     let inputs = Files::new(model);
     let (bytes, levels, meshes) = Document::open(&inputs)
         .and_then(|document| document.add_levels(options))
@@ -35,5 +35,5 @@ pub fn lod(model: &Path, output: &Path, options: &LevelOptions) -> Result<Levell
     })?;
     files::replace_with(output, &bytes)?;
     let (triangles, joints) = levels.iter().map(|level| (level.triangles, level.joints)).unzip();
-    Ok(Levelled { triangles, joints, meshes })
+    Ok(LodReport { triangles, joints, meshes })
 }

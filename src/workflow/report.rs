@@ -7,7 +7,7 @@ use crate::analysis;
 use crate::error::{Error, Fault, Result};
 use crate::evidence::{
     DERIVATION, Derivation, Discrepancy, Entry, Lab, Listing, Manifest, RunKey, SEAL, StoredRun,
-    TABLES, files,
+    files,
 };
 use crate::report::Listed;
 
@@ -150,7 +150,8 @@ fn rederive(lab: &Lab, stored: &StoredRun, old: Option<Derivation>, found: &List
     let (key, run) = (stored.key(), stored.load()?);
     let figures = derive::figures(stored, &run)?;
     let pages = derive::pages(stored, &run, &figures.tables)?;
-    let tables = TABLES.iter().map(|name| format!("{}/{name}", key.results())).zip(figures.tables);
+    let folder = key.results();
+    let tables = figures.tables.into_iter().map(|(name, csv)| (format!("{folder}/{name}"), csv));
     let mut written = Listing::default();
     for (path, content) in tables.chain(figures.heat_maps).chain(pages) {
         files::write(&lab.path(&path), &content)?;

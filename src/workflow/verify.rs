@@ -251,10 +251,9 @@ impl Verifier<'_> {
 
         let run = stored.load()?;
         let (fresh, kept) = (derive::figures(stored, &run)?, derive::table_files(stored)?);
-        let differences = TABLES.iter().zip(kept.iter().zip(&fresh.tables));
-        let differences: Vec<_> = differences
-            .filter_map(|(name, (a, b))| Some(in_run(name, &tables::difference(a, b)?)))
-            .collect();
+        let differs =
+            |name: &str| Some(in_run(name, &tables::difference(&kept[name], &fresh.tables[name])?));
+        let differences = Vec::from_iter(TABLES.into_iter().filter_map(differs));
         let tables = if differences.is_empty() { &kept } else { &fresh.tables };
         self.found.failures.extend(differences);
 

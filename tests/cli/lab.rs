@@ -96,7 +96,7 @@ impl Lab {
             fs::read_dir(folder)
                 .unwrap()
                 .map(|entry| entry.unwrap().path())
-                .filter(|path| path.is_dir() && !path.ends_with(harness::report::index::TRENDS))
+                .filter(|path| path.is_dir() && !path.ends_with(harness::evidence::Lab::TRENDS))
                 .max_by_key(|path| path.metadata().unwrap().created().ok())
                 .unwrap()
         };

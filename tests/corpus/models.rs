@@ -45,7 +45,7 @@ fn every_model_keeps_all_that_it_had_and_each_level_is_on_its_ratio_or_says_why(
     for (path, _) in models() {
         let levelled = workflow::lod(&path, &output, &options).unwrap();
         let [before, after] = [&path, &output].map(|path| workflow::inspect(path).unwrap());
-        let kept = |facts: &harness::asset::gltf::Facts| {
+        let kept = |facts: &harness::asset::gltf::ModelInfo| {
             (facts.triangles, facts.joints, facts.clips.clone(), facts.textures.clone(), facts.size)
         };
         assert_eq!(kept(&before), kept(&after), "{}", path.display());

@@ -9,10 +9,10 @@ mod clips;
 mod compose;
 mod compression;
 mod container;
-mod facts;
 mod flatten;
 mod hierarchy;
 mod images;
+mod info;
 mod level_names;
 mod materials;
 mod origin;
@@ -29,7 +29,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use add_levels::{LevelOptions, LevelStyle, MeshReport};
 pub use compose::{Composer, Placed};
-pub use facts::{Facts, LevelFacts, MaterialFacts};
+pub use info::{LevelInfo, MaterialInfo, ModelInfo};
 pub use writer::has_added_levels;
 
 use super::{FileResult, Files};

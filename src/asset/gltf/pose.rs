@@ -70,35 +70,36 @@ impl Primitive {
             let attribute = |name| self.attributes.get(&format!("{name}_{number}"));
             attribute("JOINTS").zip(attribute("WEIGHTS"))
         };
-        let (sets, mut pulls) = (Vec::from_iter((0..).map_while(set)), Vec::new());
+        let (sets, mut weighted) = (Vec::from_iter((0..).map_while(set)), Vec::new());
         let blends = self.rows.iter().map(|&row| {
             let all = sets
                 .iter()
                 .flat_map(|(indices, weights)| indices.row(row).iter().zip(weights.row(row)));
             let positive = all.filter(|(_, weight)| weight.is_normal() && **weight > 0.0);
             let total: f64 = positive.clone().map(|(_, weight)| f64::from(*weight)).sum();
-            pulls.clear();
+            weighted.clear();
             for (joint, weight) in positive {
                 let share = (f64::from(*weight) / total) as f32;
-                pulls.push((*item(joints, *joint as usize, "joint")?, share));
+                weighted.push((*item(joints, *joint as usize, "joint")?, share));
             }
-            if pulls.is_empty() {
-                pulls.push((*item(joints, sets[0].0.row(row)[0] as usize, "joint")?, 1.0));
+            if weighted.is_empty() {
+                weighted.push((*item(joints, sets[0].0.row(row)[0] as usize, "joint")?, 1.0));
             }
-            Ok(mix(&pulls))
+            Ok(mix(&weighted))
         });
         blends.collect()
     }
 
     /// Each vertex's influence, given the bone of each joint of its skin.
     pub fn influences(&self, bones: &[u16]) -> FileResult<Vec<Influence>> {
-        self.blend(bones, |pulls| Influence::new(pulls.iter().copied()))
+        self.blend(bones, |weighted| Influence::new(weighted.iter().copied()))
     }
 
     /// Each vertex's blend of `joints`, or `None` if the primitive has no weights.
     pub fn skinning(&self, joints: &[Mat4]) -> FileResult<Option<Vec<Mat4>>> {
-        let mix =
-            |pulls: &[(Mat4, f32)]| pulls.iter().map(|(matrix, weight)| *matrix * *weight).sum();
+        let mix = |weighted: &[(Mat4, f32)]| {
+            weighted.iter().map(|(matrix, weight)| *matrix * *weight).sum()
+        };
         self.is_skinned().then(|| self.blend(joints, mix)).transpose()
     }
 }

@@ -107,7 +107,7 @@ impl Rig {
     }
 
     /// A bone, its parent, and so on up.
-    pub fn heirs(&self, bone: u16) -> impl Iterator<Item = u16> {
+    pub fn bone_lineage(&self, bone: u16) -> impl Iterator<Item = u16> {
         std::iter::successors(Some(bone), |bone| self.bones[usize::from(*bone)].parent)
     }
 }

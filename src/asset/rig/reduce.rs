@@ -39,7 +39,7 @@ impl Rig {
         let is_major = |bone: &u16| {
             self.bones[usize::from(*bone)].joint.is_none_or(|joint| !self.joints[joint].is_minor)
         };
-        self.heirs(bone).find(is_major).unwrap_or(bone)
+        self.bone_lineage(bone).find(is_major).unwrap_or(bone)
     }
 
     /// For each joint, how far a turn of one radian moves any vertex at or below it.
@@ -49,8 +49,8 @@ impl Rig {
             (0..self.bones.len()).map(|bone| self.twist_axis(bone, &pivots)).collect();
         let mut levers = vec![0.0f32; self.joints.len()];
         for (vertex, influence) in level.skinned_vertices() {
-            for (bone, weight) in influence.pulls() {
-                for bone in self.heirs(level.bones[bone]).map(usize::from) {
+            for (bone, weight) in influence.bone_weights() {
+                for bone in self.bone_lineage(level.bones[bone]).map(usize::from) {
                     let Some(joint) = self.bones[bone].joint else { break };
                     let arm = vertex.position - pivots[bone];
                     let lever = match self.bones[bone].parent {

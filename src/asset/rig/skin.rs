@@ -76,10 +76,10 @@ pub struct Influence {
 }
 
 impl Influence {
-    /// The four strongest of `pulls`, which must not all be zero.
-    pub fn new(pulls: impl IntoIterator<Item = (u16, f32)>) -> Self {
+    /// The four strongest of `weighted`, which must not all be zero.
+    pub fn new(weighted: impl IntoIterator<Item = (u16, f32)>) -> Self {
         let mut merged: Vec<(u16, f32)> = Vec::new();
-        for (bone, weight) in pulls.into_iter().filter(|(_, weight)| *weight > 0.0) {
+        for (bone, weight) in weighted.into_iter().filter(|(_, weight)| *weight > 0.0) {
             match merged.iter_mut().find(|(known, _)| *known == bone) {
                 Some((_, total)) => *total += weight,
                 None => merged.push((bone, weight)),
@@ -95,7 +95,7 @@ impl Influence {
         }
     }
 
-    pub fn pulls(&self) -> impl Iterator<Item = (usize, f32)> + use<> {
+    pub fn bone_weights(&self) -> impl Iterator<Item = (usize, f32)> + use<> {
         self.bones
             .map(usize::from)
             .into_iter()
@@ -148,7 +148,8 @@ impl Level {
     pub fn rebind(&mut self, remap: impl Fn(u16) -> u16) {
         let remapped: Vec<u16> = self.bones.iter().map(|bone| remap(*bone)).collect();
         let mut used = vec![false; remapped.len()];
-        for (bone, _) in self.skinned_vertices().flat_map(|(_, influence)| influence.pulls()) {
+        for (bone, _) in self.skinned_vertices().flat_map(|(_, influence)| influence.bone_weights())
+        {
             used[bone] = true;
         }
         self.bones =
@@ -158,12 +159,12 @@ impl Level {
         for influence in self.parts.iter_mut().flat_map(|part| &mut part.influences) {
             let place =
                 |bone: usize| self.bones.partition_point(|known| *known < remapped[bone]) as u16;
-            let pulls = influence.pulls().map(|(bone, weight)| (place(bone), weight));
-            *influence = Influence { deltas: influence.deltas, ..Influence::new(pulls) };
+            let weighted = influence.bone_weights().map(|(bone, weight)| (place(bone), weight));
+            *influence = Influence { deltas: influence.deltas, ..Influence::new(weighted) };
         }
     }
 
-    /// For each of its bones, the box around the vertices that it pulls, however they morph.
+    /// For each of its bones, the box around the vertices that it moves, however they morph.
     pub fn bone_boxes(&self, rig: &Rig) -> Vec<BoneBox> {
         let mut strongest: Vec<f32> = rig.weights.iter().map(|weight| weight.abs()).collect();
         for track in rig.clips.iter().flat_map(|clip| &clip.tracks) {
@@ -177,7 +178,7 @@ impl Level {
             let deltas = influence.deltas(rig).iter();
             let margin: Vec3 =
                 deltas.map(|delta| delta.position.abs() * strongest[delta.weight as usize]).sum();
-            for (bone, _) in influence.pulls() {
+            for (bone, _) in influence.bone_weights() {
                 let [low, high] = &mut corners[bone];
                 *low = low.min((vertex.position - margin).into());
                 *high = high.max((vertex.position + margin).into());
@@ -200,7 +201,7 @@ impl Level {
                 normal += delta.normal * weight;
             }
             let row = |row: usize| {
-                influence.pulls().map(|(bone, weight)| matrices[bone].0[row] * weight).sum()
+                influence.bone_weights().map(|(bone, weight)| matrices[bone].0[row] * weight).sum()
             };
             let blend = Skinning([0, 1, 2].map(row));
             let (position, normal) = (blend.point(position), blend.normal(normal));

@@ -7,7 +7,7 @@ use image::{DynamicImage, RgbaImage};
 use super::prepared::PreparedVariant;
 use crate::analysis::raycast::Ground;
 use crate::error::Result;
-use crate::evidence::pictures::{self, Effort};
+use crate::evidence::pictures::{self, PngCompression};
 use crate::measure::protocol::Inspection;
 use crate::record::{AtlasEvidence, Raycast, Tally};
 use crate::render::{Atlas, Renderer};
@@ -71,7 +71,7 @@ fn close_ups(
 ) -> Result<AtlasEvidence> {
     let save = |what: &str, picture: RgbaImage| -> Result<String> {
         let name = format!("{}.{what}.png", group.name.file_stem());
-        pictures::write(&folder.join(&name), &DynamicImage::from(picture), Effort::Fast)?;
+        pictures::write(&folder.join(&name), &DynamicImage::from(picture), PngCompression::Fast)?;
         Ok(name)
     };
     let scene = Scene { sky: true, ..close_up::scene(group, impostor.cell.min(LARGEST_CLOSE_UP)) };

@@ -13,7 +13,7 @@ use super::protocol::{self, Greeting, Prepared, Reply, Request};
 use crate::asset::{Cache, Library};
 use crate::error::{Error, Result};
 use crate::evidence::files;
-use crate::evidence::pictures::{self, Effort};
+use crate::evidence::pictures::{self, PngCompression};
 use crate::experiment::Name;
 use crate::render::{self, Renderer};
 use crate::scene::crowd_evidence;
@@ -87,7 +87,11 @@ fn answer(
         Request::Capture { variant, capture, path } => {
             let (renderer, prepared) = find(state, &variant)?;
             let picture = prepared.capture(renderer, capture)?;
-            pictures::write(&path, &DynamicImage::from(picture).into_rgb8().into(), Effort::Fast)?;
+            pictures::write(
+                &path,
+                &DynamicImage::from(picture).into_rgb8().into(),
+                PngCompression::Fast,
+            )?;
             reply(Reply::Captured)
         }
         Request::Count { variant } => reply(Reply::Counted(find(state, &variant)?.1.census())),

@@ -56,8 +56,8 @@ impl Projection {
             self.bones.clear();
             self.bones.extend(palette.iter().map(|bone| pixel_from_model * bone.matrix()));
             self.points.extend(positions.zip(influences).map(|(position, influence)| {
-                let pulls = influence.pulls();
-                pulls.map(|(bone, weight)| self.bones[bone] * position * weight).sum::<Vec4>()
+                let weighted = influence.bone_weights();
+                weighted.map(|(bone, weight)| self.bones[bone] * position * weight).sum::<Vec4>()
             }));
         }
 

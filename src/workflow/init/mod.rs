@@ -129,6 +129,11 @@ fn relative_path(model: &Path, folder: &Path) -> Result<String> {
         |path: &Path| Path::new(".").join(path).canonicalize().reading(path, Fault::Input);
     let full = absolute(model.parent().unwrap_or(Path::new("")))?
         .join(model.file_name().unwrap_or_default());
-    let relative = pathdiff::diff_paths(&full, absolute(folder)?).unwrap_or(full);
+    let folder = absolute(folder)?;
+    let by_ancestor = folder.ancestors().enumerate().find_map(|(steps, ancestor)| {
+        Some(Path::new(&"../".repeat(steps)).join(full.strip_prefix(ancestor).ok()?))
+    });
+    // Two drives of Windows share no ancestor.
+    let relative = by_ancestor.unwrap_or(full);
     Ok(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
 }

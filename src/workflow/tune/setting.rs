@@ -66,7 +66,7 @@ enum Mutation {
     Views,
     Cell,
     Depth,
-    Sampling,
+    Filtering,
     Fades,
 }
 
@@ -122,7 +122,7 @@ impl GroupFacts {
         use Mutation::*;
         const DRAWN_FROM: [Mutation; 12] = [
             MoveSwitch, MoveSwitch, MoveSwitch, MoveAll, AddSwitch, DropSwitch, Ratios, Views,
-            Cell, Depth, Sampling, Fades,
+            Cell, Depth, Filtering, Fades,
         ];
         let mut setting = setting.clone();
         let Setting { ratios, switches, cards, fades } = &mut setting;
@@ -133,7 +133,7 @@ impl GroupFacts {
             (MoveAll, _) => switches.iter_mut().for_each(shift),
             (AddSwitch, _) => switches.push(pick(RANKS)),
             (DropSwitch, _) if !switches.is_empty() => drop(switches.remove(which)),
-            (Ratios, _) | (Cell | Depth | Sampling, None) => *ratios = pick(RATIOS.len()),
+            (Ratios, _) | (Cell | Depth | Filtering, None) => *ratios = pick(RATIOS.len()),
             (Views, cards @ None) if !self.is_crowd => {
                 let (views, cell) = (VIEWS[pick(VIEWS.len())], CELLS[pick(CELLS.len())]);
                 *cards = Some(Cards { views, cell, blend: false, depth: false, filter: false });
@@ -142,8 +142,8 @@ impl GroupFacts {
             (Views, Some(cards)) => cards.views = neighbour(&VIEWS, cards.views, step),
             (Cell, Some(cards)) => cards.cell = neighbour(&CELLS, cards.cell, step),
             (Depth, Some(cards)) => cards.depth ^= true,
-            (Sampling, Some(cards)) if step > 0 => cards.filter ^= true,
-            (Sampling, Some(cards)) => cards.blend ^= true,
+            (Filtering, Some(cards)) if step > 0 => cards.filter ^= true,
+            (Filtering, Some(cards)) => cards.blend ^= true,
             (Fades | DropSwitch | Views, _) => *fades ^= may_fade,
         }
         self.normalized(setting)

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::writer::Writer;
-use super::{Document, LevelFacts};
+use super::{Document, LevelInfo};
 use crate::asset::FileResult;
 use crate::asset::simplify::LevelReport;
 use meshes::MeshLevels;
@@ -51,7 +51,7 @@ impl Document<'_> {
     pub fn add_levels(
         &self,
         options: &LevelOptions,
-    ) -> FileResult<(Vec<u8>, Vec<LevelFacts>, Vec<MeshReport>)> {
+    ) -> FileResult<(Vec<u8>, Vec<LevelInfo>, Vec<MeshReport>)> {
         let stripped = match self.json["asset"]["extras"].is_object() {
             true => Writer::new(self)?.without_own_levels(self)?,
             false => None,
@@ -117,7 +117,7 @@ impl Document<'_> {
         let written = Document::assemble(self.files, serde_json::Value::Null, root, Vec::new())?;
         let levels = written.hierarchy.levels(&written.root.nodes);
         let levels =
-            levels.iter().map(|nodes| written.level_facts(nodes)).collect::<FileResult<_>>()?;
+            levels.iter().map(|nodes| written.level_info(nodes)).collect::<FileResult<_>>()?;
         Ok((writer.finish(options.as_text)?, levels, reports))
     }
 

@@ -103,7 +103,7 @@ proptest! {
             let count = numbers.len();
             *numbers[place.index(count)] = value.into();
         }
-        let outcome = open(&file.bytes(), |document| document.facts().and(document.add_levels(&adding_levels::options(&[0.5]))));
+        let outcome = open(&file.bytes(), |document| document.info().and(document.add_levels(&adding_levels::options(&[0.5]))));
         prop_assert!(outcome.map_or_else(|cause| !cause.is_empty(), |(bytes, ..)| bytes.starts_with(b"glTF")));
     }
 }

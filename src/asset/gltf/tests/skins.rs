@@ -178,7 +178,7 @@ fn a_rig_has_the_same_size_and_minor_joints_in_any_units_and_with_any_names() {
 fn the_last_level_gets_a_smaller_skin_that_moves_alike_and_a_second_run_replaces_it() {
     let options = LevelOptions { bones: true, ..options(&[0.7, 0.5]) };
     let once = with_levels(&bot_file(0.01).bytes(), &options);
-    let levels = open(&once, |document| document.facts()).unwrap().levels;
+    let levels = open(&once, |document| document.info()).unwrap().levels;
     assert_eq!(Vec::from_iter(levels.iter().map(|level| level.joints)), [62, 62, 22]);
     let model = reopened(once.clone()).character().unwrap();
     assert_eq!(model.levels[2].bones.len(), 21);

@@ -10,13 +10,13 @@ use super::{Document, SUPPORTED, images, item};
 use crate::asset::{Alpha, FileResult, bounding_box};
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Facts {
+pub struct ModelInfo {
     /// Of the default scene's finest level, with every instance counted.
     pub triangles: usize,
     pub vertices: usize,
     /// Its primitives, which is how many draw calls an engine makes of one instance.
     pub primitives: usize,
-    pub materials: Vec<MaterialFacts>,
+    pub materials: Vec<MaterialInfo>,
     /// The width and height of each image.
     pub textures: Vec<[u32; 2]>,
     /// Of all of them, as RGBA8 with mips.
@@ -24,7 +24,7 @@ pub struct Facts {
     pub joints: usize,
     pub morph_targets: usize,
     pub clips: Vec<String>,
-    pub levels: Vec<LevelFacts>,
+    pub levels: Vec<LevelInfo>,
     /// Along x, y and z, at rest.
     pub size: [f32; 3],
     /// The least corner of that box.
@@ -36,13 +36,13 @@ pub struct Facts {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct LevelFacts {
+pub struct LevelInfo {
     pub triangles: usize,
     pub joints: usize,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct MaterialFacts {
+pub struct MaterialInfo {
     pub name: String,
     pub alpha: &'static str,
     pub double_sided: bool,
@@ -51,7 +51,7 @@ pub struct MaterialFacts {
 }
 
 impl Document<'_> {
-    pub fn facts(&self) -> FileResult<Facts> {
+    pub fn info(&self) -> FileResult<ModelInfo> {
         let (levels, mut textures, origin) = self.levels_about(Self::pivot)?;
         let level_nodes = self.hierarchy.levels(&self.root.nodes);
         let meshes = || level_nodes[0].iter().map(|drawn| &self.root.meshes[drawn.mesh]);
@@ -73,7 +73,7 @@ impl Document<'_> {
                 appearance.material.texture.map_or(&[][..], |texture| &textures[texture].mips[0]);
             let is_solid = vertices.all(|vertex| vertex.alpha >= 1.0)
                 && texels.chunks(4).all(|texel| texel[3] == u8::MAX);
-            MaterialFacts {
+            MaterialInfo {
                 name: if name.is_empty() { format!("material {index}") } else { name.clone() },
                 alpha: match alpha_mode {
                     AlphaMode::Opaque => "opaque",
@@ -92,7 +92,7 @@ impl Document<'_> {
             .map(|image| self.with_image(image, images::size))
             .collect::<FileResult<Vec<_>>>()?;
         let [low, high] = bounding_box(levels[0].positions());
-        Ok(Facts {
+        Ok(ModelInfo {
             triangles: levels[0].triangle_count(),
             vertices: levels[0].positions().count(),
             primitives: primitives().count(),
@@ -109,7 +109,7 @@ impl Document<'_> {
             clips: self.clip_names()?,
             levels: level_nodes
                 .iter()
-                .map(|nodes| self.level_facts(nodes))
+                .map(|nodes| self.level_info(nodes))
                 .collect::<FileResult<_>>()?,
             size: (high - low).into(),
             corner: (low + origin.as_vec3()).into(),
@@ -118,8 +118,8 @@ impl Document<'_> {
         })
     }
 
-    pub(super) fn level_facts(&self, nodes: &[MeshNode]) -> FileResult<LevelFacts> {
-        Ok(LevelFacts { triangles: self.triangles_of(nodes)?, joints: self.joints_of(nodes) })
+    pub(super) fn level_info(&self, nodes: &[MeshNode]) -> FileResult<LevelInfo> {
+        Ok(LevelInfo { triangles: self.triangles_of(nodes)?, joints: self.joints_of(nodes) })
     }
 
     /// The distinct joints of the skins of `nodes`.

@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use image::{DynamicImage, RgbImage};
 
-use super::pictures::{self, Effort};
+use super::pictures::{self, PngCompression};
 use super::{
     BASELINE, EXPERIMENT, INFO, Lab, OBSERVATIONS, RAYCASTS, RunKey, SAMPLES, files, seal, sha256,
 };
@@ -19,7 +19,7 @@ use crate::record::{Arm, Observation, PicturePath, Raycast, RunInfo, Sample, Sta
 /// Uncompressed, so that whatever was written survives a kill.
 const PARTIAL_SAMPLES: &str = "samples.jsonl";
 
-pub struct Draft {
+pub struct RunWriter {
     pub info: RunInfo,
     pub observations: Vec<Observation>,
     raycasts: Vec<Raycast>,
@@ -32,7 +32,7 @@ pub struct Draft {
     started: Instant,
 }
 
-impl Draft {
+impl RunWriter {
     /// A name that sorts by time and that no other machine will pick.
     pub fn new_id(started: jiff::Timestamp) -> String {
         let random = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), started);
@@ -85,7 +85,7 @@ impl Draft {
         path: PicturePath,
         picture: &DynamicImage,
     ) -> Result<PicturePath> {
-        pictures::write(&self.folder.join(&path), picture, Effort::Small)?;
+        pictures::write(&self.folder.join(&path), picture, PngCompression::Small)?;
         self.pictures.entry(fingerprint(picture)).or_insert_with(|| path.clone());
         Ok(path)
     }
