@@ -1,18 +1,18 @@
 //! Pure functions from raw evidence to figures and verdicts. No GPU, no files.
 
 pub mod checks;
-pub mod comparison;
-pub mod conditions;
+pub(crate) mod comparison;
+pub(crate) mod conditions;
 pub mod design;
 pub mod flip;
-pub mod interval;
-pub mod pareto;
+pub(crate) mod interval;
+pub(crate) mod pareto;
 pub mod quality;
-pub mod ranking;
-pub mod raycast;
+pub(crate) mod ranking;
+pub(crate) mod raycast;
 pub mod shifts;
-pub mod stats;
-pub mod summary;
+pub(crate) mod stats;
+pub(crate) mod summary;
 pub mod timings;
 pub mod verdict;
 

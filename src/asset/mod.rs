@@ -14,15 +14,15 @@ mod pivot;
 mod placements;
 pub mod rig;
 mod simplify;
-pub mod texture;
+pub(crate) mod texture;
 
 pub use cache::Cache;
 pub use files::{Files, ReadFile};
-pub use heightmap::Heightmap;
+pub(crate) use heightmap::Heightmap;
 pub use library::{Library, Recipe};
-pub use mesh::{Mesh, Vertex, bounding_box};
+pub(crate) use mesh::{Mesh, Vertex, bounding_box};
 pub use model::{Alpha, Bounds, Level, Material, Model, Part};
-pub use placements::Placement;
+pub(crate) use placements::Placement;
 
 /// The error says why a file cannot be used. Whoever opened the file adds its name.
 type FileResult<T> = Result<T, String>;

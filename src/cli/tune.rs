@@ -116,6 +116,10 @@ impl Tune {
                 }
                 Ok(Exit::Fine)
             }
+            Conclusion::ChecksFailed => {
+                print("\nA check failed, so nothing is recommended.");
+                Ok(Exit::Failed)
+            }
             Conclusion::Undecided => {
                 print(
                     "\nNo verdict, so nothing is recommended: the trials could not show that any finalist is faster than full detail.",

@@ -6,18 +6,18 @@ pub mod files;
 mod lab;
 mod listing;
 mod manifest;
-pub mod ownership;
-pub mod pictures;
+pub(crate) mod ownership;
+pub(crate) mod pictures;
 mod retry;
 mod run_writer;
 mod seal;
 mod stored;
 
-pub use derivation::Derivation;
+pub(crate) use derivation::Derivation;
 pub use lab::{Lab, RunKey};
 pub use listing::{Discrepancy, Entry, Listing, find_by_hash, sha256, sha256_of_file};
 pub use manifest::Manifest;
-pub use run_writer::RunWriter;
+pub(crate) use run_writer::RunWriter;
 pub use stored::StoredRun;
 
 /// The names of a run's raw files, and of the one that seals them.

@@ -44,6 +44,8 @@ pub struct Fit {
     lacks_heights: bool,
     /// Of the shortest and the tallest model.
     heights: Option<[f64; 2]>,
+    /// The same, with a model that lies flat counted as a quarter of its width.
+    sizes: Option<[f64; 2]>,
     /// The default clip of each animated model.
     clips: BTreeMap<String, String>,
     /// How far the fastest body gets in a second.
@@ -100,7 +102,9 @@ impl Fit {
                 }
             }
             let scale = (group.scale[0] + group.scale[1]) / 2.0;
-            widen(&mut self.heights, [(high[1] - low[1]) * scale; 2]);
+            let [width, height] = [0, 1].map(|axis| (high[axis] - low[axis]) * scale);
+            widen(&mut self.heights, [height; 2]);
+            widen(&mut self.sizes, [height.max(width / 4.0); 2]);
             let fitted = tidy((high[0] - low[0]) * scale * SPACING).max(1e-4);
             let shared = *self.spacings.entry(name.clone()).or_insert(fitted);
             let spacing = group.spacing.unwrap_or(shared);
@@ -206,8 +210,8 @@ impl Fit {
         origin: DVec3,
         file: &DeTable<'_>,
     ) -> Result<SceneSpec, Problem> {
-        let [shortest, _] = self.heights.unwrap_or([1.0; 2]);
-        let near = *settings.camera.near.get_or_insert(tidy(shortest / 60.0).clamp(1e-4, 1e3));
+        let [smallest, _] = self.sizes.unwrap_or([1.0; 2]);
+        let near = *settings.camera.near.get_or_insert(tidy(smallest / 60.0).clamp(1e-4, 1e3));
         let camera = self.fill_camera(&mut settings.camera, origin);
         let last_key = settings.camera.keys.as_ref().and_then(|keys| keys.last());
         let path_seconds = last_key.map(|key| key.time).filter(|time| *time > 0.0);

@@ -25,19 +25,19 @@ mod variants;
 
 pub use animation::*;
 pub use assets::{Assets, Builtin, Extent, ModelRef, NoAssets, PlacementFacts};
-pub use defaults::tidy;
+pub(crate) use defaults::tidy;
 pub use detail::*;
 pub use file::ExperimentFile;
-pub use limits::{Budgets, Gate, Margins};
+pub(crate) use limits::{Budgets, Gate, Margins};
 pub use name::{Name, toml_key};
 pub use resolved::{Experiment, Variant};
 pub use scene::*;
-pub use schema::schema;
+pub(crate) use schema::schema;
 pub use settings::*;
 pub use spec::*;
-pub use sweep::Point;
+pub(crate) use sweep::Point;
 pub use validate::{
     FARTHEST, LARGEST_COORDINATE, MOST_GROUND_COLORS, MOST_INSTANCES, MOST_VIEWS, RATIOS_RULE,
     are_ratios,
 };
-pub use values::{Auto, Culling, OneOrMore, Switch};
+pub(crate) use values::{Auto, Culling, OneOrMore, Switch};

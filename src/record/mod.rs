@@ -7,7 +7,7 @@ mod observation;
 mod readings;
 mod sample;
 
-pub use activity::{Activity, Counts};
+pub(crate) use activity::{Activity, Counts};
 pub use adapter::{Adapter, AdapterKind};
 pub use info::*;
 pub use observation::*;

@@ -73,14 +73,6 @@ impl Arm {
     }
 }
 
-/// Between the GPU's timestamps: over the frame, and over each of its passes.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct GpuTimes {
-    pub gpu_ns: Option<u64>,
-    pub shadow_gpu_ns: Option<u64>,
-    pub scene_gpu_ns: Option<u64>,
-}
-
 /// One line of `samples.jsonl.gz`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sample {

@@ -19,20 +19,20 @@ mod shaders;
 mod tests;
 mod textures;
 
-pub use atlas::Atlas;
+pub(crate) use atlas::Atlas;
 pub use gpu::adapters;
-pub use gpu_scene::GpuScene;
-pub use pass::Submitted;
-pub use queries::TIMED_FRAMES;
+pub(crate) use gpu_scene::GpuScene;
+pub(crate) use pass::Submitted;
+pub(crate) use queries::TIMED_FRAMES;
 
 use image::RgbaImage;
 
 use crate::error::Result;
-use crate::record::{Adapter, Counts, GpuTimes};
+use crate::record::{Adapter, Counts};
 use crate::scene::{DrawList, Group, Scene};
 use context::Context;
 use gpu::Gpu;
-use queries::{Queries, Query};
+use queries::{GpuTimes, Queries, Query};
 
 pub struct Renderer {
     context: Context,
@@ -81,6 +81,7 @@ impl Renderer {
     }
 
     /// The GPU time of the first `slots` slots, all of which must have been submitted for `gpu_scene`.
+    /// Empty if the adapter has no timestamps.
     pub fn gpu_times(&self, gpu_scene: &GpuScene, slots: u32) -> Result<Vec<GpuTimes>> {
         self.queries.durations(&self.context.gpu, slots, gpu_scene.passes())
     }

@@ -4,12 +4,16 @@ use wgpu::{PipelineStatisticsTypes, QueryType};
 
 use super::gpu::Gpu;
 use crate::error::Result;
-use crate::record::{Adapter, GpuTimes};
+use crate::metric::Metric;
+use crate::record::Adapter;
 
 /// How many frames can be timed before their timestamps must be read.
 pub const TIMED_FRAMES: u32 = 1024;
 const MOST_PASSES: u32 = 2;
 const TIMESTAMPS: u32 = 2 * MOST_PASSES * TIMED_FRAMES;
+
+/// The nanoseconds between timestamps: over a frame, and over each of its passes.
+pub type GpuTimes = [(Metric, Option<u64>); 3];
 
 /// What a pass is asked to record.
 #[derive(Clone, Copy)]
@@ -59,18 +63,18 @@ impl Queries {
 
     pub fn durations(&self, gpu: &Gpu, slots: u32, passes: u32) -> Result<Vec<GpuTimes>> {
         let Some(set) = self.timestamps.as_ref().filter(|_| slots > 0) else {
-            return Ok(vec![GpuTimes::default(); slots as usize]);
+            return Ok(Vec::new());
         };
         let ticks = self.read(gpu, set, 2 * passes * slots)?;
         let period = gpu.queue.get_timestamp_period();
         let frames = ticks.chunks(2 * passes as usize).map(|ticks| {
             let last = ticks.len() - 1;
             let between = |start: usize, end: usize| duration(ticks[start], ticks[end], period);
-            GpuTimes {
-                gpu_ns: between(0, last),
-                shadow_gpu_ns: between(0, 1).filter(|_| passes > 1),
-                scene_gpu_ns: between(last - 1, last),
-            }
+            [
+                (Metric::Gpu, between(0, last)),
+                (Metric::ShadowGpu, between(0, 1).filter(|_| passes > 1)),
+                (Metric::SceneGpu, between(last - 1, last)),
+            ]
         });
         Ok(frames.collect())
     }

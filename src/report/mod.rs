@@ -1,20 +1,20 @@
 //! CSV files, charts and pages. They show what analysis decided, and decide nothing.
 
-pub mod advice;
+pub(crate) mod advice;
 mod charts;
 pub mod ci;
 pub mod finding;
-pub mod heat_map;
-pub mod index;
+pub(crate) mod heat_map;
+pub(crate) mod index;
 mod limits;
 pub mod model;
 pub mod numbers;
 pub mod overview;
 mod page;
-pub mod tables;
+pub(crate) mod tables;
 mod trends;
 
-pub use trends::Listed;
+pub(crate) use trends::Listed;
 
 use crate::analysis::Tables;
 use crate::record::Run;

@@ -21,7 +21,6 @@ mod verify;
 
 pub use calibrate::calibrate;
 pub use check_worker::check_worker;
-pub use engines::Commands;
 pub use gate::{Against, gate};
 pub use init::init;
 pub use job::{Job, Runner};

@@ -124,3 +124,18 @@ fn an_export_overwrites_nothing_of_the_user_s_and_needs_a_known_variant() {
         );
     }
 }
+
+#[test]
+fn an_export_replaces_neither_its_own_input_nor_evidence() {
+    let lab = Lab::with_run();
+    let export = ["export", "small.toml", "--variant", "full", "-o"];
+    lab.harness(&[&export[..], &["out"]].concat(), 0);
+    let model = std::fs::read(lab.path("out/trees.glb")).unwrap();
+    let from_export = ["out", "--set", "groups.trees.model=out/trees.glb"];
+    assert_has(&lab.harness(&[&export[..], &from_export].concat(), 2), &["is an input"]);
+    assert!(std::fs::read(lab.path("out/trees.glb")).unwrap() == model);
+
+    let run = lab.newest("results");
+    assert_has(&lab.harness(&[&export[..], &[&run]].concat(), 2), &["evidence"]);
+    lab.harness(&["verify"], 0);
+}

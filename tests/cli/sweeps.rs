@@ -153,6 +153,10 @@ fn tune_recommends_nothing_without_a_verdict() {
     let exact = ["--max-flip", "0", "--set", "groups.trees.count=1"];
     let output = lab.harness(&[&tune[..], &exact].concat(), 1);
     assert!(!output.contains("[[variants]]"), "{output}");
+
+    let off_the_ground = ["--cost", "triangles", "--set", "terrain.size=12"];
+    let output = lab.harness(&[&tune[..], &off_the_ground].concat(), 1);
+    assert!(output.contains("A check failed") && !output.contains("[[variants]]"), "{output}");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::record::{Drift, Planted};
 
 pub const ANIMATION_CLOCK: Kind = Kind {
     name: "animation-clock",
-    purpose: "Clocks, events and places are those of full rate. Control: clocks that stop on skipped frames.",
+    purpose: "Clocks, events and places are those of full rate. Control: clocks that lose the skipped frames.",
     rows: animation_clock,
 };
 

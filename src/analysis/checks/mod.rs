@@ -9,9 +9,9 @@ mod gate;
 mod pictures;
 mod terrain;
 
-pub use check::{Check, Kind, Status};
+pub(crate) use check::{Check, Kind, Status};
 use check::{Context, Limit};
-pub use gate::{GATE_COUNTS, GATE_PICTURE, GATE_TIME, TIMING};
+pub(crate) use gate::{GATE_COUNTS, GATE_PICTURE, GATE_TIME, TIMING};
 pub use terrain::{OFF_THE_GROUND, residual_limit};
 
 use super::{Pictures, Tables};

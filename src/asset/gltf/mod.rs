@@ -28,9 +28,9 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, OnceLock};
 
 pub use add_levels::{LevelOptions, LevelStyle, MeshReport};
-pub use compose::{Composer, Placed};
+pub(crate) use compose::{Composer, Placed};
 pub use info::{LevelInfo, MaterialInfo, ModelInfo};
-pub use writer::has_added_levels;
+pub(crate) use writer::has_added_levels;
 
 use super::{FileResult, Files};
 use accessor::Attribute;

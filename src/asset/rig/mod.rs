@@ -12,9 +12,9 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Quat, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
-pub use clip::{Clip, Interpolation, Property, Track, TrackTarget};
-pub use poser::{Poser, Scratch};
-pub use skin::{BoneBox, Influence, Skinning};
+pub(crate) use clip::{Clip, Interpolation, Property, Track, TrackTarget};
+pub(crate) use poser::{Poser, Scratch};
+pub(crate) use skin::{BoneBox, Influence, Skinning};
 pub use travel::Gait;
 
 /// Of skins and of nodes that clips move, together.

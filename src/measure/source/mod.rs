@@ -5,7 +5,7 @@ mod renderer;
 mod seekable;
 mod traits;
 
-pub use engine::Engine;
+pub(crate) use engine::Engine;
 pub use renderer::OurRenderer;
-pub use seekable::Seekable;
-pub use traits::{Abilities, Playback, Source, TakeFrames, Worker};
+pub(crate) use seekable::Seekable;
+pub(crate) use traits::{Playback, Source, Worker};

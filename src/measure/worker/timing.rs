@@ -36,13 +36,11 @@ pub(super) fn draw(
         for (timing, gpu) in timings.iter_mut().zip(gpu_times) {
             // The GPU's work lies between submitting and the end of the wait. Its clock may
             // run a little apart from ours, but a time far past that is a driver's fault.
-            let readings = timing.readings;
-            let most = [Metric::Submit, Metric::Wait].iter().filter_map(|of| readings.get(*of));
-            if gpu.gpu_ns.is_some_and(|time| time <= 2 * most.sum::<u64>()) {
-                timing.readings = readings
-                    .with(Metric::Gpu, gpu.gpu_ns)
-                    .with(Metric::ShadowGpu, gpu.shadow_gpu_ns)
-                    .with(Metric::SceneGpu, gpu.scene_gpu_ns);
+            let timed = gpu.into_iter().fold(timing.readings, |all, (of, time)| all.with(of, time));
+            let host: u64 =
+                [Metric::Submit, Metric::Wait].iter().filter_map(|of| timed.get(*of)).sum();
+            if timed.get(Metric::Gpu).is_some_and(|time| time <= 2 * host) {
+                timing.readings = timed;
             }
         }
         deliver(timings)?;

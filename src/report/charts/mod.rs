@@ -10,9 +10,9 @@ mod response;
 mod series;
 mod timeline;
 mod tradeoff;
-pub mod trend;
+pub(crate) mod trend;
 
-pub use chart::Chart;
+pub(crate) use chart::Chart;
 use chart::Data;
 
 use super::overview::standings;

@@ -1,4 +1,4 @@
-pub mod crowds;
+pub(crate) mod crowds;
 
 use std::path::Path;
 

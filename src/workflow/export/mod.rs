@@ -14,7 +14,7 @@ use super::Job;
 use crate::asset::gltf::{Composer, Document, LevelOptions, LevelStyle};
 use crate::asset::{Cache, Files, Library};
 use crate::error::{Error, Fault, FileContext, Result};
-use crate::evidence::files;
+use crate::evidence::{files, ownership};
 use crate::experiment::{Backends, Experiment, ModelRef, Name, SceneSpec, Variant};
 use crate::measure::adapters;
 use crate::render::{self, Atlas, Renderer};
@@ -54,6 +54,12 @@ pub fn export(
     folder: &Path,
 ) -> Result<Exported> {
     let (experiment, mut library) = Library::open(&job.source(), Cache::default())?;
+    ownership::require_outside_evidence(&folder.join(INDEX))?;
+    // They are replaced or removed, and a model may well have been taken from among them.
+    let inputs = Vec::from_iter(library.files.values().flatten().map(|file| file.path.clone()));
+    for name in earlier_files(folder)? {
+        ownership::require_no_input(&folder.join(name), &inputs)?;
+    }
     write(choose(&experiment, variant)?, &mut library, convention, adapter, folder)
 }
 

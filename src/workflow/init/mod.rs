@@ -87,7 +87,7 @@ pub fn init(lab: &Lab, paths: &[PathBuf]) -> Result<PathBuf> {
             .with_help("export the model in metres")
     })?;
     let schema = lab.path("experiment.schema.json");
-    if !schema.exists() {
+    if !schema.exists() && !schema.is_symlink() {
         files::write(&schema, files::pretty_json(&crate::experiment::schema()))?;
     }
     File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).writing(&path)?;

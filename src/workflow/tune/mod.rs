@@ -15,6 +15,7 @@ use super::inputs::LoadedExperiment;
 use super::{Finished, Job, Runner};
 use crate::analysis::comparison::Change;
 use crate::analysis::design::BATCH;
+use crate::analysis::verdict::Verdict;
 use crate::asset::{Cache, Library, Recipe};
 use crate::error::{Error, Result};
 use crate::evidence::Lab;
@@ -66,6 +67,8 @@ pub enum Conclusion {
     Recommended(Vec<Choice>),
     /// Finalists kept the budget, but the trials left open whether any is faster.
     Undecided,
+    /// A check of the confirming run failed, so its figures cannot be trusted.
+    ChecksFailed,
     /// Nothing within the budget costs less than full detail. Of what does, this is least over it.
     NothingCheaper(Option<Reading>),
 }
@@ -168,7 +171,10 @@ pub fn tune(
         let toml = to_paste(&variant(&pasted, &groups, candidate));
         Some(Choice { arm: arm(name), reading, is_cheaper, toml })
     });
-    let conclusion = conclude(budget, choices.collect());
+    let conclusion = match Verdict::of_run(&finished.run.info.purpose, &finished.tables.checks) {
+        Verdict::Fail => Conclusion::ChecksFailed,
+        _ => conclude(budget, choices.collect()),
+    };
     Ok(Tuned { budget, screened, confirmation: Some(finished), conclusion })
 }
 

@@ -4,7 +4,7 @@ mod adding_levels;
 mod bad_input;
 mod loading;
 mod origins;
-pub mod skins;
+pub(crate) mod skins;
 
 use glam::Vec3;
 use serde_json::{Value, json};
