@@ -32,7 +32,7 @@ pub(crate) use limits::{Budgets, Gate, Margins};
 pub use name::{Name, toml_key};
 pub use resolved::{Experiment, Variant};
 pub use scene::*;
-pub(crate) use schema::schema;
+pub use schema::schema;
 pub use settings::*;
 pub use spec::*;
 pub(crate) use sweep::Point;

@@ -140,7 +140,7 @@ impl Worker for EngineWorker {
             },
             captures: !lacks(protocol::CAPTURE),
             background: greeting.offers(protocol::BACKGROUND),
-            lags: greeting.offers(protocol::LAG),
+            lags: false,
             plants: greeting.offers(protocol::PLANT),
         }
     }

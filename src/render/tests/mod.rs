@@ -266,13 +266,10 @@ fn each_timed_frame_has_a_gpu_time_exactly_where_there_are_timestamps() {
             .gpu_times(&gpu_scene, 3)
             .unwrap()
             .iter()
-            .map(|times| {
-                [times.gpu_ns, times.shadow_gpu_ns, times.scene_gpu_ns].map(|time| time.is_some())
-            })
+            .map(|times| times.map(|(_, time)| time.is_some()))
             .collect();
-        let expected =
-            [true, shadows, true].map(|has_pass| has_pass && renderer.adapter().timestamps);
-        assert_eq!(measured, [expected; 3]);
+        let frames = if renderer.adapter().timestamps { 3 } else { 0 };
+        assert_eq!(measured, vec![[true, shadows, true]; frames]);
     };
     on_every_adapter(|renderer| {
         [true, false].into_iter().for_each(|shadows| timed(renderer, shadows))

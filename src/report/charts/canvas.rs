@@ -85,7 +85,7 @@ pub fn shortened(label: &str) -> String {
 }
 
 /// The room that the longest of `labels` takes beside a plot.
-pub fn label_width(labels: &[String]) -> u32 {
+fn label_width(labels: &[String]) -> u32 {
     labels.iter().map(|label| text_width(&shortened(label)) as u32 + 18).max().unwrap_or(12)
 }
 
