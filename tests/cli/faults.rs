@@ -5,15 +5,25 @@ mod signals;
 mod writing;
 
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
+
+use nix::sys::signal::{SigHandler, Signal};
 
 use crate::lab::{Lab, assert_has, output_of};
 
 /// A run that would take hours, once it has recorded some frames.
 fn long_run(lab: &Lab, more: &[&str]) -> Child {
     let mut command = lab.command(&["run", "small.toml", "--set", "trials.frames=1000000"]);
+    // Tests that a script starts in the background would pass on an ignored SIGINT.
+    // SAFETY: setting a default disposition is safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            Ok(nix::sys::signal::signal(Signal::SIGINT, SigHandler::SigDfl).map(drop)?)
+        });
+    }
     let child = command.args(more).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let has_samples = |entry: walkdir::DirEntry| {
         entry.file_name() == "samples.jsonl" && entry.metadata().unwrap().len() > 2000
