@@ -18,7 +18,7 @@ macro_rules! metrics {
         impl Metric {
             pub const ALL: &[Self] = &[$(Self::$metric),*];
 
-            pub fn row(self) -> &'static Row {
+            pub const fn row(self) -> &'static Row {
                 match self { $(Self::$metric => const { &$row }),* }
             }
         }

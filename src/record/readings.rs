@@ -21,13 +21,24 @@ static KEYS: LazyLock<Vec<(String, Metric)>> = LazyLock::new(|| {
     sampled.map(|metric| (key(metric), metric)).collect()
 });
 
+static STAGES: LazyLock<Vec<Metric>> = LazyLock::new(|| Breakdown::Stages.parts().collect());
+
+/// The table up to its last sampled metric.
+const SLOTS: usize = {
+    let mut slots = Metric::ALL.len();
+    while !matches!(Metric::ALL[slots - 1].row().aggregation, Aggregation::Samples) {
+        slots -= 1;
+    }
+    slots
+};
+
 /// It has a frame time or stages, and may have any other. Each is held as one more than it is,
 /// which halves the memory of a run's samples.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Readings([Option<NonZeroU64>; Metric::ALL.len()]);
+pub struct Readings([Option<NonZeroU64>; SLOTS]);
 
 impl Readings {
-    const NONE: Self = Self([None; Metric::ALL.len()]);
+    const NONE: Self = Self([None; SLOTS]);
 
     /// `time` is [`Metric::Frame`], or one of its stages.
     pub fn of(time: Metric, nanoseconds: u64) -> Self {
@@ -40,12 +51,12 @@ impl Readings {
     }
 
     fn given(&self, metric: Metric) -> Option<u64> {
-        Some(self.0[metric as usize]?.get() - 1)
+        Some((*self.0.get(metric as usize)?)?.get() - 1)
     }
 
     /// Times are in nanoseconds.
     pub fn get(&self, metric: Metric) -> Option<u64> {
-        let stages = || Breakdown::Stages.parts().filter_map(|stage| self.given(stage));
+        let stages = || STAGES.iter().filter_map(|stage| self.given(*stage));
         match self.given(metric) {
             None if metric == Metric::Frame => stages().reduce(u64::saturating_add),
             given => given,
@@ -102,7 +113,7 @@ impl<'de> Visitor<'de> for Readings {
             }
         }
         // Some of the stages would pass for the whole frame.
-        match Breakdown::Stages.parts().find(|stage| self.given(*stage).is_none()) {
+        match STAGES.iter().find(|stage| self.given(**stage).is_none()) {
             Some(stage) if self.given(Metric::Frame).is_none() => {
                 Err(de::Error::custom(format!("a frame has neither `frame_ns` nor `{stage}_ns`")))
             }
